@@ -1,0 +1,30 @@
+// Package await waits for conditions, so that no test needs a sleep.
+package await
+
+import (
+	"testing"
+	"time"
+)
+
+const (
+	// Patience only bounds a failing test. It is far above what a loaded machine needs.
+	Patience = time.Minute
+	interval = 25 * time.Millisecond
+)
+
+// Until polls until check returns nil, and otherwise fails the test with its last error. The check runs on the
+// test's goroutine, so it may itself fail the test when waiting longer is pointless.
+func Until(t testing.TB, what string, check func() error) {
+	t.Helper()
+	deadline := time.Now().Add(Patience)
+	for {
+		err := check()
+		if err == nil {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s: %v", what, err)
+		}
+		time.Sleep(interval)
+	}
+}

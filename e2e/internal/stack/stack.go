@@ -1,0 +1,60 @@
+// Package stack runs the gpuloom binary and decodes what it renders.
+package stack
+
+import (
+	"bytes"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gpuloom/gpuloom/e2e/internal/project"
+)
+
+// Stack is the output of one render.
+type Stack struct {
+	// YAML is the stream as gpuloom printed it.
+	YAML []byte
+	// Objects are in the stream's order. Kinds that client-go does not know are *unstructured.Unstructured.
+	Objects []Object
+}
+
+// Examples returns the name of every directory under examples that holds a spec.
+func Examples(t testing.TB) []string {
+	t.Helper()
+	specs, err := filepath.Glob(project.Path(t, "examples", "*", "gpuloom.yaml"))
+	require.NoError(t, err)
+	require.NotEmpty(t, specs, "found no examples/*/gpuloom.yaml")
+	names := make([]string, len(specs))
+	for i, spec := range specs {
+		names[i] = filepath.Base(filepath.Dir(spec))
+	}
+	return names
+}
+
+// Example renders examples/NAME.
+func Example(t testing.TB, name string) Stack {
+	t.Helper()
+	return render(t, project.Path(t, "examples", name), "")
+}
+
+// Inline renders a GPUStack whose spec is the given YAML flow mapping, such as "{profile: talos, intel: {}}".
+func Inline(t testing.TB, spec string) Stack {
+	t.Helper()
+	return render(t, "-", "apiVersion: gpuloom.dev/v1alpha1\nkind: GPUStack\nmetadata: {name: gpu}\nspec: "+spec+"\n")
+}
+
+func render(t testing.TB, source, stdin string) Stack {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(t.Context(), project.Program(t, "gpuloom"), "render", source)
+	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+	stream, err := cmd.Output()
+	require.NoError(t, err, "gpuloom render %s: %s", source, &stderr)
+	objects, err := decode(stream)
+	require.NoError(t, err)
+	require.NotEmpty(t, objects)
+	return Stack{YAML: stream, Objects: objects}
+}
