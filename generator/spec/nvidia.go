@@ -1,0 +1,81 @@
+package spec
+
+// NVIDIA configures NVIDIA GPUs.
+type NVIDIA struct {
+	Vendor
+	// The kernel driver and its libraries.
+	Driver *Driver `json:"driver,omitzero"`
+	// The NVIDIA Container Toolkit, which gives containers their GPUs.
+	Toolkit *Toolkit `json:"toolkit,omitzero"`
+	// How a change reaches running driver and toolkit containers.
+	Update *Update `json:"update,omitzero"`
+}
+
+// Mode says who supplies a piece of host software.
+type Mode string
+
+// The values of driver.mode and toolkit.mode.
+const (
+	Preinstalled Mode = "preinstalled"
+	Container    Mode = "container"
+)
+
+// Driver configures NVIDIA's driver.
+type Driver struct {
+	// Only container takes the other fields here. Default: the profile's.
+	Mode Mode `json:"mode,omitzero" enum:"preinstalled,container"`
+	// Such as 580.178.04. Default: the release's.
+	Version string `json:"version,omitzero"`
+	// The kernel module flavour. Default: auto.
+	Modules string `json:"modules,omitzero" enum:"auto,open,proprietary"`
+	// A list of name=value for each of the modules nvidia, nvidia-uvm,
+	// nvidia-modeset and nvidia-peermem.
+	Parameters map[string][]string `json:"parameters,omitzero"`
+	// OpenShift: the Driver Toolkit image of each RHCOS build. Other builds
+	// follow the cluster's own image stream.
+	ToolkitImages map[string]string `json:"toolkitImages,omitzero"`
+	// How the driver container reaches the packages that it compiles with.
+	Build *Build `json:"build,omitzero"`
+}
+
+// Build configures the driver container's package downloads.
+type Build struct {
+	// The proxy to download through.
+	Proxy *Proxy `json:"proxy,omitzero"`
+	// Your ConfigMap, in the stack's namespace, of PEM certificates to trust.
+	CAConfigMap string `json:"caConfigMap,omitzero"`
+	// Your ConfigMap, in the stack's namespace, of package repository files.
+	// Each is added to the image's, or replaces the one of its name.
+	RepoConfigMap string `json:"repoConfigMap,omitzero"`
+	// Mount the host's Red Hat subscription. Default: true on RHEL, unless
+	// repoConfigMap is set or the runtime is CRI-O, which mounts it itself.
+	HostSubscription *bool `json:"hostSubscription,omitzero"`
+}
+
+// Proxy is an HTTP proxy.
+type Proxy struct {
+	// The proxy's URL for http:// addresses.
+	HTTP string `json:"http,omitzero"`
+	// The proxy's URL for https:// addresses.
+	HTTPS string `json:"https,omitzero"`
+	// Hosts to reach directly, separated by commas.
+	NoProxy string `json:"noProxy,omitzero"`
+}
+
+// Toolkit configures the NVIDIA Container Toolkit.
+type Toolkit struct {
+	// Default: the same as driver.mode.
+	Mode Mode `json:"mode,omitzero" enum:"preinstalled,container"`
+}
+
+// Update configures rollouts of the driver and the toolkit.
+type Update struct {
+	// OnDelete waits for you to delete each pod; RollingUpdate goes one node
+	// at a time. Default: OnDelete.
+	Strategy string `json:"strategy,omitzero" enum:"OnDelete,RollingUpdate"`
+	// A new driver may evict GPU pods that have an emptyDir. Default: true.
+	EvictEmptyDir *bool `json:"evictEmptyDir,omitzero"`
+	// A new driver may evict GPU pods that no controller would recreate.
+	// Default: false.
+	EvictUnmanaged *bool `json:"evictUnmanaged,omitzero"`
+}

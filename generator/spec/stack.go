@@ -1,0 +1,103 @@
+// Package spec holds the types of a GPUStack file.
+//
+// A struct tag enum lists a field's values, which are read in any letter case.
+// The comments on fields are the text of the reference.
+package spec
+
+// The identity of a GPUStack file.
+const (
+	APIVersion = "gpuloom.dev/v1alpha1"
+	Kind       = "GPUStack"
+)
+
+// GPUStack describes everything that one cluster needs to run GPU workloads.
+type GPUStack struct {
+	// Always gpuloom.dev/v1alpha1.
+	APIVersion string `json:"apiVersion"`
+	// Always GPUStack.
+	Kind string `json:"kind"`
+	// For the tools that carry this file. It affects no output.
+	Metadata Metadata `json:"metadata,omitzero"`
+	// The stack.
+	Spec Stack `json:"spec"`
+}
+
+// Metadata is what kustomize and kpt keep on any object.
+type Metadata struct {
+	// Any name. kustomize and kpt need one.
+	Name string `json:"name,omitzero"`
+	// Has no effect: the stack goes in spec.namespace.
+	Namespace string `json:"namespace,omitzero"`
+	// Not copied to the output.
+	Labels map[string]string `json:"labels,omitzero"`
+	// Where kustomize and kpt read how to run the function.
+	Annotations map[string]string `json:"annotations,omitzero"`
+}
+
+// Stack is the spec of a GPUStack.
+type Stack struct {
+	// The nodes' distribution. `gpuloom profiles` lists them. Required.
+	Profile string `json:"profile"`
+	// A set of upstream versions that belong together. Default: 2026-12, for good.
+	Release string `json:"release,omitzero"`
+	// The nodes' container runtime. Default: the profile's.
+	Runtime string `json:"runtime,omitzero"`
+	// OS versions as people say them, such as "9.6", "4.19" or v1.12.6. Only
+	// these get a driver container; no other pod is narrowed. Default: all
+	// that the release has drivers for.
+	OSVersions []string `json:"osVersions,omitzero"`
+	// Holds everything namespaced. Default: gpu-system.
+	Namespace string `json:"namespace,omitzero"`
+	// Render the Namespace, with its pod security labels. Default: true, but
+	// never for default or kube-*.
+	CreateNamespace *bool `json:"createNamespace,omitzero"`
+	// Node labels that narrow every GPU pod. NFD still runs everywhere.
+	NodeSelector map[string]string `json:"nodeSelector,omitzero"`
+	// For every DaemonSet, NFD's worker included. Default: every taint.
+	Tolerations []Toleration `json:"tolerations,omitzero"`
+	// Node Feature Discovery, which labels nodes with their GPUs and OS.
+	NFD NFD `json:"nfd,omitzero"`
+	// NVIDIA GPUs. Write `nvidia: {}` to turn them on.
+	NVIDIA *NVIDIA `json:"nvidia,omitzero"`
+	// Intel GPUs. Write `intel: {}` to turn them on.
+	Intel *Intel `json:"intel,omitzero"`
+}
+
+// Toleration is a Kubernetes toleration.
+type Toleration struct {
+	// The taint's key. Leave it out, with operator Exists, to match every key.
+	Key string `json:"key,omitzero"`
+	// Default: Equal.
+	Operator string `json:"operator,omitzero" enum:"Equal,Exists"`
+	// The taint's value, with operator Equal.
+	Value string `json:"value,omitzero"`
+	// Default: every effect.
+	Effect string `json:"effect,omitzero" enum:"NoSchedule,PreferNoSchedule,NoExecute"`
+	// How long a pod stays after a NoExecute taint arrives. Default: for good.
+	TolerationSeconds *int64 `json:"tolerationSeconds,omitzero"`
+}
+
+// NFD says where node labels come from.
+type NFD struct {
+	// install ships NFD; existing uses the one in the cluster; none relies on
+	// the platform's labels. Default: install, but required on OpenShift.
+	Mode NFDMode `json:"mode,omitzero" enum:"install,existing,none"`
+}
+
+// NFDMode is a value of nfd.mode.
+type NFDMode string
+
+// The values of nfd.mode.
+const (
+	NFDInstall  NFDMode = "install"
+	NFDExisting NFDMode = "existing"
+	NFDNone     NFDMode = "none"
+)
+
+// Vendor holds the fields that every vendor's block has.
+type Vendor struct {
+	// false turns the vendor off although its block is present. Default: true.
+	Enabled *bool `json:"enabled,omitzero"`
+	// Node labels that replace GPU detection. A node must have all of them.
+	Detect map[string]string `json:"detect,omitzero"`
+}

@@ -1,0 +1,100 @@
+// Package decode reads YAML strictly into Go types, keeping every fault and its line.
+package decode
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"regexp"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/gpuloom/gpuloom/internal/problem"
+)
+
+// MaxBytes is the size of the largest spec.
+const MaxBytes = 1 << 20
+
+// Into decodes the one document in data into the struct that target points to.
+// The error is for data that cannot be read at all. Faults in single fields
+// go to the report, and leave those fields unset.
+func Into(file string, data []byte, target any) (*Report, error) {
+	root, err := Document(file, data)
+	if err != nil {
+		return nil, err
+	}
+	report := newReport(file)
+	report.lines[""] = root.Line
+	report.value(root, reflect.ValueOf(target).Elem(), "", nil)
+	return report, nil
+}
+
+// Document parses data, which must hold exactly one mapping.
+func Document(file string, data []byte) (*yaml.Node, error) {
+	refuse := func(line int, message string) (*yaml.Node, error) {
+		return nil, problem.List{{File: file, Line: line, Message: message}}
+	}
+	if len(data) > MaxBytes {
+		return refuse(0, "larger than the limit of 1 MiB; is this the right file?")
+	}
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		switch {
+		case errors.Is(err, io.EOF) && root == nil:
+			return refuse(0, "the file is empty; write a GPUStack with apiVersion, kind and spec")
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return refuse(syntaxError(err))
+		}
+		switch node := document.Content[0]; {
+		case isNull(node):
+		case root != nil:
+			return refuse(node.Line, "a second YAML document; a cluster has one stack, so keep it alone in its file")
+		case node.Kind != yaml.MappingNode:
+			return refuse(node.Line, fmt.Sprintf("found %s; write a GPUStack with apiVersion, kind and spec", describe(node)))
+		case Runaway(node):
+			return refuse(node.Line, "aliases contain themselves or expand past the size limit; write the values out")
+		default:
+			root = node
+		}
+	}
+}
+
+var syntaxErrorPattern = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+
+func syntaxError(err error) (line int, message string) {
+	match := syntaxErrorPattern.FindStringSubmatch(err.Error())
+	line, _ = strconv.Atoi(match[1])
+	return line, "not valid YAML: " + match[2] + "; check the quotes and brackets, and indent with spaces only"
+}
+
+// Runaway reports whether root, with its aliases expanded, is endless or far
+// larger than any spec. It takes time in proportion to the unexpanded text.
+func Runaway(root *yaml.Node) bool {
+	const nodeCost, limit = 4, 4 * MaxBytes
+	anchored := map[*yaml.Node]int{}
+	var size func(*yaml.Node) int
+	size = func(node *yaml.Node) int {
+		if node.Kind == yaml.AliasNode {
+			if known, done := anchored[node.Alias]; done {
+				return known
+			}
+			return limit // The anchor is not finished, so it contains this alias.
+		}
+		total := nodeCost + len(node.Value)
+		for _, child := range node.Content {
+			total = min(total+size(child), limit)
+		}
+		if node.Anchor != "" {
+			anchored[node] = total
+		}
+		return total
+	}
+	return size(root) >= limit
+}

@@ -1,0 +1,97 @@
+package plan
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/problem"
+)
+
+// Driver is the plan for NVIDIA's driver container.
+type Driver struct {
+	Version       string
+	Modules       string
+	Parameters    map[string][]string
+	Targets       []DriverTarget
+	Proxy         spec.Proxy
+	CAConfigMap   string
+	RepoConfigMap string
+	Subscription  []spec.HostFile
+}
+
+var kernelModules = []string{"nvidia", "nvidia-modeset", "nvidia-peermem", "nvidia-uvm"}
+
+func (p poolPlanner) driver(s spec.Driver) *Driver {
+	d := &Driver{
+		Version:    cmp.Or(s.Version, p.Release.NVIDIADriver.Version),
+		Modules:    cmp.Or(s.Modules, "auto"),
+		Parameters: p.parameters(s.Parameters),
+	}
+	if !matches(`[0-9]{3,4}\.[0-9]{1,4}(\.[0-9]{1,4})?`, d.Version) {
+		p.Errorf(p.at("nvidia.driver.version"), "%q is not a whole driver version; write it like %s, with no OS suffix",
+			d.Version, p.Release.NVIDIADriver.Version)
+	}
+	p.build(d, valueOr(s.Build, spec.Build{}))
+	if len(p.Profile.NVIDIA.DriverImages) > 0 {
+		d.Targets = p.driverTargets(s)
+	}
+	return d
+}
+
+func (p poolPlanner) parameters(written map[string][]string) map[string][]string {
+	parameters := map[string][]string{}
+	for key, list := range sorted(written) {
+		field := decode.Entry(p.at("nvidia.driver.parameters"), key)
+		// To the kernel, nvidia_uvm and nvidia-uvm are one module.
+		module := strings.ReplaceAll(key, "_", "-")
+		if !slices.Contains(kernelModules, module) {
+			p.Errorf(field, "not a module that the driver container loads; %s", problem.Suggest(key, kernelModules))
+		}
+		for i, parameter := range list {
+			if !matches(`\w+=([\w.,:;=+/@-]+|"[\w.,:;=+/@ -]+")`, parameter) {
+				p.Errorf(decode.Entry(field, i), "%q is not one name=value; write it like NVreg_EnableGpuFirmware=0", parameter)
+			}
+			parameters[module] = append(parameters[module], parameter)
+		}
+	}
+	return parameters
+}
+
+func (p poolPlanner) build(d *Driver, s spec.Build) {
+	field := p.at("nvidia.driver.build")
+	facts := p.Profile.NVIDIA
+	d.Proxy = p.proxy(field+".proxy", valueOr(s.Proxy, spec.Proxy{}))
+	d.CAConfigMap = p.objectName(field+".caConfigMap", s.CAConfigMap)
+	d.RepoConfigMap = p.objectName(field+".repoConfigMap", s.RepoConfigMap)
+
+	if valueOr(s.HostSubscription, !p.Runtime.MountsSubscription && s.RepoConfigMap == "") {
+		d.Subscription = facts.Subscription
+	}
+	if valueOr(s.HostSubscription, false) && len(facts.Subscription) == 0 && p.knowsProfile() {
+		p.Errorf(field+".hostSubscription", "profile %s has no subscription to mount; remove it", p.Profile.Name)
+	}
+}
+
+// proxy refuses whatever a shell would act on: on OpenShift, NVIDIA's
+// entrypoint writes its environment to a file and runs that as a script.
+func (p poolPlanner) proxy(field string, s spec.Proxy) spec.Proxy {
+	for key, value := range sorted(map[string]string{"http": s.HTTP, "https": s.HTTPS}) {
+		if value == "" {
+			continue
+		}
+		// The URL may hold a password, so no message repeats it.
+		parsed, err := url.Parse(value)
+		if err != nil || parsed.Scheme == "" || parsed.Hostname() == "" || !matches(`[\w.~:/@%+=,!*\[\]-]+`, value) {
+			p.Errorf(field+"."+key, "not a plain URL; write it like http://proxy.example.com:3128, and percent-encode any password")
+		}
+	}
+	s.NoProxy = strings.ReplaceAll(strings.TrimSpace(s.NoProxy), ", ", ",")
+	if !matches(`[\w.:/*,\[\]-]*`, s.NoProxy) {
+		p.Errorf(field+".noProxy", "not a list of hosts; write it like .example.com,10.0.0.0/8")
+	}
+	return s
+}

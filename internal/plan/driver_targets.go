@@ -1,0 +1,112 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/decode"
+)
+
+// DriverTarget is a set of nodes that one driver DaemonSet serves.
+type DriverTarget struct {
+	OS spec.DriverImage
+	// VersionIDs narrow the nodes to these values of VERSION_ID. Without any,
+	// the whole of OS.Major is served.
+	VersionIDs []string
+	// DriverToolkit is the image to compile in, on OpenShift.
+	DriverToolkit string
+	// Build pins the target to one RHCOS build.
+	Build string
+	// ExceptBuilds are left to pinned targets.
+	ExceptBuilds []string
+}
+
+func (p poolPlanner) driverTargets(s spec.Driver) []DriverTarget {
+	images := p.driverImages(s.Version != "")
+	pins := p.pins(s.ToolkitImages, images)
+	var targets []DriverTarget
+	for _, image := range images {
+		target := DriverTarget{OS: image, VersionIDs: p.versionIDs(image), DriverToolkit: p.Profile.NVIDIA.DriverToolkit}
+		for build, toolkit := range sorted(pins[image.Tag]) {
+			pinned := target
+			pinned.Build, pinned.DriverToolkit = build, toolkit
+			targets = append(targets, pinned)
+		}
+		target.ExceptBuilds = slices.Sorted(maps.Keys(pins[image.Tag]))
+		targets = append(targets, target)
+	}
+	return targets
+}
+
+// driverImages picks the images for osVersions, or all that the release has.
+func (p poolPlanner) driverImages(ownVersion bool) []spec.DriverImage {
+	all := p.Profile.NVIDIA.DriverImages
+	released := func(image spec.DriverImage) bool { return slices.Contains(p.Release.NVIDIADriver.Tags, image.Tag) }
+	wanted := map[string]bool{}
+	for i, version := range p.OSVersions {
+		field := decode.Entry(p.at("osVersions"), i)
+		switch n := slices.IndexFunc(all, func(image spec.DriverImage) bool { return matches(image.OSVersions, version) }); {
+		case n < 0:
+			p.Errorf(field, "profile %s knows no driver image for %q, only %s; remove it, or set nvidia.driver.mode to preinstalled",
+				p.Profile.Name, version, tags(all))
+		case !released(all[n]) && !ownVersion:
+			p.Errorf(field, "release %s has no driver for %q; set nvidia.driver.version to one that NVIDIA published as <version>-%s",
+				p.Release.Name, version, all[n].Tag)
+		default:
+			wanted[all[n].Tag] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(image spec.DriverImage) bool {
+		if len(p.OSVersions) == 0 {
+			return !released(image)
+		}
+		return !wanted[image.Tag]
+	})
+}
+
+func (p poolPlanner) versionIDs(image spec.DriverImage) []string {
+	if image.VersionID != "" {
+		return []string{image.VersionID}
+	}
+	if slices.Contains(p.OSVersions, image.Major) {
+		return nil
+	}
+	ids := slices.DeleteFunc(slices.Clone(p.OSVersions), func(version string) bool { return !matches(image.OSVersions, version) })
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// pins sorts toolkitImages by the tag of the driver image that serves each build.
+func (p poolPlanner) pins(toolkitImages map[string]string, images []spec.DriverImage) map[string]map[string]string {
+	field := p.at("nvidia.driver.toolkitImages")
+	if len(toolkitImages) > 0 && p.Profile.NVIDIA.DriverToolkit == "" {
+		p.Errorf(field, "profile %s compiles in no Driver Toolkit; remove it", p.Profile.Name)
+	}
+	pins := map[string]map[string]string{}
+	for build, toolkit := range sorted(toolkitImages) {
+		entry := decode.Entry(field, build)
+		p.imageReference(entry, toolkit)
+		n := slices.IndexFunc(images, func(image spec.DriverImage) bool { return matches(image.Builds, build) })
+		if n < 0 || !isLabelValue(build) {
+			p.Errorf(entry, "not an RHCOS build that a driver (%s) serves; write the node's OSTREE_VERSION, "+
+				"such as 9.6.20250916-0, and have its OpenShift version in osVersions", tags(images))
+			continue
+		}
+		tag := images[n].Tag
+		if pins[tag] == nil {
+			pins[tag] = map[string]string{}
+		}
+		pins[tag][build] = toolkit
+	}
+	return pins
+}
+
+func tags(images []spec.DriverImage) string {
+	var tags []string
+	for _, image := range images {
+		tags = append(tags, image.Tag)
+	}
+	return strings.Join(tags, ", ")
+}

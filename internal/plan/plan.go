@@ -1,0 +1,116 @@
+// Package plan joins a spec with its profile and release. It makes every
+// decision and refuses what cannot work, so that components only build objects.
+package plan
+
+import (
+	"cmp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/catalog"
+	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/problem"
+)
+
+// Plan is a valid spec with every default applied.
+type Plan struct {
+	Release         *catalog.Release
+	Namespace       string
+	CreateNamespace bool
+	NodeSelector    map[string]string
+	Tolerations     []corev1.Toleration
+	NFD             spec.NFDMode
+	// Pools divide the nodes. The first is the top level, and has no name.
+	Pools []*Pool
+	// Report holds the warnings, and the lines of the spec's fields.
+	Report *decode.Report
+}
+
+// Parse decodes and plans a GPUStack. Its error is a problem.List.
+func Parse(file string, data []byte) (*Plan, error) {
+	var stack spec.GPUStack
+	report, err := decode.Into(file, data, &stack)
+	if err != nil {
+		return nil, err
+	}
+	if stack.Kind != "" && !strings.EqualFold(stack.Kind, spec.Kind) {
+		// Some other object: listing each of its fields as unknown would hide the cause.
+		return nil, problem.List{report.Problem("kind", "found a "+stack.Kind+"; gpuloom reads `kind: "+spec.Kind+"`")}
+	}
+	if stack.Kind != spec.Kind {
+		report.Errorf("kind", "%s; write `kind: %s`", found(stack.Kind), spec.Kind)
+	}
+	if stack.APIVersion != spec.APIVersion {
+		report.Errorf("apiVersion", "%s; write `apiVersion: %s`", found(stack.APIVersion), spec.APIVersion)
+	}
+	p := planner{&Plan{Report: report}, report}
+	p.stack(&stack.Spec)
+	if err := report.Err(); err != nil {
+		return nil, err
+	}
+	return p.Plan, nil
+}
+
+// UsesSCC reports whether pods must pass OpenShift's security context constraints.
+func (p *Plan) UsesSCC() bool { return p.Pools[0].Profile.SecurityContextConstraints }
+
+// planner fills in a plan, and goes on after a fault to find the others.
+type planner struct {
+	*Plan
+	*decode.Report
+}
+
+func (p planner) stack(s *spec.Stack) {
+	if p.Release = catalog.Releases.Get(cmp.Or(s.Release, catalog.DefaultRelease)); p.Release == nil {
+		p.Errorf("spec.release", "unknown release %q; write one of %s, or update gpuloom",
+			s.Release, strings.Join(catalog.Releases.Names(), ", "))
+		p.Release = catalog.Releases.Get(catalog.DefaultRelease)
+	}
+	p.NodeSelector = p.labels("spec.nodeSelector", s.NodeSelector)
+	p.Tolerations = p.tolerations(s.Tolerations)
+	p.NFD = cmp.Or(s.NFD.Mode, spec.NFDInstall)
+
+	top := p.pool(s)
+	p.Pools = []*Pool{top}
+	p.namespace(s)
+	if top.Profile.OwnNFD && s.NFD.Mode == "" {
+		p.Errorf("spec.nfd.mode", "required with profile %s, whose own NFD cannot run beside ours; "+
+			"write `existing` if the cluster has it, otherwise `install`", top.Profile.Name)
+	}
+	if top.NVIDIA == nil && top.Intel == nil && !p.Refused("spec.nvidia") && !p.Refused("spec.intel") {
+		p.Errorf("spec", "no GPU vendor is on; write `nvidia: {}` or `intel: {}`")
+	}
+}
+
+func (p planner) namespace(s *spec.Stack) {
+	p.Namespace = cmp.Or(s.Namespace, "gpu-system")
+	p.dnsLabel("spec.namespace", p.Namespace)
+	builtIn := p.Namespace == "default" || strings.HasPrefix(p.Namespace, "kube-")
+	p.CreateNamespace = valueOr(s.CreateNamespace, !builtIn)
+	switch {
+	case p.CreateNamespace && builtIn:
+		p.Errorf("spec.createNamespace", "%s belongs to Kubernetes; remove this key, or choose another namespace", p.Namespace)
+	case !p.CreateNamespace:
+		var labels []string
+		for key, value := range sorted(p.NamespaceLabels()) {
+			labels = append(labels, key+"="+value)
+		}
+		p.Warnf("spec.createNamespace", "the Namespace is not rendered, and pod security may refuse the pods; run "+
+			"`kubectl label --overwrite namespace %s %s`", p.Namespace, strings.Join(labels, " "))
+	}
+}
+
+// NamespaceLabels are the labels without which the stack's pods are refused or warned about.
+func (p *Plan) NamespaceLabels() map[string]string {
+	labels := map[string]string{
+		"pod-security.kubernetes.io/enforce": "privileged",
+		"pod-security.kubernetes.io/warn":    "privileged",
+		"pod-security.kubernetes.io/audit":   "privileged",
+	}
+	if p.UsesSCC() {
+		labels["security.openshift.io/scc.podSecurityLabelSync"] = "false"
+	}
+	return labels
+}

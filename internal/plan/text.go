@@ -1,0 +1,100 @@
+package plan
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"regexp"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/gpuloom/gpuloom/internal/decode"
+)
+
+func (p planner) labels(field string, labels map[string]string) map[string]string {
+	for key, value := range sorted(labels) {
+		p.labelKey(decode.Entry(field, key), key)
+		p.labelValue(decode.Entry(field, key), value)
+	}
+	return labels
+}
+
+func (p planner) labelKey(field, key string) {
+	if len(validation.IsQualifiedName(key)) > 0 {
+		p.Errorf(field, "%.80q is not a label key; write it like example.com/name", key)
+	}
+}
+
+func (p planner) labelValue(field, value string) {
+	if !isLabelValue(value) {
+		p.Errorf(field, "%.80q is not a label value; use up to 63 letters, digits, '-', '_' and '.'", value)
+	}
+}
+
+func isLabelValue(value string) bool { return len(validation.IsValidLabelValue(value)) == 0 }
+
+func (p planner) dnsLabel(field, name string) {
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		p.Errorf(field, "%.80q is not a valid name; use up to 63 lower-case letters, digits and '-'", name)
+	}
+}
+
+// objectName checks the name, if any, of an object that the user supplies.
+func (p planner) objectName(field, name string) string {
+	if name != "" && len(validation.IsDNS1123Subdomain(name)) > 0 {
+		p.Errorf(field, "%.80q is not an object's name; use lower-case letters, digits, '-' and '.'", name)
+	}
+	return name
+}
+
+const (
+	repositoryPattern = `([a-zA-Z0-9][a-zA-Z0-9.-]*(:[0-9]+)?/)?[a-z0-9]+([._/-]+[a-z0-9]+)*`
+	tagPattern        = `\w[\w.-]*`
+	digestPattern     = `sha256:[0-9a-f]{64}`
+)
+
+func (p planner) imageReference(field, image string) {
+	if !matches(repositoryPattern+`(:`+tagPattern+`|(:`+tagPattern+`)?@`+digestPattern+`)`, image) {
+		p.Errorf(field, "%.200q is not an image with a tag or digest; write it like quay.io/team/name@sha256:<64 hex digits>", image)
+	}
+}
+
+// patterns holds what matches has compiled, as every pool asks for the same few.
+var patterns sync.Map
+
+// matches reports whether the whole of text matches a valid pattern.
+func matches(pattern, text string) bool {
+	compiled, known := patterns.Load(pattern)
+	if !known {
+		compiled, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(`^(?:`+pattern+`)$`))
+	}
+	return compiled.(*regexp.Regexp).MatchString(text)
+}
+
+// found starts a message about a required word.
+func found(word string) string {
+	if word == "" {
+		return "missing"
+	}
+	return fmt.Sprintf("found %.80q", word)
+}
+
+func valueOr[T any](written *T, fallback T) T {
+	if written == nil {
+		return fallback
+	}
+	return *written
+}
+
+// sorted ranges over a map in the order of its keys, so that messages and output are stable.
+func sorted[V any](m map[string]V) iter.Seq2[string, V] {
+	return func(yield func(string, V) bool) {
+		for _, key := range slices.Sorted(maps.Keys(m)) {
+			if !yield(key, m[key]) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,78 @@
+// Package problem describes what is wrong with a user's input.
+package problem
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+// Problem is one fault, with its cause and cure in Message.
+type Problem struct {
+	File    string
+	Line    int
+	Field   string
+	Message string
+}
+
+func (p Problem) Error() string {
+	var parts []string
+	switch {
+	case p.File != "" && p.Line > 0:
+		parts = append(parts, fmt.Sprintf("%s:%d", p.File, p.Line))
+	case p.File != "":
+		parts = append(parts, p.File)
+	}
+	if p.Field != "" {
+		parts = append(parts, p.Field)
+	}
+	return strings.Join(append(parts, p.Message), ": ")
+}
+
+// List is every problem of one input, as an error with a line for each.
+type List []Problem
+
+func (l List) Error() string {
+	lines := make([]string, len(l))
+	for i, p := range l {
+		lines[i] = p.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// From returns the problems in an error.
+func From(err error) List {
+	if list, is := errors.AsType[List](err); is {
+		return list
+	}
+	if one, is := errors.AsType[Problem](err); is {
+		return List{one}
+	}
+	return List{{Message: err.Error()}}
+}
+
+// Suggest is the cure for a word that is not among the choices.
+func Suggest(word string, choices []string) string {
+	if near := Nearest(word, choices); near != "" {
+		return fmt.Sprintf("did you mean %q?", near)
+	}
+	return "write one of " + strings.Join(choices, ", ")
+}
+
+// Nearest returns the choice that word is probably a misspelling of, or "".
+func Nearest(word string, choices []string) string {
+	const longestWord = 100
+	if word == "" || len(word) > longestWord {
+		return ""
+	}
+	best, bestDistance := "", 2+len(word)/4
+	for _, choice := range choices {
+		distance := levenshtein.Distance(strings.ToLower(word), strings.ToLower(choice), nil)
+		if distance < bestDistance {
+			best, bestDistance = choice, distance
+		}
+	}
+	return best
+}

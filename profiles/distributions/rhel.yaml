@@ -1,0 +1,22 @@
+name: rhel
+description: Red Hat Enterprise Linux 8, 9 and 10
+os:
+  ids: [rhel]
+  versionPattern: '[0-9]+(\.[0-9]+)?'
+  versionExample: "9.6"
+runtimes: [containerd, crio]
+nvidia:
+  driverModes: [container, preinstalled]
+  toolkitModes: [container, preinstalled]
+  smiPaths: [/usr/bin/nvidia-smi]
+  driverImages:
+  - {tag: rhel8, id: rhel, major: "8", osVersions: '8(\.[0-9]+)?'}
+  - {tag: rhel9, id: rhel, major: "9", osVersions: '9(\.[0-9]+)?'}
+  - {tag: rhel10, id: rhel, major: "10", osVersions: '10(\.[0-9]+)?'}
+  repoDir: /etc/yum.repos.d
+  caDir: /etc/pki/ca-trust/source/anchors
+  caCommand: update-ca-trust
+  subscription:
+  - {hostPath: /etc/pki/entitlement, mountPath: /run/secrets/etc-pki-entitlement, type: Directory}
+  - {hostPath: /etc/rhsm, mountPath: /run/secrets/rhsm, type: Directory}
+  - {hostPath: /etc/yum.repos.d/redhat.repo, mountPath: /run/secrets/redhat.repo, type: File}
