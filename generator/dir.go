@@ -1,0 +1,24 @@
+package generator
+
+import "github.com/gpuloom/gpuloom/internal/outdir"
+
+// WriteDir makes dir hold a file for each manifest and a kustomization.yaml.
+// It replaces and removes only files that it wrote, and touches nothing if
+// another file is in the way. If it is killed, dir builds to the old stack, to
+// the new one, or not at all.
+func WriteDir(dir string, manifests Manifests) error {
+	update, err := outdir.Prepare(dir, manifests.Files())
+	if err != nil {
+		return err
+	}
+	return update.Apply()
+}
+
+// Files returns the content of each file that WriteDir writes, by name.
+func (m Manifests) Files() map[string][]byte {
+	resources := make([]outdir.Resource, len(m))
+	for i, manifest := range m {
+		resources[i] = outdir.Resource(manifest)
+	}
+	return outdir.Files(resources)
+}

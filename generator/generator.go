@@ -1,0 +1,122 @@
+// Package generator turns a GPUStack into every object that a cluster needs to
+// run GPU workloads. It reads no cluster, network, clock or file, and the same
+// spec always gives the same bytes.
+package generator
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/gpuloom/gpuloom/generator/internal/encode"
+	"github.com/gpuloom/gpuloom/generator/internal/intel"
+	"github.com/gpuloom/gpuloom/generator/internal/kube"
+	"github.com/gpuloom/gpuloom/generator/internal/nfd"
+	"github.com/gpuloom/gpuloom/generator/internal/nvidia"
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/plan"
+)
+
+// Stack is a valid GPUStack, as returned by Parse.
+type Stack struct{ plan *plan.Plan }
+
+// Parse reads a GPUStack in YAML or JSON. The error has a line for each fault,
+// which starts with file.
+func Parse(file string, data []byte) (*Stack, error) {
+	p, err := plan.Parse(file, data)
+	if err != nil {
+		return nil, err
+	}
+	return &Stack{p}, nil
+}
+
+// Warnings lists what the spec permits but may not mean.
+func (s *Stack) Warnings() []error {
+	var warnings []error
+	for _, warning := range s.plan.Report.Warnings() {
+		warnings = append(warnings, warning)
+	}
+	return warnings
+}
+
+// Manifest is one rendered object.
+type Manifest struct {
+	Kind string
+	Name string
+	// YAML is one document, without a separator.
+	YAML []byte
+}
+
+// Manifests are a whole stack, in an order in which one pass applies it.
+type Manifests []Manifest
+
+// YAML joins the manifests into one stream.
+func (m Manifests) YAML() []byte {
+	documents := make([][]byte, len(m))
+	for i, manifest := range m {
+		documents[i] = manifest.YAML
+	}
+	return bytes.Join(documents, []byte("---\n"))
+}
+
+// Render builds the stack's objects.
+func Render(stack *Stack) (Manifests, error) {
+	set := build(stack.plan)
+	objects := set.Objects()
+	finish(objects)
+	if err := verify(stack.plan, objects, supplied(set)); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(objects, applyOrder)
+	manifests := make(Manifests, len(objects))
+	for i, object := range objects {
+		text, err := encode.Object(object)
+		if err != nil {
+			return nil, err
+		}
+		manifests[i] = Manifest{Kind: kube.Kind(object), Name: object.GetName(), YAML: text}
+	}
+	return manifests, nil
+}
+
+func build(p *plan.Plan) *kube.Set {
+	set := kube.NewSet(p)
+	var vendors []kube.Detection
+	if slices.ContainsFunc(p.Pools, func(pool *plan.Pool) bool { return pool.NVIDIA != nil }) {
+		nvidia.Add(set)
+		vendors = append(vendors, nvidia.Detection)
+	}
+	if slices.ContainsFunc(p.Pools, func(pool *plan.Pool) bool { return pool.Intel != nil }) {
+		intel.Add(set)
+		vendors = append(vendors, intel.Detection)
+	}
+	if p.NFD == spec.NFDInstall {
+		nfd.Add(set, vendors)
+	}
+	return set
+}
+
+// finish adds the hashes, which can be taken only of the final objects.
+func finish(objects []kube.Object) {
+	configMaps := kube.ConfigMapsOf(objects)
+	for _, object := range objects {
+		if template := kube.Template(object); template != nil {
+			configMaps.StampChecksum(template)
+			nvidia.StampDigest(&template.Spec, configMaps)
+		}
+	}
+}
+
+// kindOrder puts each kind after those that it refers to.
+var kindOrder = []string{
+	"Namespace", "CustomResourceDefinition", "RuntimeClass",
+	"ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding",
+	"ConfigMap", "Deployment", "DaemonSet",
+}
+
+func applyOrder(a, b kube.Object) int {
+	return cmp.Or(
+		cmp.Compare(slices.Index(kindOrder, kube.Kind(a)), slices.Index(kindOrder, kube.Kind(b))),
+		cmp.Compare(a.GetName(), b.GetName()),
+	)
+}

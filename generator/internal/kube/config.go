@@ -1,0 +1,57 @@
+package kube
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// ConfigMaps are a stack's ConfigMaps by name.
+type ConfigMaps map[string]*corev1.ConfigMap
+
+// ConfigMapsOf picks out the ConfigMaps.
+func ConfigMapsOf(objects []Object) ConfigMaps {
+	configMaps := ConfigMaps{}
+	for _, object := range objects {
+		if configMap, is := object.(*corev1.ConfigMap); is {
+			configMaps[configMap.Name] = configMap
+		}
+	}
+	return configMaps
+}
+
+// WriteFiles writes the names and contents of the files that a volume shows
+// from these ConfigMaps, for hashing. It reports whether there were any.
+func (c ConfigMaps) WriteFiles(w io.Writer, volume corev1.Volume) bool {
+	if volume.ConfigMap == nil || c[volume.ConfigMap.Name] == nil {
+		return false
+	}
+	data := c[volume.ConfigMap.Name].Data
+	for _, key := range slices.Sorted(maps.Keys(data)) {
+		items := volume.ConfigMap.Items
+		if len(items) == 0 || slices.ContainsFunc(items, func(item corev1.KeyToPath) bool { return item.Key == key }) {
+			_, _ = io.WriteString(w, key+"\x00"+data[key]+"\x00") // Writing to a hash cannot fail.
+		}
+	}
+	return true
+}
+
+// StampChecksum puts a hash of the files that a pod mounts in its template.
+// Its programs read them once, so the pod must roll when they change.
+func (c ConfigMaps) StampChecksum(template *corev1.PodTemplateSpec) {
+	hash, mounted := sha256.New(), false
+	for _, volume := range template.Spec.Volumes {
+		mounted = c.WriteFiles(hash, volume) || mounted
+	}
+	if !mounted {
+		return
+	}
+	if template.Annotations == nil {
+		template.Annotations = map[string]string{}
+	}
+	template.Annotations["gpuloom.dev/config-checksum"] = fmt.Sprintf("sha256-%x", hash.Sum(nil)[:8])
+}

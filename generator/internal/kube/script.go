@@ -1,0 +1,56 @@
+package kube
+
+import (
+	"io/fs"
+	"path"
+	"strings"
+)
+
+const (
+	scriptDir = "/gpuloom"
+	// sourceLine starts a line on which one script loads another.
+	sourceLine = ". " + scriptDir + "/"
+)
+
+// Scripts is one vendor's shell scripts, which ship in one ConfigMap.
+type Scripts struct {
+	ConfigMap string
+	// Sources each have a directory named scripts. The first with a file wins.
+	Sources []fs.FS
+}
+
+// Command runs a script with the image's own shell.
+func (s Scripts) Command(script string, args ...string) []string {
+	return append(s.CommandWith("/bin/sh", script), args...)
+}
+
+// CommandWith runs a script with the given shell.
+func (Scripts) CommandWith(shell, script string) []string {
+	return []string{shell, path.Join(scriptDir, script)}
+}
+
+// Mount gives a container the scripts, and those that they load. A pod sees no
+// others, so a change to a script rolls only the pods that run it.
+func (s Scripts) Mount(scripts ...string) Mount {
+	data := map[string]string{}
+	for len(scripts) > 0 {
+		name := scripts[0]
+		scripts = scripts[1:]
+		data[name] = s.read(name)
+		for line := range strings.Lines(data[name]) {
+			if loaded, found := strings.CutPrefix(line, sourceLine); found {
+				scripts = append(scripts, strings.TrimSpace(loaded))
+			}
+		}
+	}
+	return ConfigFiles("scripts", scriptDir, Files{Component: s.ConfigMap, ConfigMap: s.ConfigMap, Data: data})
+}
+
+func (s Scripts) read(name string) string {
+	for _, source := range s.Sources {
+		if text, err := fs.ReadFile(source, path.Join("scripts", name)); err == nil {
+			return string(text)
+		}
+	}
+	panic("no embedded script " + name)
+}

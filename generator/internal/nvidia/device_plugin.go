@@ -1,0 +1,51 @@
+package nvidia
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/generator/internal/kube"
+)
+
+const devicePluginName = "nvidia-device-plugin"
+
+var devicePlugin = kube.Component{
+	Name: devicePluginName,
+	Runs: on,
+	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+		plugin := kube.Container{
+			Name:    devicePluginName,
+			Image:   s.Images().NVIDIADevicePlugin,
+			Command: []string{"nvidia-device-plugin"},
+			Env: []corev1.EnvVar{
+				allGPUs,
+				computeLibraries,
+				kube.Env("FAIL_ON_INIT_ERROR", "true"),
+				// Devices that the kubelet does not know of are taken away at a cgroup update.
+				kube.Env("PASS_DEVICE_SPECS", "true"),
+			},
+			Mounts:   []kube.Mount{kube.DevicePlugins},
+			Security: kube.Privileged(),
+			Requests: kube.Requests("10m", "64Mi"),
+		}
+		if s.NVIDIA.InstallToolkit {
+			plugin.Env = append(plugin.Env,
+				kube.Env("DEVICE_LIST_STRATEGY", "cdi-annotations,cdi-cri"),
+				kube.Env("NVIDIA_CDI_HOOK_PATH", cdiHook))
+			plugin.Mounts = append(plugin.Mounts, kube.CDISpecs)
+		} else {
+			// The one way that works with any host's toolkit.
+			plugin.Env = append(plugin.Env, kube.Env("DEVICE_LIST_STRATEGY", "envvar"))
+		}
+		return []kube.DaemonSet{{
+			Nodes:     devicePluginOperand.nodes(s),
+			Exclusive: kube.OnePerNode(devicePluginName),
+			Rollout:   kube.ByTenths,
+			Pod: kube.Pod{
+				Labels:       devicePluginOperand.labels(),
+				RuntimeClass: runtimeClass(s.Pool),
+				Init:         []kube.Container{stackCheck(s).Wait()},
+				Containers:   []kube.Container{withDriverRoot(s, plugin)},
+			},
+		}}
+	},
+}

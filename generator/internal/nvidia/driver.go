@@ -1,0 +1,126 @@
+package nvidia
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/generator/internal/kube"
+	"github.com/gpuloom/gpuloom/internal/names"
+	"github.com/gpuloom/gpuloom/internal/plan"
+)
+
+const driverName = "nvidia-driver"
+
+var (
+	// runNVIDIA is where the driver container publishes its root, for the other pods.
+	runNVIDIA     = kube.HostDir("run-nvidia", "/run/nvidia")
+	hostOSRelease = kube.HostPath("host-os-release", "/etc/os-release").At("/host-etc/os-release").ReadOnly()
+	hostLogs      = kube.HostPath("var-log", "/var/log")
+)
+
+var driver = kube.Component{
+	Name: driverName,
+	Runs: func(s kube.Scope) bool { return on(s) && s.NVIDIA.Driver != nil },
+	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+		var daemonSets []kube.DaemonSet
+		for _, target := range s.NVIDIA.Driver.Targets {
+			daemonSets = append(daemonSets, kube.DaemonSet{
+				Variant: []string{target.OS.Tag, target.Build},
+				Nodes:   driverNodes(s, target),
+				// The GPU Operator's driver pods have this label too, so each yields to the other.
+				Exclusive: kube.Label{Key: "app.kubernetes.io/component", Value: driverName},
+				Rollout:   hostRollout(s),
+				Pod:       driverPod(s, target),
+			})
+		}
+		return daemonSets
+	},
+}
+
+func driverNodes(s kube.Scope, target plan.DriverTarget) kube.Nodes {
+	version := kube.In(names.OSVersionID, target.VersionIDs...)
+	if len(target.VersionIDs) == 0 {
+		version = kube.In(names.OSMajor, target.OS.Major)
+	}
+	build := kube.NotIn(names.OSBuild, target.ExceptBuilds...)
+	if target.Build != "" {
+		build = kube.In(names.OSBuild, target.Build)
+	}
+	return gpuNodes(s).And(kube.In(names.OSID, target.OS.ID), version, build, kube.NotIn(deployPrefix+"driver", "false", "pre-installed"))
+}
+
+func driverPod(s kube.Scope, target plan.DriverTarget) kube.Pod {
+	pod := kube.Pod{
+		Labels:  map[string]string{"app": "nvidia-driver-daemonset"},
+		HostPID: true,
+		Calls:   driverManagerCalls,
+		Init:    prepareNode(s),
+	}
+	if target.DriverToolkit == "" {
+		pod.Containers = []kube.Container{driverContainer(s, target, []string{"nvidia-driver", "init"})}
+	} else {
+		// Checked before the driver manager unloads a driver that could not be replaced.
+		pod.Init = append(pod.Init, driverToolkit(target, driverToolkitCheckName, "check"))
+		pod.Containers = []kube.Container{
+			driverContainer(s, target, []string{"ocp_dtk_entrypoint", "nv-ctr-run-with-dtk"}, driverToolkitShare),
+			driverToolkit(target, driverToolkitName, "build", driverToolkitShare, hostLogs, hostOSRelease),
+		}
+	}
+	pod.Init = append(pod.Init, driverManager(s))
+	return pod
+}
+
+func driverContainer(s kube.Scope, target plan.DriverTarget, command []string, mounts ...kube.Mount) kube.Container {
+	d := s.NVIDIA.Driver
+	env := []corev1.EnvVar{noGPUs, kube.Env("KERNEL_MODULE_TYPE", d.Modules)}
+	if d.Modules == "open" {
+		// What older images read instead.
+		env = append(env, kube.Env("OPEN_KERNEL_MODULES_ENABLED", "true"))
+	}
+	buildEnv, buildMounts := packageAccess(s)
+	return kube.Container{
+		Name:    driverName,
+		Image:   s.Plan.Release.NVIDIADriver.Repository + ":" + d.Version + "-" + target.OS.Tag,
+		Command: scripts.Command("start-driver.sh", command...),
+		Env:     slices.Concat(env, buildEnv),
+		Mounts: slices.Concat([]kube.Mount{
+			runNVIDIA.Bidirectional(),
+			kube.HostDir("run-fabricmanager", "/run/nvidia-fabricmanager"),
+			kube.HostDir("run-topologyd", "/run/nvidia-topologyd"),
+			hostLogs,
+			kube.HostPath("dev-log", "/dev/log"),
+			hostOSRelease,
+			kube.HostPath("sys-devices-system", "/sys/devices/system"),
+			kube.HostPath("firmware-search-path", "/sys/module/firmware_class/parameters/path"),
+			// The kernel loads the GPUs' firmware from the host's view of this directory.
+			kube.HostDir("firmware", "/run/nvidia/driver/lib/firmware").At("/lib/firmware"),
+			scripts.Mount("start-driver.sh", "driver-started.sh"),
+		}, moduleParameters(s), buildMounts, mounts),
+		Security: kube.PrivilegedSharing(),
+		Requests: kube.Requests("100m", "256Mi"),
+		Startup: &corev1.Probe{
+			ProbeHandler:     kube.Exec(scripts.Command("driver-started.sh")),
+			PeriodSeconds:    10,
+			TimeoutSeconds:   60,
+			FailureThreshold: int32(compilePatience.Seconds() / 10),
+		},
+		PreStop: []string{"rm", "-f", runNVIDIA.Path("validations/.driver-ctr-ready"), runNVIDIA.Path("validations/.driver-daemons-status")},
+	}
+}
+
+// moduleParameters puts a file for each module where the image looks for it.
+func moduleParameters(s kube.Scope) []kube.Mount {
+	files := map[string]string{}
+	for module, parameters := range s.NVIDIA.Driver.Parameters {
+		// The image drops a last line that has no line end.
+		files[module+".conf"] = strings.Join(parameters, "\n") + "\n"
+	}
+	var mounts []kube.Mount
+	for _, file := range slices.Sorted(maps.Keys(files)) {
+		mounts = append(mounts, s.Config("/drivers", files).Only(file))
+	}
+	return mounts
+}

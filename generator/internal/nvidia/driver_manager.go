@@ -1,0 +1,74 @@
+package nvidia
+
+import (
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/generator/internal/kube"
+	"github.com/gpuloom/gpuloom/generator/internal/validator"
+)
+
+const driverManagerName = "driver-manager"
+
+var driverManagerCalls = []kube.Call{
+	// To label and cordon its node.
+	kube.Anywhere("nodes", "get", "patch"),
+	// To find and evict the pods that hold a GPU.
+	kube.Anywhere("pods", "get", "list"),
+	kube.Anywhere("pods/eviction", "create"),
+	kube.Anywhere("daemonsets.apps", "get"),
+	kube.Anywhere("resourceclaims.resource.k8s.io", "get"),
+}
+
+// prepareNode stands the pod aside on a host with its own driver, and
+// otherwise sets the labels by which the driver manager pauses the other pods.
+func prepareNode(s kube.Scope) []kube.Container {
+	var labels []string
+	for _, o := range operands {
+		labels = append(labels, o.deploy)
+	}
+	shell := kube.EmptyDir("shell", "/shell")
+	return []kube.Container{{
+		// The kubectl image has no shell.
+		Name:     "copy-shell",
+		Image:    s.Images().BusyBox,
+		Command:  []string{"cp", "/bin/sh", "/bin/date", "/bin/sleep", "/bin/timeout", shell.Path()},
+		Mounts:   []kube.Mount{shell},
+		Security: kube.Nobody(),
+	}, {
+		Name:    "prepare-node",
+		Image:   s.Images().Kubectl,
+		Command: scripts.CommandWith(shell.Path("sh"), "prepare-node.sh"),
+		Env:     []corev1.EnvVar{kube.NodeName, hostSMIPaths(s), kube.Env("OPERANDS", strings.Join(labels, " ")), validator.Limit(validator.Patience)},
+		Mounts:  []kube.Mount{shell.ReadOnly(), hostRoot, scripts.Mount("prepare-node.sh")},
+		// SELinux lets no other container look at the host's files.
+		Security: kube.Privileged(),
+		Requests: kube.Requests("10m", "64Mi"),
+	}}
+}
+
+// driverManager clears the node of an earlier driver, and of what holds it.
+func driverManager(s kube.Scope) kube.Container {
+	return kube.Container{
+		Name:    driverManagerName,
+		Image:   s.Images().NVIDIADriverManager,
+		Command: []string{"driver-manager", "uninstall_driver"},
+		Env: []corev1.EnvVar{
+			noGPUs,
+			kube.NodeName,
+			kube.FieldEnv("OPERATOR_NAMESPACE", "metadata.namespace"),
+			kube.Env("ENABLE_GPU_POD_EVICTION", "true"),
+			// By default it would drain the node of every pod.
+			kube.Env("ENABLE_AUTO_DRAIN", "false"),
+			kube.Env("DRAIN_DELETE_EMPTYDIR_DATA", strconv.FormatBool(s.NVIDIA.Update.EvictEmptyDir)),
+			kube.Env("DRAIN_USE_FORCE", strconv.FormatBool(s.NVIDIA.Update.EvictUnmanaged)),
+			// By default it would wait for ever on a disruption budget, with the node cordoned.
+			kube.Env("DRAIN_TIMEOUT_SECONDS", validator.Patience.String()),
+		},
+		Mounts:   []kube.Mount{runNVIDIA.Bidirectional(), hostRoot, kube.HostPath("host-sys", "/sys")},
+		Security: kube.Privileged(),
+		Requests: kube.Requests("10m", "64Mi"),
+	}
+}

@@ -1,0 +1,38 @@
+package nvidia
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/generator/internal/kube"
+	"github.com/gpuloom/gpuloom/generator/internal/validator"
+	"github.com/gpuloom/gpuloom/internal/plan"
+)
+
+const (
+	driverToolkitName      = "driver-toolkit"
+	driverToolkitCheckName = "check-driver-toolkit"
+)
+
+// driverToolkitShare carries the sources to the Driver Toolkit, and the modules back.
+var driverToolkitShare = kube.EmptyDir("driver-toolkit-share", "/mnt/shared-nvidia-driver-toolkit")
+
+// driverToolkit is a container of OpenShift's Driver Toolkit, which has one
+// release's kernel packages.
+func driverToolkit(target plan.DriverTarget, name, action string, mounts ...kube.Mount) kube.Container {
+	pull := corev1.PullIfNotPresent
+	if target.Build == "" {
+		// The image stream's tag moves when the cluster is upgraded.
+		pull = corev1.PullAlways
+	}
+	return kube.Container{
+		Name:       name,
+		Image:      target.DriverToolkit,
+		PullPolicy: pull,
+		Command:    scripts.Command("driver-toolkit.sh", action),
+		Env:        []corev1.EnvVar{noGPUs, validator.Limit(validator.Patience)},
+		Mounts:     append([]kube.Mount{runNVIDIA.ReadOnly().FromHost(), scripts.Mount("driver-toolkit.sh")}, mounts...),
+		// NVIDIA's installer loads the modules to test them.
+		Security: kube.PrivilegedSharing(),
+		Requests: kube.Requests("100m", "256Mi"),
+	}
+}

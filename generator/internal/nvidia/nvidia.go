@@ -1,0 +1,62 @@
+// Package nvidia builds the pods for NVIDIA GPUs.
+package nvidia
+
+import (
+	"embed"
+	"slices"
+
+	nodev1 "k8s.io/api/node/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gpuloom/gpuloom/generator/internal/kube"
+	"github.com/gpuloom/gpuloom/generator/internal/validator"
+	"github.com/gpuloom/gpuloom/internal/names"
+	"github.com/gpuloom/gpuloom/internal/plan"
+)
+
+//go:embed scripts
+var sources embed.FS
+
+var scripts = validator.Scripts("nvidia", sources)
+
+// Detection leaves out class 0680, which is an NVSwitch.
+var Detection = kube.Detection{
+	Present:    names.NVIDIAPresent,
+	PCIVendor:  "10de",
+	PCIClasses: []string{"0300", "0302"},
+	OtherNFD:   []string{"pci-10de.present"},
+	Karpenter:  "nvidia",
+}
+
+// RuntimeClass is the name of NVIDIA's runtime handler and of its class.
+const RuntimeClass = "nvidia"
+
+// Add adds NVIDIA's components to a stack.
+func Add(set *kube.Set) {
+	set.AddComponents(driver, toolkit, devicePlugin, gfd, validatorComponent)
+	if slices.ContainsFunc(set.Plan.Pools, func(pool *plan.Pool) bool { return pool.NVIDIA != nil && runtimeClass(pool) != nil }) {
+		set.Add(&nodev1.RuntimeClass{
+			TypeMeta:   metav1.TypeMeta{APIVersion: "node.k8s.io/v1", Kind: "RuntimeClass"},
+			ObjectMeta: kube.ClusterMeta(toolkitName, RuntimeClass),
+			Handler:    RuntimeClass,
+		})
+	}
+}
+
+func on(s kube.Scope) bool { return s.NVIDIA != nil }
+
+// runtimeClass is for pods that use the GPUs without being allocated one.
+func runtimeClass(pool *plan.Pool) *string {
+	if pool.Profile.NVIDIA.DefaultRuntime {
+		return nil
+	}
+	return new(RuntimeClass)
+}
+
+// NVIDIA's runtime reads these variables to decide what a container gets.
+var (
+	noGPUs  = kube.Env("NVIDIA_VISIBLE_DEVICES", "void")
+	allGPUs = kube.Env("NVIDIA_VISIBLE_DEVICES", "all")
+	// The libraries for CUDA and nvidia-smi; a headless driver has no others.
+	computeLibraries = kube.Env("NVIDIA_DRIVER_CAPABILITIES", "compute,utility")
+)

@@ -1,0 +1,77 @@
+# shellcheck shell=sh
+. /gpuloom/host-driver.sh
+
+state=/run/gpuloom
+validations=/host/run/nvidia/validations
+# Doubles after each hang: a cold server with many GPUs is slow to answer.
+smi_seconds=10
+
+# smi_answers ROOT PATH runs nvidia-smi with no help from a shell in ROOT. It
+# does not wait for a killed one, which a wedged driver can hold for ever.
+smi_answers() {
+  chroot "$1" "$2" -L >"$state/smi-output" 2>&1 &
+  smi=$! tenths=0
+  while kill -0 "$smi" 2>/dev/null; do
+    if [ "$tenths" -ge $((smi_seconds * 10)) ]; then
+      kill -KILL "$smi"
+      cause="$2 hung for $smi_seconds s"
+      [ "$smi_seconds" -ge 80 ] || smi_seconds=$((smi_seconds * 2))
+      return 1
+    fi
+    sleep 0.1
+    tenths=$((tenths + 1))
+  done
+  wait "$smi" && return
+  cause="$2 exited $?: $(head -n 2 "$state/smi-output" | tr '\n' ' ')"
+  return 1
+}
+
+host_driver_answers() {
+  if ! find_host_smi; then
+    cause="there is no nvidia-smi at $HOST_SMI_PATHS"
+    return 1
+  fi
+  smi_answers /host "$host_smi"
+}
+
+# A killed pod leaves its markers behind, so they are never proof alone.
+driver_container_answers() {
+  if [ ! -f "$validations/.driver-ctr-ready" ]; then
+    cause='no nvidia-driver pod is ready on this node'
+    return 1
+  fi
+  if grep -qs NotReady "$validations/.driver-daemons-status"; then
+    cause='its daemons are still starting'
+    return 1
+  fi
+  smi_answers /host/run/nvidia/driver /usr/bin/nvidia-smi
+}
+
+# Every permitted source on every call: a host's driver may load minutes after boot.
+some_driver_answers() {
+  container_cause=''
+  if [ "$DRIVER_MODE" = container ]; then
+    driver_source=container
+    driver_container_answers && return
+    container_cause="driver container: $cause; "
+  fi
+  driver_source=host
+  host_driver_answers && return
+  cause="${container_cause}host: $cause"
+  return 1
+}
+
+# Without this description the runtime cannot create the pod's next container.
+toolkit_is_installed() {
+  [ -f /host/run/cdi/management.nvidia.com-gpu.yaml ] && return
+  cause='the driver answers, but the nvidia-toolkit pod has not finished on this node'
+  return 1
+}
+
+driver_answers() {
+  some_driver_answers || return
+  if [ "${NEEDS_TOOLKIT_POD:-false}" = true ]; then
+    toolkit_is_installed || return
+  fi
+  echo "$driver_source" >"$state/driver-source"
+}

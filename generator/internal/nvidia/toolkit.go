@@ -1,0 +1,93 @@
+package nvidia
+
+import (
+	"path"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/generator/internal/kube"
+	"github.com/gpuloom/gpuloom/internal/catalog"
+)
+
+const (
+	toolkitName = "nvidia-toolkit"
+	toolkitDir  = "/usr/local/nvidia"
+	// cdiHook is the host's program that generated device descriptions call.
+	cdiHook = toolkitDir + "/toolkit/nvidia-cdi-hook"
+)
+
+var toolkit = kube.Component{
+	Name: toolkitName,
+	Runs: func(s kube.Scope) bool { return on(s) && s.NVIDIA.InstallToolkit },
+	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+		runtimeEnv, runtimeMounts := runtimeWiring(s.Runtime)
+		lock := kube.HostDir("toolkit-lock", "/run/nvidia/toolkit")
+		return []kube.DaemonSet{{
+			Nodes:     toolkitOperand.nodes(s),
+			Exclusive: kube.OnePerNode(toolkitName),
+			Rollout:   hostRollout(s),
+			Pod: kube.Pod{
+				Labels: toolkitOperand.labels(),
+				// It restarts the container runtime.
+				HostPID: true,
+				Init:    []kube.Container{driverCheck(s).Wait()},
+				Containers: []kube.Container{withDriverRoot(s, kube.Container{
+					Name:    toolkitName,
+					Image:   s.Images().NVIDIAToolkit,
+					Command: scripts.Command("start-toolkit.sh"),
+					Env: append([]corev1.EnvVar{
+						noGPUs,
+						kube.Env("ROOT", toolkitDir),
+						kube.Env("TOOLKIT_PID_FILE", lock.Path("toolkit.pid")),
+						kube.Env("CDI_ENABLED", "true"),
+						kube.Env("NVIDIA_CONTAINER_RUNTIME_MODE", "cdi"),
+						kube.Env("NVIDIA_CONTAINER_RUNTIME_MODES_CDI_DEFAULT_KIND", "management.nvidia.com/gpu"),
+						// Workloads get their GPUs through CDI, under the runtime that they had.
+						kube.Env("NVIDIA_RUNTIME_SET_AS_DEFAULT", "false"),
+					}, runtimeEnv...),
+					Mounts: append([]kube.Mount{
+						lock,
+						kube.HostDir("toolkit-dir", toolkitDir),
+						kube.HostPath("dev-char", "/dev/char").At("/host-dev-char"),
+						kube.CDISpecs,
+						scripts.Mount("start-toolkit.sh"),
+					}, runtimeMounts...),
+					Security: kube.PrivilegedSharing(),
+					Requests: kube.Requests("10m", "64Mi"),
+				})},
+			},
+		}}
+	},
+}
+
+// runtimeWiring shows the toolkit the runtime's configuration and socket.
+func runtimeWiring(runtime *catalog.Runtime) ([]corev1.EnvVar, []kube.Mount) {
+	config := kube.HostDir("runtime-config", path.Dir(runtime.Config)).At("/runtime/config-dir")
+	dropIn := kube.HostDir("runtime-drop-in", path.Dir(runtime.DropIn)).At("/runtime/config-dir.d")
+	env := []corev1.EnvVar{
+		kube.Env("RUNTIME", runtime.Engine),
+		kube.Env("RUNTIME_CONFIG", config.Path(path.Base(runtime.Config))),
+		kube.Env("RUNTIME_DROP_IN_CONFIG", dropIn.Path(path.Base(runtime.DropIn))),
+		kube.Env("RUNTIME_DROP_IN_CONFIG_HOST_PATH", runtime.DropIn),
+	}
+	mounts := []kube.Mount{config, dropIn}
+	if runtime.Engine == "crio" {
+		// Its other mode, a hook, adds no handler for the RuntimeClass.
+		env = append(env, kube.Env("CRIO_CONFIG_MODE", "config"))
+	}
+	if runtime.Socket != "" {
+		socket := kube.HostPath("runtime-socket", path.Dir(runtime.Socket)).At("/runtime/sock-dir")
+		env = append(env, kube.Env("RUNTIME_SOCKET", socket.Path(path.Base(runtime.Socket))))
+		mounts = append(mounts, socket)
+	}
+	return env, mounts
+}
+
+// hostRollout is for the pods whose restart disturbs the node.
+func hostRollout(s kube.Scope) appsv1.DaemonSetUpdateStrategy {
+	if s.NVIDIA.Update.Rolling {
+		return kube.OneByOne
+	}
+	return kube.OnDelete
+}

@@ -1,0 +1,40 @@
+package nvidia
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/generator/internal/kube"
+)
+
+const validatorName = "nvidia-validator"
+
+var validatorComponent = kube.Component{
+	Name: validatorName,
+	Runs: on,
+	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+		pod := stackCheck(s).Pod(validatorName, kube.DevicePlugins.Path(`nvidia-[^/]+\.sock`),
+			// The image has no nvidia-smi of its own, so this runs only if the runtime put it there.
+			proof(s, "check-injection", "nvidia-smi", "-L"),
+			proof(s, "check-cuda", "/cuda-samples/vectorAdd"),
+		)
+		pod.Labels = validatorOperand.labels()
+		pod.RuntimeClass = runtimeClass(s.Pool)
+		return []kube.DaemonSet{{Nodes: validatorOperand.nodes(s), Rollout: kube.AllAtOnce, Pod: pod}}
+	},
+}
+
+// proof runs a command once with the node's GPUs. It does not retry, because
+// only a new container can be given what this one lacks.
+func proof(s kube.Scope, name string, command ...string) kube.Container {
+	return kube.Container{
+		Name:    name,
+		Image:   s.Images().CUDASample,
+		Command: append([]string{"timeout", "--verbose", "--kill-after=10", "120"}, command...),
+		// The image asks for its own CUDA version, but the sample runs on any driver for CUDA 12.
+		Env: []corev1.EnvVar{allGPUs, computeLibraries, kube.Env("NVIDIA_DISABLE_REQUIRE", "true")},
+		// The runtime would prefer these libraries to an older driver's, and they refuse GeForce cards.
+		Mounts:   []kube.Mount{kube.EmptyDir("no-compat-libraries", "/usr/local/cuda/compat")},
+		Security: kube.Privileged(),
+		Requests: kube.Requests("10m", "64Mi"),
+	}
+}

@@ -1,0 +1,64 @@
+package nvidia
+
+import (
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/generator/internal/kube"
+	"github.com/gpuloom/gpuloom/generator/internal/validator"
+	"github.com/gpuloom/gpuloom/generator/spec"
+)
+
+// compilePatience covers pulling the driver's image and compiling its modules.
+const compilePatience = 30 * time.Minute
+
+var (
+	// hostRoot follows later mounts: a driver container's root, or EKS's overlay on /usr/bin.
+	hostRoot = kube.HostPath("host-root", "/").At("/host").ReadOnly().FromHost()
+	// driverRoot is where the driver container mounts its own root.
+	driverRoot = kube.HostDir("driver-root", "/run/nvidia/driver").At("/driver-root").FromHost()
+	// state is where wait-for-driver notes which driver it found.
+	state = kube.EmptyDir("state", "/run/gpuloom")
+)
+
+func hostSMIPaths(s kube.Scope) corev1.EnvVar {
+	return kube.Env("HOST_SMI_PATHS", strings.Join(s.Profile.NVIDIA.SMIPaths, " "))
+}
+
+// driverCheck asks the driver itself, and trusts no other pod's word for it.
+func driverCheck(s kube.Scope) validator.DriverCheck {
+	mode, patience := spec.Preinstalled, validator.Patience
+	if s.NVIDIA.Driver != nil {
+		mode, patience = spec.Container, compilePatience
+	}
+	return validator.DriverCheck{
+		Scripts:  scripts,
+		Image:    s.Images().BusyBox,
+		Env:      []corev1.EnvVar{noGPUs, kube.Env("DRIVER_MODE", string(mode)), hostSMIPaths(s)},
+		Mounts:   []kube.Mount{hostRoot, state},
+		Security: kube.Privileged(),
+		Patience: patience,
+	}
+}
+
+// stackCheck is driverCheck for a pod that needs the toolkit too.
+func stackCheck(s kube.Scope) validator.DriverCheck {
+	check := driverCheck(s)
+	if s.NVIDIA.InstallToolkit {
+		check.Env = append(check.Env, kube.Env("NEEDS_TOOLKIT_POD", "true"))
+	}
+	return check
+}
+
+// withDriverRoot makes a container's command see the driver that its pod waited for.
+func withDriverRoot(s kube.Scope, c kube.Container) kube.Container {
+	c.Command = scripts.Command("with-driver-root.sh", c.Command...)
+	c.Mounts = append(c.Mounts, hostRoot, state.ReadOnly())
+	if s.NVIDIA.Driver != nil {
+		c.Mounts = append(c.Mounts, driverRoot)
+	}
+	c.Mounts = append(c.Mounts, scripts.Mount("with-driver-root.sh"))
+	return c
+}

@@ -1,0 +1,112 @@
+package outdir
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// scratchFile does not end in .yaml, or Flux could collect it.
+const scratchFile = ".gpuloom.tmp"
+
+// Update is what it takes to bring a directory up to date.
+type Update struct {
+	// Missing, Changed and Stale name the files to add, replace and remove.
+	Missing, Changed, Stale []string
+
+	dir   string
+	files map[string][]byte
+}
+
+// Prepare compares dir with the files that it should hold, and changes nothing.
+func Prepare(dir string, files map[string][]byte) (*Update, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	u := &Update{dir: dir, files: files}
+	missing := maps.Clone(files)
+	var inTheWay []error
+	for _, entry := range entries {
+		name := entry.Name()
+		content, err := readOurs(dir, entry)
+		if err != nil {
+			return nil, err
+		}
+		want, wanted := files[name]
+		delete(missing, name)
+		switch {
+		case content == nil && (wanted || name == "kustomization.yml" || name == "Kustomization"):
+			inTheWay = append(inTheWay, fmt.Errorf("%s is in the way, and gpuloom did not write it; "+
+				"move it, or render to a directory of its own and list that under resources", filepath.Join(dir, name)))
+		case content != nil && !wanted:
+			u.Stale = append(u.Stale, name)
+		case wanted && !bytes.Equal(content, want):
+			u.Changed = append(u.Changed, name)
+		}
+	}
+	if inTheWay != nil {
+		return nil, errors.Join(inTheWay...)
+	}
+	u.Missing = slices.Sorted(maps.Keys(missing))
+	return u, nil
+}
+
+// readOurs returns the content of a file that gpuloom wrote, and nil for anything else.
+func readOurs(dir string, entry fs.DirEntry) ([]byte, error) {
+	if !entry.Type().IsRegular() || filepath.Ext(entry.Name()) != ".yaml" {
+		return nil, nil
+	}
+	content, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+	if content = asWritten(content); !bytes.HasPrefix(content, []byte(marker)) {
+		return nil, err
+	}
+	return content, err
+}
+
+// Needed reports whether the directory is out of date.
+func (u *Update) Needed() bool { return len(u.Missing)+len(u.Changed)+len(u.Stale) > 0 }
+
+// Apply brings the directory up to date.
+func (u *Update) Apply() error {
+	for _, step := range u.steps() {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// steps first makes the directory unbuildable, and last makes it whole. In any
+// other order, some moment builds to a mixed stack, which a GitOps tool would apply.
+func (u *Update) steps() []func() error {
+	scratch := filepath.Join(u.dir, scratchFile)
+	steps := []func() error{
+		func() error { return os.MkdirAll(u.dir, 0o777) },
+		func() error { return os.RemoveAll(scratch) },
+	}
+	if !u.Needed() {
+		return steps
+	}
+	write := func(name string, content []byte) {
+		steps = append(steps,
+			func() error { return os.WriteFile(scratch, content, 0o666) },
+			func() error { return os.Rename(scratch, filepath.Join(u.dir, name)) })
+	}
+	write(kustomizationFile, kustomization("gpuloom-render-was-interrupted-run-it-again"))
+	for _, name := range slices.Concat(u.Missing, u.Changed) {
+		if name != kustomizationFile {
+			write(name, u.files[name])
+		}
+	}
+	for _, name := range u.Stale {
+		steps = append(steps, func() error { return os.Remove(filepath.Join(u.dir, name)) })
+	}
+	write(kustomizationFile, u.files[kustomizationFile])
+	return steps
+}
