@@ -1,0 +1,116 @@
+// Package krm is gpuloom as a KRM function, for kustomize and kpt.
+package krm
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/gpuloom/gpuloom/generator"
+	"github.com/gpuloom/gpuloom/internal/problem"
+)
+
+// Run reads a ResourceList whose functionConfig is a GPUStack, and writes it
+// back with the stack's objects in place of any from an earlier run. Faults go
+// in the list's results and in the error, warnings in the results and to stderr,
+// because kustomize never shows results.
+func Run(stdin io.Reader, stdout, stderr io.Writer) error {
+	list := &kio.ByteReadWriter{Reader: stdin, Writer: stdout, OmitReaderAnnotations: true, KeepReaderAnnotations: true}
+	items, err := list.Read()
+	if err != nil {
+		return fmt.Errorf("standard input is not a ResourceList: %w", err)
+	}
+	if list.WrappingKind != kio.ResourceListKind {
+		return errors.New("with no arguments gpuloom is a KRM function, and standard input is not a ResourceList; " +
+			"to render a spec, run 'gpuloom render'")
+	}
+
+	manifests, warnings, failed := render(list.FunctionConfig)
+	if failed == nil {
+		if items, err = replace(items, manifests); err != nil {
+			return err
+		}
+	}
+	for _, warning := range warnings {
+		if _, err := fmt.Fprintln(stderr, "warning:", warning); err != nil {
+			return err
+		}
+	}
+	if list.Results, err = results(warnings, failed); err != nil {
+		return err
+	}
+	if err := list.Write(items); err != nil || failed == nil {
+		return err
+	}
+	return failed
+}
+
+func render(config *yaml.RNode) (manifests generator.Manifests, warnings, failed problem.List) {
+	if config.IsNilOrEmpty() {
+		return nil, nil, problem.List{{Message: "the ResourceList has no functionConfig; give the function a GPUStack"}}
+	}
+	file, _, _ := kioutil.GetFileAnnotations(config) // It never fails.
+	if file == "" {
+		file = config.GetKind() + " " + config.GetName()
+	}
+	text, err := config.String()
+	if err != nil {
+		return nil, nil, unlined(err)
+	}
+	stack, err := generator.Parse(file, []byte(text))
+	if err != nil {
+		return nil, nil, unlined(err)
+	}
+	if manifests, err = generator.Render(stack); err != nil {
+		return nil, nil, unlined(err)
+	}
+	return manifests, unlined(stack.Warnings()...), nil
+}
+
+// unlined drops the line numbers, which count in the caller's rewriting of the
+// spec and not in the user's file.
+func unlined(errs ...error) problem.List {
+	var problems problem.List
+	for _, err := range errs {
+		problems = append(problems, problem.From(err)...)
+	}
+	for i := range problems {
+		problems[i].Line = 0
+	}
+	return problems
+}
+
+type result struct {
+	Message  string       `yaml:"message"`
+	Severity string       `yaml:"severity"`
+	Field    *resultField `yaml:"field,omitempty"`
+}
+
+type resultField struct {
+	Path string `yaml:"path"`
+}
+
+func results(warnings, failed problem.List) (*yaml.RNode, error) {
+	var all []result
+	add := func(severity string, problems problem.List) {
+		for _, p := range problems {
+			r := result{Message: p.Message, Severity: severity}
+			if p.Field != "" {
+				r.Field = &resultField{p.Field}
+			}
+			all = append(all, r)
+		}
+	}
+	add("error", failed)
+	add("warning", warnings)
+	if all == nil {
+		return nil, nil
+	}
+	var node yaml.Node
+	err := node.Encode(all)
+	return yaml.NewRNode(&node), err
+}

@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gpuloom/gpuloom/internal/catalog"
+)
+
+func newProfiles() *cobra.Command {
+	return &cobra.Command{
+		Use:   "profiles",
+		Short: "List the built-in profiles, with their choices (the default first)",
+		Args:  cobra.NoArgs,
+		RunE: action(func(cmd *cobra.Command, _ []string) error {
+			var list strings.Builder
+			for _, name := range catalog.Profiles.Names() {
+				profile := catalog.Profiles.Get(name)
+				var modes []string
+				for _, mode := range profile.NVIDIA.DriverModes {
+					modes = append(modes, string(mode))
+				}
+				fmt.Fprintf(&list, "%-12s%s\n", name, profile.Description)
+				fmt.Fprintf(&list, "%12s  runtime: %s\n", "", strings.Join(profile.Runtimes, ", "))
+				fmt.Fprintf(&list, "%12s  nvidia.driver.mode: %s\n", "", strings.Join(modes, ", "))
+			}
+			return printResult(cmd, list.String())
+		}),
+	}
+}

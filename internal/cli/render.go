@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gpuloom/gpuloom/generator"
+	"github.com/gpuloom/gpuloom/internal/outdir"
+)
+
+func newRender() *cobra.Command {
+	var dir string
+	var check bool
+	cmd := &cobra.Command{
+		Use:   "render [SPEC]",
+		Short: "Print a spec's objects, or write them to a directory",
+		Long:  "Print a spec's objects as a YAML stream, or write them to a directory.\n\n" + specHelp,
+		Example: `  # Apply a stack.
+  gpuloom render | kubectl apply -f -
+
+  # Write it out, to commit and review.
+  gpuloom render -o rendered
+
+  # Fail in CI if that was forgotten.
+  gpuloom render -o rendered --check`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: action(func(cmd *cobra.Command, args []string) error {
+			if (check || cmd.Flags().Changed("output")) && (dir == "" || dir == "-") {
+				return wrongUsage("name the directory with -o DIR")
+			}
+			manifests, err := renderSpec(cmd, args)
+			switch {
+			case err != nil:
+				return err
+			case check:
+				return checkDir(cmd, dir, manifests)
+			case dir != "":
+				return generator.WriteDir(dir, manifests)
+			}
+			_, err = cmd.OutOrStdout().Write(manifests.YAML())
+			return err
+		}),
+	}
+	cmd.Flags().StringVarP(&dir, "output", "o", "", "write a file per object and a kustomization.yaml to `DIR`")
+	cmd.Flags().BoolVar(&check, "check", false, "write nothing; list how DIR differs, and exit 1 if it does")
+	cobra.CheckErr(cmd.MarkFlagDirname("output"))
+	return cmd
+}
+
+func checkDir(cmd *cobra.Command, dir string, manifests generator.Manifests) error {
+	update, err := outdir.Prepare(dir, manifests.Files())
+	if err != nil || !update.Needed() {
+		return err
+	}
+	var drift strings.Builder
+	list := func(state string, names []string) {
+		for _, name := range names {
+			fmt.Fprintf(&drift, "%s %s\n", state, name)
+		}
+	}
+	list("missing", update.Missing)
+	list("changed", update.Changed)
+	list("stale  ", update.Stale)
+	if err := printResult(cmd, drift.String()); err != nil {
+		return err
+	}
+	return fmt.Errorf("%s is out of date; run the same command without --check", dir)
+}

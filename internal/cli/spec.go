@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gpuloom/gpuloom/generator"
+	"github.com/gpuloom/gpuloom/internal/decode"
+)
+
+const (
+	defaultSpec = "gpuloom.yaml"
+	specHelp    = `SPEC is a file, a directory that holds gpuloom.yaml, or - for standard input.
+The default is gpuloom.yaml.`
+)
+
+// specFile is a spec's text, and the name to report it by.
+type specFile struct {
+	name string
+	data []byte
+}
+
+// readSpec reads the SPEC that args may name.
+func readSpec(cmd *cobra.Command, args []string) (specFile, error) {
+	name := defaultSpec
+	if len(args) > 0 {
+		name = args[0]
+	}
+	if name == "-" {
+		return readLimited("stdin", cmd.InOrStdin())
+	}
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		name = filepath.Join(name, defaultSpec)
+	}
+	file, err := os.Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return specFile{}, fmt.Errorf("%s: no such file; name a spec, or a directory that holds %s", name, defaultSpec)
+	}
+	if err != nil {
+		return specFile{}, err
+	}
+	defer file.Close()
+	return readLimited(name, file)
+}
+
+// readLimited reads just enough for the decoder to refuse a spec that is too large.
+func readLimited(name string, r io.Reader) (specFile, error) {
+	data, err := io.ReadAll(io.LimitReader(r, decode.MaxBytes+1))
+	return specFile{name, data}, err
+}
+
+// render renders a spec, and prints its warnings.
+func (f specFile) render(cmd *cobra.Command) (generator.Manifests, error) {
+	stack, err := generator.Parse(f.name, f.data)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range stack.Warnings() {
+		cmd.PrintErrln("warning:", warning)
+	}
+	return generator.Render(stack)
+}
+
+// renderSpec renders the SPEC that args may name.
+func renderSpec(cmd *cobra.Command, args []string) (generator.Manifests, error) {
+	file, err := readSpec(cmd, args)
+	if err != nil {
+		return nil, err
+	}
+	return file.render(cmd)
+}
