@@ -2,6 +2,7 @@ package controlplane
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/stretchr/testify/require"
@@ -19,7 +20,19 @@ type Placement map[string][]string
 // must be named, with nil for no pods.
 func (c *Cluster) RequirePlacement(want Placement) {
 	c.t.Helper()
-	c.Settle()
+	// The controller watches nodes and DaemonSets apart, so a pass may just miss the latest change to a node.
+	const passes = 5
+	var got Placement
+	for range passes {
+		c.Settle()
+		if got = c.placement(); maps.EqualFunc(want.sorted(), got, slices.Equal) {
+			break
+		}
+	}
+	require.Equal(c.t, want.sorted(), got)
+}
+
+func (c *Cluster) placement() Placement {
 	nodes, err := c.Core.Nodes().List(c.t.Context(), metav1.ListOptions{})
 	require.NoError(c.t, err)
 	got := Placement{}
@@ -31,7 +44,7 @@ func (c *Cluster) RequirePlacement(want Placement) {
 			got[pod.Spec.NodeName] = append(got[pod.Spec.NodeName], pod.Labels[stack.ComponentLabel])
 		}
 	}
-	require.Equal(c.t, want.sorted(), got.sorted())
+	return got.sorted()
 }
 
 func (p Placement) sorted() Placement {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"debug/elf"
 	"os"
 	"os/exec"
 	"path"
@@ -23,7 +24,8 @@ func imageMounts(t testing.TB, image string) []mount {
 	case "node-feature-discovery":
 		return []mount{program("/usr/bin", "nfd-master"), program("/usr/bin", "nfd-worker"), program("/usr/bin", "nfd-gc")}
 	case "kubectl":
-		return []mount{program("/bin", "kubectl")}
+		kubectl := program("/bin", "kubectl")
+		return append(loader(t, kubectl.Source), kubectl)
 	case "busybox":
 		return []mount{
 			{Source: appletLinks(t), Target: "/bin", ReadOnly: true},
@@ -33,6 +35,22 @@ func imageMounts(t testing.TB, image string) []mount {
 		t.Fatalf("the sandbox has no stand-in for image %s", image)
 		return nil
 	}
+}
+
+// loader returns the ELF interpreter that a program names, if any. conda-forge's kubectl uses no library, but it is
+// position-independent and so needs one.
+func loader(t testing.TB, program string) []mount {
+	file, err := elf.Open(program)
+	require.NoError(t, err)
+	defer file.Close() //nolint:errcheck // It is only read.
+	section := file.Section(".interp")
+	if section == nil {
+		return nil
+	}
+	data, err := section.Data()
+	require.NoError(t, err)
+	interpreter := strings.TrimRight(string(data), "\x00")
+	return []mount{{Source: interpreter, Target: interpreter, ReadOnly: true}}
 }
 
 func appletLinks(t testing.TB) string {
