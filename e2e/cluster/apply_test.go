@@ -1,0 +1,62 @@
+package cluster
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gpuloom/gpuloom/e2e/internal/controlplane"
+	"github.com/gpuloom/gpuloom/e2e/internal/stack"
+)
+
+func TestEveryExampleAppliesInOnePass(t *testing.T) {
+	t.Parallel()
+	modes := []struct{ name, flag, first, second string }{
+		{"client-side", "--server-side=false", "created", "unchanged"},
+		{"server-side", "--server-side=true", "serverside-applied", "serverside-applied"},
+	}
+	for _, example := range stack.Examples(t) {
+		for _, mode := range modes {
+			t.Run(example+"/"+mode.name, func(t *testing.T) {
+				t.Parallel()
+				s := stack.Example(t, example)
+				c := controlplane.New(t)
+
+				assertReport(t, s, c.Apply(s, mode.flag), mode.first)
+				c.Settle()
+				// A dry run covers the DaemonSets that match no node, too.
+				require.NotEmpty(t, s.Pods())
+				for _, pod := range s.Pods() {
+					assert.NoError(t, c.Admit(pod), "admission of %s", pod.Name)
+				}
+
+				before := c.Versions(s)
+				assertReport(t, s, c.Apply(s, mode.flag), mode.second)
+				assert.Equal(t, before, c.Versions(s), "the second apply wrote to an object")
+			})
+		}
+	}
+}
+
+// assertReport checks that kubectl gave the same outcome for each object.
+func assertReport(t *testing.T, s stack.Stack, report, outcome string) {
+	t.Helper()
+	lines := strings.Split(strings.TrimSpace(report), "\n")
+	assert.Len(t, lines, len(s.Objects))
+	for _, line := range lines {
+		assert.True(t, strings.HasSuffix(line, " "+outcome), "want %s: %s", outcome, line)
+	}
+}
+
+// Without this, the test above would also pass on a cluster that admits anything.
+func TestPodSecurityRefusesTheWorkerOutsideItsNamespace(t *testing.T) {
+	t.Parallel()
+	c := install(t, stack.Example(t, "talos-nvidia"), "talos-nvidia-no-nfd")
+	pod := c.BoundPod(worker, "talos-gpu-1")
+	pod.Namespace, pod.ResourceVersion, pod.OwnerReferences = "default", "", nil
+	pod.Spec.ServiceAccountName = "default"
+
+	assert.ErrorContains(t, c.Admit(pod), `violates PodSecurity "baseline:latest"`)
+}
