@@ -1,0 +1,108 @@
+package scripts
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gpuloom/gpuloom/e2e/internal/fakehost/kubelet"
+)
+
+const (
+	prepareNode = "prepare-node"
+	deploy      = "nvidia.com/gpu.deploy."
+)
+
+// withKubectl runs copy-shell, and returns prepare-node in an image that holds nothing but a stub kubectl.
+func withKubectl(t *testing.T, r rig, kubectl reply) (*kubelet.Container, *kubelet.Stub) {
+	t.Helper()
+	requireSuccess(t, r.pod.Container("copy-shell").Run())
+	container := r.pod.Container(prepareNode)
+	return container, container.Image.Stub("/bin/kubectl", kubectl)
+}
+
+func label(labels ...string) []string {
+	return append([]string{"label", "node", kubelet.NodeName, "--overwrite"}, labels...)
+}
+
+func TestPrepareNodeSetsTheLabelsThatAreMissing(t *testing.T) {
+	t.Parallel()
+	eachPodWith(t, prepareNode, containerMode, func(t *testing.T, r rig) {
+		// The last is only a longer name.
+		set := " " + deploy + "device-plugin  " + deploy + "operator-validator  " + deploy + "container-toolkit-x "
+		container, kubectl := withKubectl(t, r, reply{Output: set})
+
+		requireSuccess(t, container.Run())
+
+		calls := kubectl.Calls()
+		require.Len(t, calls, 2)
+		assert.Equal(t, []string{"get", "node", kubelet.NodeName}, calls[0].Args[:3])
+		assert.Equal(t, label(deploy+"container-toolkit=true", deploy+"gpu-feature-discovery=true"), calls[1].Args)
+	})
+}
+
+func TestPrepareNodeWritesNothingIfEveryLabelIsSet(t *testing.T) {
+	t.Parallel()
+	eachPodWith(t, prepareNode, []string{"rhel-crio"}, func(t *testing.T, r rig) {
+		var set string
+		for _, operand := range []string{"container-toolkit", "device-plugin", "gpu-feature-discovery", "operator-validator"} {
+			set += " " + deploy + operand + " "
+		}
+		container, kubectl := withKubectl(t, r, reply{Output: set})
+
+		requireSuccess(t, container.Run())
+		assert.Equal(t, "get", onlyCall(t, kubectl).Args[0])
+	})
+}
+
+func TestPrepareNodeReportsARefusal(t *testing.T) {
+	t.Parallel()
+	eachPodWith(t, prepareNode, []string{"rhel-crio"}, func(t *testing.T, r rig) {
+		container, _ := withKubectl(t, r, reply{Code: 1, Output: "Forbidden\n"})
+		assertFailure(t, container.Run(), "cannot get node "+kubelet.NodeName+": Forbidden")
+
+		r.node.Stub(hostSMI, notLoaded)
+		assertFailure(t, container.Run(), "cannot label node "+kubelet.NodeName+": Forbidden")
+	})
+}
+
+// Success would let the driver manager install a second driver.
+func TestPrepareNodeNeverSucceedsOnAHostWithItsOwnLateDriver(t *testing.T) {
+	t.Parallel()
+	eachPodWith(t, prepareNode, containerMode, func(t *testing.T, r rig) {
+		smi := r.node.Stub(hostSMI, notLoaded)
+		container, kubectl := withKubectl(t, r, reply{})
+
+		running := container.Start()
+		running.AwaitLog("waiting for this pod to be removed")
+		assert.Equal(t, label(deploy+"driver=pre-installed"), onlyCall(t, kubectl).Args)
+		assertStopsOnSIGTERM(t, running)
+
+		smi.Set(answers)
+		assertFailure(t, container.ShortenWait(2).Run(), "the host has its own driver (/usr/bin/nvidia-smi)")
+	})
+}
+
+func TestPrepareNodeStandsAsideForAnAbsoluteLink(t *testing.T) {
+	t.Parallel()
+	eachPodWith(t, prepareNode, []string{"rhel-crio"}, func(t *testing.T, r rig) {
+		r.node.Stub("/opt/nvidia/bin/nvidia-smi", notLoaded)
+		r.node.Symlink("/opt/nvidia/bin/nvidia-smi", hostSMI)
+		container, kubectl := withKubectl(t, r, reply{})
+
+		assertFailure(t, container.ShortenWait(1).Run(), "the host has its own driver")
+		assert.Equal(t, label(deploy+"driver=pre-installed"), onlyCall(t, kubectl).Args)
+	})
+}
+
+func TestPrepareNodeStopsOnSIGTERMWhileKubectlHangs(t *testing.T) {
+	t.Parallel()
+	eachPodWith(t, prepareNode, []string{"rhel-crio"}, func(t *testing.T, r rig) {
+		container, kubectl := withKubectl(t, r, hangs)
+		running := container.Start()
+		running.Await("kubectl", kubectl.Called)
+
+		assertStopsOnSIGTERM(t, running)
+	})
+}
