@@ -70,11 +70,7 @@ func Render(stack *Stack) (Manifests, error) {
 	slices.SortFunc(objects, applyOrder)
 	manifests := make(Manifests, len(objects))
 	for i, object := range objects {
-		text, err := encode.Object(object)
-		if err != nil {
-			return nil, err
-		}
-		manifests[i] = Manifest{Kind: kube.Kind(object), Name: object.GetName(), YAML: text}
+		manifests[i] = Manifest{Kind: kube.Kind(object), Name: object.GetName(), YAML: encode.Object(object)}
 	}
 	return manifests, nil
 }

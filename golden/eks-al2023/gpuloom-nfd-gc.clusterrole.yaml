@@ -2,30 +2,30 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: gpuloom-nfd-gc
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nfd-gc
     app.kubernetes.io/part-of: gpuloom
-  name: gpuloom-nfd-gc
 rules:
-- apiGroups:
+- verbs:
+  - list
+  - watch
+  apiGroups:
   - ""
   resources:
   - nodes
-  verbs:
+- verbs:
   - list
-  - watch
-- apiGroups:
+  - delete
+  apiGroups:
   - nfd.k8s-sigs.io
   resources:
   - nodefeatures
-  verbs:
+- verbs:
   - list
   - delete
-- apiGroups:
+  apiGroups:
   - topology.node.k8s.io
   resources:
   - noderesourcetopologies
-  verbs:
-  - list
-  - delete

@@ -2,19 +2,17 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
+  name: nfd-master
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nfd-master
     app.kubernetes.io/part-of: gpuloom
-  name: nfd-master
-  namespace: gpu-system
 spec:
   replicas: 1
   selector:
     matchLabels:
       gpuloom.dev/workload: nfd-master
-  strategy:
-    type: Recreate
   template:
     metadata:
       labels:
@@ -23,70 +21,72 @@ spec:
         app.kubernetes.io/part-of: gpuloom
         gpuloom.dev/workload: nfd-master
     spec:
-      automountServiceAccountToken: true
       containers:
-      - command:
+      - name: nfd-master
+        image: registry.k8s.io/nfd/node-feature-discovery:v0.20.1
+        command:
         - nfd-master
+        ports:
+        - name: http
+          containerPort: 8080
+          protocol: TCP
         env:
         - name: NODE_NAME
           valueFrom:
             fieldRef:
               fieldPath: spec.nodeName
-        image: registry.k8s.io/nfd/node-feature-discovery:v0.20.1
+        resources:
+          requests:
+            cpu: "100m"
+            memory: "128Mi"
         livenessProbe:
           httpGet:
             path: /healthz
             port: http
           timeoutSeconds: 5
-        name: nfd-master
-        ports:
-        - containerPort: 8080
-          name: http
-          protocol: TCP
         readinessProbe:
           httpGet:
             path: /healthz
             port: http
           timeoutSeconds: 5
-        resources:
-          requests:
-            cpu: 100m
-            memory: 128Mi
-        securityContext:
-          allowPrivilegeEscalation: false
-          capabilities:
-            drop:
-            - ALL
-          readOnlyRootFilesystem: true
-          runAsNonRoot: true
-          seccompProfile:
-            type: RuntimeDefault
         startupProbe:
-          failureThreshold: 60
           httpGet:
             path: /healthz
             port: http
           periodSeconds: 5
+          failureThreshold: 60
         terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
       nodeSelector:
         kubernetes.io/os: linux
       serviceAccountName: nfd-master
+      automountServiceAccountToken: true
       tolerations:
-      - effect: NoSchedule
-        key: node-role.kubernetes.io/control-plane
+      - key: node-role.kubernetes.io/control-plane
         operator: Exists
-      - effect: NoSchedule
-        key: node-role.kubernetes.io/master
+        effect: NoSchedule
+      - key: node-role.kubernetes.io/master
         operator: Exists
-      - effect: NoSchedule
-        key: nvidia.com/gpu
+        effect: NoSchedule
+      - key: nvidia.com/gpu
         operator: Exists
-      - effect: NoSchedule
-        key: amd.com/gpu
+        effect: NoSchedule
+      - key: amd.com/gpu
         operator: Exists
-      - effect: NoSchedule
-        key: gpu.intel.com/i915
+        effect: NoSchedule
+      - key: gpu.intel.com/i915
         operator: Exists
-      - effect: NoSchedule
-        key: gpu.intel.com/xe
+        effect: NoSchedule
+      - key: gpu.intel.com/xe
         operator: Exists
+        effect: NoSchedule
+  strategy:
+    type: Recreate

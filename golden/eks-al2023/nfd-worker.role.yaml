@@ -2,18 +2,18 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
+  name: nfd-worker
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nfd-worker
     app.kubernetes.io/part-of: gpuloom
-  name: nfd-worker
-  namespace: gpu-system
 rules:
-- apiGroups:
-  - nfd.k8s-sigs.io
-  resources:
-  - nodefeatures
-  verbs:
+- verbs:
   - create
   - get
   - update
+  apiGroups:
+  - nfd.k8s-sigs.io
+  resources:
+  - nodefeatures

@@ -2,9 +2,9 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  name: nfd-master
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nfd-master
     app.kubernetes.io/part-of: gpuloom
-  name: nfd-master
-  namespace: gpu-system

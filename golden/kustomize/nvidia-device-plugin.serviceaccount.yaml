@@ -2,9 +2,9 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  name: nvidia-device-plugin
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nvidia-device-plugin
     app.kubernetes.io/part-of: gpuloom
-  name: nvidia-device-plugin
-  namespace: gpu-system

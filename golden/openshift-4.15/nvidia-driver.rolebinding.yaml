@@ -2,17 +2,17 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
+  name: nvidia-driver
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nvidia-driver
     app.kubernetes.io/part-of: gpuloom
+subjects:
+- kind: ServiceAccount
   name: nvidia-driver
   namespace: gpu-system
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: nvidia-driver
-subjects:
-- kind: ServiceAccount
-  name: nvidia-driver
-  namespace: gpu-system

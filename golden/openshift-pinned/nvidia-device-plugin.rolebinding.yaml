@@ -2,17 +2,17 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
+  name: nvidia-device-plugin
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nvidia-device-plugin
     app.kubernetes.io/part-of: gpuloom
+subjects:
+- kind: ServiceAccount
   name: nvidia-device-plugin
   namespace: gpu-system
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: nvidia-device-plugin
-subjects:
-- kind: ServiceAccount
-  name: nvidia-device-plugin
-  namespace: gpu-system

@@ -2,22 +2,18 @@
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
+  name: nvidia-device-plugin
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nvidia-device-plugin
     app.kubernetes.io/part-of: gpuloom
-  name: nvidia-device-plugin
-  namespace: gpu-system
 spec:
   selector:
     matchLabels:
       gpuloom.dev/workload: nvidia-device-plugin
   template:
     metadata:
-      annotations:
-        cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-6f591d1469f3a950
-        openshift.io/required-scc: privileged
       labels:
         app: nvidia-device-plugin-daemonset
         app.kubernetes.io/managed-by: gpuloom
@@ -25,7 +21,117 @@ spec:
         app.kubernetes.io/part-of: gpuloom
         gpuloom.dev/one-per-node: nvidia-device-plugin
         gpuloom.dev/workload: nvidia-device-plugin
+      annotations:
+        cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
+        gpuloom.dev/config-checksum: sha256-6f591d1469f3a950
+        openshift.io/required-scc: privileged
     spec:
+      volumes:
+      - name: host-root
+        hostPath:
+          path: /
+      - name: state
+        emptyDir: {}
+      - name: scripts
+        configMap:
+          name: nvidia-scripts
+          items:
+          - key: driver.sh
+            path: driver.sh
+          - key: host-driver.sh
+            path: host-driver.sh
+          - key: wait-for-driver.sh
+            path: wait-for-driver.sh
+          - key: wait.sh
+            path: wait.sh
+          - key: with-driver-root.sh
+            path: with-driver-root.sh
+      - name: device-plugins
+        hostPath:
+          path: /var/lib/kubelet/device-plugins
+      - name: cdi
+        hostPath:
+          path: /var/run/cdi
+      initContainers:
+      - name: wait-for-driver
+        image: docker.io/library/busybox:1.37.0-musl
+        command:
+        - /bin/sh
+        - /gpuloom/wait-for-driver.sh
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: void
+        - name: DRIVER_MODE
+          value: preinstalled
+        - name: HOST_SMI_PATHS
+          value: /usr/bin/nvidia-smi
+        - name: NEEDS_TOOLKIT_POD
+          value: "true"
+        - name: WAIT_SECONDS
+          value: "600"
+        resources:
+          requests:
+            cpu: "5m"
+            memory: "16Mi"
+        volumeMounts:
+        - name: host-root
+          readOnly: true
+          mountPath: /host
+          mountPropagation: HostToContainer
+        - name: state
+          mountPath: /run/gpuloom
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          privileged: true
+          runAsUser: 0
+      containers:
+      - name: nvidia-device-plugin
+        image: nvcr.io/nvidia/k8s-device-plugin:v0.20.0
+        command:
+        - /bin/sh
+        - /gpuloom/with-driver-root.sh
+        - nvidia-device-plugin
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: all
+        - name: NVIDIA_DRIVER_CAPABILITIES
+          value: compute,utility
+        - name: FAIL_ON_INIT_ERROR
+          value: "true"
+        - name: PASS_DEVICE_SPECS
+          value: "true"
+        - name: DEVICE_LIST_STRATEGY
+          value: cdi-annotations,cdi-cri
+        - name: NVIDIA_CDI_HOOK_PATH
+          value: /usr/local/nvidia/toolkit/nvidia-cdi-hook
+        resources:
+          requests:
+            cpu: "10m"
+            memory: "64Mi"
+        volumeMounts:
+        - name: device-plugins
+          mountPath: /var/lib/kubelet/device-plugins
+        - name: cdi
+          mountPath: /var/run/cdi
+        - name: host-root
+          readOnly: true
+          mountPath: /host
+          mountPropagation: HostToContainer
+        - name: state
+          readOnly: true
+          mountPath: /run/gpuloom
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          privileged: true
+          runAsUser: 0
+      serviceAccountName: nvidia-device-plugin
+      automountServiceAccountToken: false
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -175,119 +281,13 @@ spec:
           - labelSelector:
               matchLabels:
                 gpuloom.dev/one-per-node: nvidia-device-plugin
-            namespaceSelector: {}
             topologyKey: kubernetes.io/hostname
-      automountServiceAccountToken: false
-      containers:
-      - command:
-        - /bin/sh
-        - /gpuloom/with-driver-root.sh
-        - nvidia-device-plugin
-        env:
-        - name: NVIDIA_VISIBLE_DEVICES
-          value: all
-        - name: NVIDIA_DRIVER_CAPABILITIES
-          value: compute,utility
-        - name: FAIL_ON_INIT_ERROR
-          value: "true"
-        - name: PASS_DEVICE_SPECS
-          value: "true"
-        - name: DEVICE_LIST_STRATEGY
-          value: cdi-annotations,cdi-cri
-        - name: NVIDIA_CDI_HOOK_PATH
-          value: /usr/local/nvidia/toolkit/nvidia-cdi-hook
-        image: nvcr.io/nvidia/k8s-device-plugin:v0.20.0
-        name: nvidia-device-plugin
-        resources:
-          requests:
-            cpu: 10m
-            memory: 64Mi
-        securityContext:
-          privileged: true
-          runAsUser: 0
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /var/lib/kubelet/device-plugins
-          name: device-plugins
-        - mountPath: /var/run/cdi
-          name: cdi
-        - mountPath: /host
-          mountPropagation: HostToContainer
-          name: host-root
-          readOnly: true
-        - mountPath: /run/gpuloom
-          name: state
-          readOnly: true
-        - mountPath: /gpuloom
-          name: scripts
-          readOnly: true
-      initContainers:
-      - command:
-        - /bin/sh
-        - /gpuloom/wait-for-driver.sh
-        env:
-        - name: NVIDIA_VISIBLE_DEVICES
-          value: void
-        - name: DRIVER_MODE
-          value: preinstalled
-        - name: HOST_SMI_PATHS
-          value: /usr/bin/nvidia-smi
-        - name: NEEDS_TOOLKIT_POD
-          value: "true"
-        - name: WAIT_SECONDS
-          value: "600"
-        image: docker.io/library/busybox:1.37.0-musl
-        name: wait-for-driver
-        resources:
-          requests:
-            cpu: 5m
-            memory: 16Mi
-        securityContext:
-          privileged: true
-          runAsUser: 0
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /host
-          mountPropagation: HostToContainer
-          name: host-root
-          readOnly: true
-        - mountPath: /run/gpuloom
-          name: state
-        - mountPath: /gpuloom
-          name: scripts
-          readOnly: true
-      priorityClassName: system-node-critical
-      runtimeClassName: nvidia
-      serviceAccountName: nvidia-device-plugin
+            namespaceSelector: {}
       tolerations:
       - operator: Exists
-      volumes:
-      - hostPath:
-          path: /
-        name: host-root
-      - emptyDir: {}
-        name: state
-      - configMap:
-          items:
-          - key: driver.sh
-            path: driver.sh
-          - key: host-driver.sh
-            path: host-driver.sh
-          - key: wait-for-driver.sh
-            path: wait-for-driver.sh
-          - key: wait.sh
-            path: wait.sh
-          - key: with-driver-root.sh
-            path: with-driver-root.sh
-          name: nvidia-scripts
-        name: scripts
-      - hostPath:
-          path: /var/lib/kubelet/device-plugins
-        name: device-plugins
-      - hostPath:
-          path: /var/run/cdi
-        name: cdi
+      priorityClassName: system-node-critical
+      runtimeClassName: nvidia
   updateStrategy:
-    rollingUpdate:
-      maxUnavailable: 10%
     type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: "10%"

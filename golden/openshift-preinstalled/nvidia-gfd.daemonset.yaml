@@ -2,29 +2,124 @@
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
+  name: nvidia-gfd
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nvidia-gfd
     app.kubernetes.io/part-of: gpuloom
-  name: nvidia-gfd
-  namespace: gpu-system
 spec:
   selector:
     matchLabels:
       gpuloom.dev/workload: nvidia-gfd
   template:
     metadata:
-      annotations:
-        cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-ae398ba65db852a6
-        openshift.io/required-scc: privileged
       labels:
         app: gpu-feature-discovery
         app.kubernetes.io/managed-by: gpuloom
         app.kubernetes.io/name: nvidia-gfd
         app.kubernetes.io/part-of: gpuloom
         gpuloom.dev/workload: nvidia-gfd
+      annotations:
+        cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
+        gpuloom.dev/config-checksum: sha256-ae398ba65db852a6
+        openshift.io/required-scc: privileged
     spec:
+      volumes:
+      - name: host-root
+        hostPath:
+          path: /
+      - name: state
+        emptyDir: {}
+      - name: scripts
+        configMap:
+          name: nvidia-scripts
+          items:
+          - key: driver.sh
+            path: driver.sh
+          - key: host-driver.sh
+            path: host-driver.sh
+          - key: wait-for-driver.sh
+            path: wait-for-driver.sh
+          - key: wait.sh
+            path: wait.sh
+      - name: host-sys
+        hostPath:
+          path: /sys
+      - name: features
+        hostPath:
+          path: /etc/kubernetes/node-feature-discovery/features.d
+      initContainers:
+      - name: wait-for-driver
+        image: docker.io/library/busybox:1.37.0-musl
+        command:
+        - /bin/sh
+        - /gpuloom/wait-for-driver.sh
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: void
+        - name: DRIVER_MODE
+          value: preinstalled
+        - name: HOST_SMI_PATHS
+          value: /usr/bin/nvidia-smi
+        - name: NEEDS_TOOLKIT_POD
+          value: "true"
+        - name: WAIT_SECONDS
+          value: "600"
+        resources:
+          requests:
+            cpu: "5m"
+            memory: "16Mi"
+        volumeMounts:
+        - name: host-root
+          readOnly: true
+          mountPath: /host
+          mountPropagation: HostToContainer
+        - name: state
+          mountPath: /run/gpuloom
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          privileged: true
+          runAsUser: 0
+      containers:
+      - name: nvidia-gfd
+        image: nvcr.io/nvidia/k8s-device-plugin:v0.20.0
+        command:
+        - gpu-feature-discovery
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: all
+        - name: NVIDIA_DRIVER_CAPABILITIES
+          value: compute,utility
+        - name: NODE_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: spec.nodeName
+        - name: NAMESPACE
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.namespace
+        - name: USE_NODE_FEATURE_API
+          value: "false"
+        resources:
+          requests:
+            cpu: "10m"
+            memory: "64Mi"
+        volumeMounts:
+        - name: host-sys
+          readOnly: true
+          mountPath: /sys
+        - name: features
+          mountPath: /etc/kubernetes/node-feature-discovery/features.d
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          privileged: true
+          runAsUser: 0
+      serviceAccountName: nvidia-gfd
+      automountServiceAccountToken: false
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -169,106 +264,11 @@ spec:
                 values:
                 - auto
                 - fargate
-      automountServiceAccountToken: false
-      containers:
-      - command:
-        - gpu-feature-discovery
-        env:
-        - name: NVIDIA_VISIBLE_DEVICES
-          value: all
-        - name: NVIDIA_DRIVER_CAPABILITIES
-          value: compute,utility
-        - name: NODE_NAME
-          valueFrom:
-            fieldRef:
-              fieldPath: spec.nodeName
-        - name: NAMESPACE
-          valueFrom:
-            fieldRef:
-              fieldPath: metadata.namespace
-        - name: USE_NODE_FEATURE_API
-          value: "false"
-        image: nvcr.io/nvidia/k8s-device-plugin:v0.20.0
-        name: nvidia-gfd
-        resources:
-          requests:
-            cpu: 10m
-            memory: 64Mi
-        securityContext:
-          privileged: true
-          runAsUser: 0
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /sys
-          name: host-sys
-          readOnly: true
-        - mountPath: /etc/kubernetes/node-feature-discovery/features.d
-          name: features
-      initContainers:
-      - command:
-        - /bin/sh
-        - /gpuloom/wait-for-driver.sh
-        env:
-        - name: NVIDIA_VISIBLE_DEVICES
-          value: void
-        - name: DRIVER_MODE
-          value: preinstalled
-        - name: HOST_SMI_PATHS
-          value: /usr/bin/nvidia-smi
-        - name: NEEDS_TOOLKIT_POD
-          value: "true"
-        - name: WAIT_SECONDS
-          value: "600"
-        image: docker.io/library/busybox:1.37.0-musl
-        name: wait-for-driver
-        resources:
-          requests:
-            cpu: 5m
-            memory: 16Mi
-        securityContext:
-          privileged: true
-          runAsUser: 0
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /host
-          mountPropagation: HostToContainer
-          name: host-root
-          readOnly: true
-        - mountPath: /run/gpuloom
-          name: state
-        - mountPath: /gpuloom
-          name: scripts
-          readOnly: true
-      priorityClassName: system-node-critical
-      runtimeClassName: nvidia
-      serviceAccountName: nvidia-gfd
       tolerations:
       - operator: Exists
-      volumes:
-      - hostPath:
-          path: /
-        name: host-root
-      - emptyDir: {}
-        name: state
-      - configMap:
-          items:
-          - key: driver.sh
-            path: driver.sh
-          - key: host-driver.sh
-            path: host-driver.sh
-          - key: wait-for-driver.sh
-            path: wait-for-driver.sh
-          - key: wait.sh
-            path: wait.sh
-          name: nvidia-scripts
-        name: scripts
-      - hostPath:
-          path: /sys
-        name: host-sys
-      - hostPath:
-          path: /etc/kubernetes/node-feature-discovery/features.d
-        name: features
+      priorityClassName: system-node-critical
+      runtimeClassName: nvidia
   updateStrategy:
-    rollingUpdate:
-      maxUnavailable: 100%
     type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: "100%"

@@ -2,22 +2,18 @@
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
+  name: nvidia-toolkit
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nvidia-toolkit
     app.kubernetes.io/part-of: gpuloom
-  name: nvidia-toolkit
-  namespace: gpu-system
 spec:
   selector:
     matchLabels:
       gpuloom.dev/workload: nvidia-toolkit
   template:
     metadata:
-      annotations:
-        cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-70a3eee7ad47997b
-        openshift.io/required-scc: privileged
       labels:
         app: nvidia-container-toolkit-daemonset
         app.kubernetes.io/managed-by: gpuloom
@@ -25,7 +21,157 @@ spec:
         app.kubernetes.io/part-of: gpuloom
         gpuloom.dev/one-per-node: nvidia-toolkit
         gpuloom.dev/workload: nvidia-toolkit
+      annotations:
+        cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
+        gpuloom.dev/config-checksum: sha256-70a3eee7ad47997b
+        openshift.io/required-scc: privileged
     spec:
+      volumes:
+      - name: host-root
+        hostPath:
+          path: /
+      - name: state
+        emptyDir: {}
+      - name: scripts
+        configMap:
+          name: nvidia-scripts
+          items:
+          - key: driver.sh
+            path: driver.sh
+          - key: host-driver.sh
+            path: host-driver.sh
+          - key: start-toolkit.sh
+            path: start-toolkit.sh
+          - key: wait-for-driver.sh
+            path: wait-for-driver.sh
+          - key: wait.sh
+            path: wait.sh
+          - key: with-driver-root.sh
+            path: with-driver-root.sh
+      - name: toolkit-lock
+        hostPath:
+          path: /run/nvidia/toolkit
+          type: DirectoryOrCreate
+      - name: toolkit-dir
+        hostPath:
+          path: /usr/local/nvidia
+          type: DirectoryOrCreate
+      - name: dev-char
+        hostPath:
+          path: /dev/char
+      - name: cdi
+        hostPath:
+          path: /var/run/cdi
+      - name: runtime-config
+        hostPath:
+          path: /etc/crio
+          type: DirectoryOrCreate
+      - name: runtime-drop-in
+        hostPath:
+          path: /etc/crio/crio.conf.d
+          type: DirectoryOrCreate
+      initContainers:
+      - name: wait-for-driver
+        image: docker.io/library/busybox:1.37.0-musl
+        command:
+        - /bin/sh
+        - /gpuloom/wait-for-driver.sh
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: void
+        - name: DRIVER_MODE
+          value: preinstalled
+        - name: HOST_SMI_PATHS
+          value: /usr/bin/nvidia-smi
+        - name: WAIT_SECONDS
+          value: "600"
+        resources:
+          requests:
+            cpu: "5m"
+            memory: "16Mi"
+        volumeMounts:
+        - name: host-root
+          readOnly: true
+          mountPath: /host
+          mountPropagation: HostToContainer
+        - name: state
+          mountPath: /run/gpuloom
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          privileged: true
+          runAsUser: 0
+      containers:
+      - name: nvidia-toolkit
+        image: nvcr.io/nvidia/k8s/container-toolkit:v1.20.0
+        command:
+        - /bin/sh
+        - /gpuloom/with-driver-root.sh
+        - /bin/sh
+        - /gpuloom/start-toolkit.sh
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: void
+        - name: ROOT
+          value: /usr/local/nvidia
+        - name: TOOLKIT_PID_FILE
+          value: /run/nvidia/toolkit/toolkit.pid
+        - name: CDI_ENABLED
+          value: "true"
+        - name: NVIDIA_CONTAINER_RUNTIME_MODE
+          value: cdi
+        - name: NVIDIA_CONTAINER_RUNTIME_MODES_CDI_DEFAULT_KIND
+          value: management.nvidia.com/gpu
+        - name: NVIDIA_RUNTIME_SET_AS_DEFAULT
+          value: "false"
+        - name: RUNTIME
+          value: crio
+        - name: RUNTIME_CONFIG
+          value: /runtime/config-dir/config.toml
+        - name: RUNTIME_DROP_IN_CONFIG
+          value: /runtime/config-dir.d/99-nvidia.conf
+        - name: RUNTIME_DROP_IN_CONFIG_HOST_PATH
+          value: /etc/crio/crio.conf.d/99-nvidia.conf
+        - name: CRIO_CONFIG_MODE
+          value: config
+        resources:
+          requests:
+            cpu: "10m"
+            memory: "64Mi"
+        volumeMounts:
+        - name: toolkit-lock
+          mountPath: /run/nvidia/toolkit
+        - name: toolkit-dir
+          mountPath: /usr/local/nvidia
+        - name: dev-char
+          mountPath: /host-dev-char
+        - name: cdi
+          mountPath: /var/run/cdi
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        - name: runtime-config
+          mountPath: /runtime/config-dir
+        - name: runtime-drop-in
+          mountPath: /runtime/config-dir.d
+        - name: host-root
+          readOnly: true
+          mountPath: /host
+          mountPropagation: HostToContainer
+        - name: state
+          readOnly: true
+          mountPath: /run/gpuloom
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          privileged: true
+          seLinuxOptions:
+            level: s0
+          runAsUser: 0
+      serviceAccountName: nvidia-toolkit
+      automountServiceAccountToken: false
+      hostPID: true
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -175,156 +321,10 @@ spec:
           - labelSelector:
               matchLabels:
                 gpuloom.dev/one-per-node: nvidia-toolkit
-            namespaceSelector: {}
             topologyKey: kubernetes.io/hostname
-      automountServiceAccountToken: false
-      containers:
-      - command:
-        - /bin/sh
-        - /gpuloom/with-driver-root.sh
-        - /bin/sh
-        - /gpuloom/start-toolkit.sh
-        env:
-        - name: NVIDIA_VISIBLE_DEVICES
-          value: void
-        - name: ROOT
-          value: /usr/local/nvidia
-        - name: TOOLKIT_PID_FILE
-          value: /run/nvidia/toolkit/toolkit.pid
-        - name: CDI_ENABLED
-          value: "true"
-        - name: NVIDIA_CONTAINER_RUNTIME_MODE
-          value: cdi
-        - name: NVIDIA_CONTAINER_RUNTIME_MODES_CDI_DEFAULT_KIND
-          value: management.nvidia.com/gpu
-        - name: NVIDIA_RUNTIME_SET_AS_DEFAULT
-          value: "false"
-        - name: RUNTIME
-          value: crio
-        - name: RUNTIME_CONFIG
-          value: /runtime/config-dir/config.toml
-        - name: RUNTIME_DROP_IN_CONFIG
-          value: /runtime/config-dir.d/99-nvidia.conf
-        - name: RUNTIME_DROP_IN_CONFIG_HOST_PATH
-          value: /etc/crio/crio.conf.d/99-nvidia.conf
-        - name: CRIO_CONFIG_MODE
-          value: config
-        image: nvcr.io/nvidia/k8s/container-toolkit:v1.20.0
-        name: nvidia-toolkit
-        resources:
-          requests:
-            cpu: 10m
-            memory: 64Mi
-        securityContext:
-          privileged: true
-          runAsUser: 0
-          seLinuxOptions:
-            level: s0
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /run/nvidia/toolkit
-          name: toolkit-lock
-        - mountPath: /usr/local/nvidia
-          name: toolkit-dir
-        - mountPath: /host-dev-char
-          name: dev-char
-        - mountPath: /var/run/cdi
-          name: cdi
-        - mountPath: /gpuloom
-          name: scripts
-          readOnly: true
-        - mountPath: /runtime/config-dir
-          name: runtime-config
-        - mountPath: /runtime/config-dir.d
-          name: runtime-drop-in
-        - mountPath: /host
-          mountPropagation: HostToContainer
-          name: host-root
-          readOnly: true
-        - mountPath: /run/gpuloom
-          name: state
-          readOnly: true
-      hostPID: true
-      initContainers:
-      - command:
-        - /bin/sh
-        - /gpuloom/wait-for-driver.sh
-        env:
-        - name: NVIDIA_VISIBLE_DEVICES
-          value: void
-        - name: DRIVER_MODE
-          value: preinstalled
-        - name: HOST_SMI_PATHS
-          value: /usr/bin/nvidia-smi
-        - name: WAIT_SECONDS
-          value: "600"
-        image: docker.io/library/busybox:1.37.0-musl
-        name: wait-for-driver
-        resources:
-          requests:
-            cpu: 5m
-            memory: 16Mi
-        securityContext:
-          privileged: true
-          runAsUser: 0
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /host
-          mountPropagation: HostToContainer
-          name: host-root
-          readOnly: true
-        - mountPath: /run/gpuloom
-          name: state
-        - mountPath: /gpuloom
-          name: scripts
-          readOnly: true
-      priorityClassName: system-node-critical
-      serviceAccountName: nvidia-toolkit
+            namespaceSelector: {}
       tolerations:
       - operator: Exists
-      volumes:
-      - hostPath:
-          path: /
-        name: host-root
-      - emptyDir: {}
-        name: state
-      - configMap:
-          items:
-          - key: driver.sh
-            path: driver.sh
-          - key: host-driver.sh
-            path: host-driver.sh
-          - key: start-toolkit.sh
-            path: start-toolkit.sh
-          - key: wait-for-driver.sh
-            path: wait-for-driver.sh
-          - key: wait.sh
-            path: wait.sh
-          - key: with-driver-root.sh
-            path: with-driver-root.sh
-          name: nvidia-scripts
-        name: scripts
-      - hostPath:
-          path: /run/nvidia/toolkit
-          type: DirectoryOrCreate
-        name: toolkit-lock
-      - hostPath:
-          path: /usr/local/nvidia
-          type: DirectoryOrCreate
-        name: toolkit-dir
-      - hostPath:
-          path: /dev/char
-        name: dev-char
-      - hostPath:
-          path: /var/run/cdi
-        name: cdi
-      - hostPath:
-          path: /etc/crio
-          type: DirectoryOrCreate
-        name: runtime-config
-      - hostPath:
-          path: /etc/crio/crio.conf.d
-          type: DirectoryOrCreate
-        name: runtime-drop-in
+      priorityClassName: system-node-critical
   updateStrategy:
     type: OnDelete

@@ -2,18 +2,18 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
+  name: nvidia-validator
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nvidia-validator
     app.kubernetes.io/part-of: gpuloom
-  name: nvidia-validator
-  namespace: gpu-system
 rules:
-- apiGroups:
+- verbs:
+  - use
+  apiGroups:
   - security.openshift.io
-  resourceNames:
-  - privileged
   resources:
   - securitycontextconstraints
-  verbs:
-  - use
+  resourceNames:
+  - privileged

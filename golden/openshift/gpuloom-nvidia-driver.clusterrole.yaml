@@ -2,41 +2,41 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: gpuloom-nvidia-driver
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nvidia-driver
     app.kubernetes.io/part-of: gpuloom
-  name: gpuloom-nvidia-driver
 rules:
-- apiGroups:
+- verbs:
+  - get
+  - patch
+  apiGroups:
   - ""
   resources:
   - nodes
-  verbs:
+- verbs:
   - get
-  - patch
-- apiGroups:
+  - list
+  apiGroups:
   - ""
   resources:
   - pods
-  verbs:
-  - get
-  - list
-- apiGroups:
+- verbs:
+  - create
+  apiGroups:
   - ""
   resources:
   - pods/eviction
-  verbs:
-  - create
-- apiGroups:
+- verbs:
+  - get
+  apiGroups:
   - apps
   resources:
   - daemonsets
-  verbs:
+- verbs:
   - get
-- apiGroups:
+  apiGroups:
   - resource.k8s.io
   resources:
   - resourceclaims
-  verbs:
-  - get

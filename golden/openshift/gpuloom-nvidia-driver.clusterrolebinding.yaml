@@ -2,16 +2,16 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
+  name: gpuloom-nvidia-driver
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nvidia-driver
     app.kubernetes.io/part-of: gpuloom
-  name: gpuloom-nvidia-driver
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: gpuloom-nvidia-driver
 subjects:
 - kind: ServiceAccount
   name: nvidia-driver
   namespace: gpu-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: gpuloom-nvidia-driver

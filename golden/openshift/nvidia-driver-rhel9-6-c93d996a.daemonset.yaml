@@ -2,22 +2,18 @@
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
+  name: nvidia-driver-rhel9-6-c93d996a
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nvidia-driver
     app.kubernetes.io/part-of: gpuloom
-  name: nvidia-driver-rhel9-6-c93d996a
-  namespace: gpu-system
 spec:
   selector:
     matchLabels:
       gpuloom.dev/workload: nvidia-driver-rhel9-6-c93d996a
   template:
     metadata:
-      annotations:
-        cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-74f8e8cb976248c9
-        openshift.io/required-scc: privileged
       labels:
         app: nvidia-driver-daemonset
         app.kubernetes.io/component: nvidia-driver
@@ -25,7 +21,319 @@ spec:
         app.kubernetes.io/name: nvidia-driver
         app.kubernetes.io/part-of: gpuloom
         gpuloom.dev/workload: nvidia-driver-rhel9-6-c93d996a
+      annotations:
+        cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
+        gpuloom.dev/config-checksum: sha256-f28730fa34c595e3
+        openshift.io/required-scc: privileged
     spec:
+      volumes:
+      - name: shell
+        emptyDir: {}
+      - name: host-root
+        hostPath:
+          path: /
+      - name: scripts
+        configMap:
+          name: nvidia-scripts
+          items:
+          - key: driver-started.sh
+            path: driver-started.sh
+          - key: driver-toolkit.sh
+            path: driver-toolkit.sh
+          - key: host-driver.sh
+            path: host-driver.sh
+          - key: prepare-node.sh
+            path: prepare-node.sh
+          - key: start-driver.sh
+            path: start-driver.sh
+          - key: wait.sh
+            path: wait.sh
+      - name: run-nvidia
+        hostPath:
+          path: /run/nvidia
+          type: DirectoryOrCreate
+      - name: host-sys
+        hostPath:
+          path: /sys
+      - name: run-fabricmanager
+        hostPath:
+          path: /run/nvidia-fabricmanager
+          type: DirectoryOrCreate
+      - name: run-topologyd
+        hostPath:
+          path: /run/nvidia-topologyd
+          type: DirectoryOrCreate
+      - name: var-log
+        hostPath:
+          path: /var/log
+      - name: dev-log
+        hostPath:
+          path: /dev/log
+      - name: host-os-release
+        hostPath:
+          path: /etc/os-release
+      - name: sys-devices-system
+        hostPath:
+          path: /sys/devices/system
+      - name: firmware-search-path
+        hostPath:
+          path: /sys/module/firmware_class/parameters/path
+      - name: firmware
+        hostPath:
+          path: /run/nvidia/driver/lib/firmware
+          type: DirectoryOrCreate
+      - name: driver-toolkit-share
+        emptyDir: {}
+      initContainers:
+      - name: copy-shell
+        image: docker.io/library/busybox:1.37.0-musl
+        command:
+        - cp
+        - /bin/sh
+        - /bin/date
+        - /bin/sleep
+        - /bin/timeout
+        - /shell
+        resources:
+          requests:
+            cpu: "5m"
+            memory: "16Mi"
+        volumeMounts:
+        - name: shell
+          mountPath: /shell
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsUser: 65534
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+      - name: prepare-node
+        image: registry.k8s.io/kubectl:v1.34.1
+        command:
+        - /shell/sh
+        - /gpuloom/prepare-node.sh
+        env:
+        - name: NODE_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: spec.nodeName
+        - name: HOST_SMI_PATHS
+          value: /usr/bin/nvidia-smi
+        - name: OPERANDS
+          value: "container-toolkit device-plugin gpu-feature-discovery operator-validator"
+        - name: WAIT_SECONDS
+          value: "600"
+        resources:
+          requests:
+            cpu: "10m"
+            memory: "64Mi"
+        volumeMounts:
+        - name: shell
+          readOnly: true
+          mountPath: /shell
+        - name: host-root
+          readOnly: true
+          mountPath: /host
+          mountPropagation: HostToContainer
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          privileged: true
+          runAsUser: 0
+      - name: check-driver-toolkit
+        image: image-registry.openshift-image-registry.svc:5000/openshift/driver-toolkit:latest
+        command:
+        - /bin/sh
+        - /gpuloom/driver-toolkit.sh
+        - check
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: void
+        - name: WAIT_SECONDS
+          value: "600"
+        - name: DRIVER_CONFIG_DIGEST
+          value: sha256-7001d2ffeb385904
+        resources:
+          requests:
+            cpu: "100m"
+            memory: "256Mi"
+        volumeMounts:
+        - name: run-nvidia
+          readOnly: true
+          mountPath: /run/nvidia
+          mountPropagation: HostToContainer
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        terminationMessagePolicy: FallbackToLogsOnError
+        imagePullPolicy: Always
+        securityContext:
+          privileged: true
+          seLinuxOptions:
+            level: s0
+          runAsUser: 0
+      - name: driver-manager
+        image: nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.12.0
+        command:
+        - driver-manager
+        - uninstall_driver
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: void
+        - name: NODE_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: spec.nodeName
+        - name: OPERATOR_NAMESPACE
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.namespace
+        - name: ENABLE_GPU_POD_EVICTION
+          value: "true"
+        - name: ENABLE_AUTO_DRAIN
+          value: "false"
+        - name: DRAIN_DELETE_EMPTYDIR_DATA
+          value: "true"
+        - name: DRAIN_USE_FORCE
+          value: "false"
+        - name: DRAIN_TIMEOUT_SECONDS
+          value: "10m0s"
+        - name: DRIVER_CONFIG_DIGEST
+          value: sha256-7001d2ffeb385904
+        resources:
+          requests:
+            cpu: "10m"
+            memory: "64Mi"
+        volumeMounts:
+        - name: run-nvidia
+          mountPath: /run/nvidia
+          mountPropagation: Bidirectional
+        - name: host-root
+          readOnly: true
+          mountPath: /host
+          mountPropagation: HostToContainer
+        - name: host-sys
+          mountPath: /sys
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          privileged: true
+          runAsUser: 0
+      containers:
+      - name: nvidia-driver
+        image: nvcr.io/nvidia/driver:580.178.04-rhel9.6
+        command:
+        - /bin/sh
+        - /gpuloom/start-driver.sh
+        - ocp_dtk_entrypoint
+        - nv-ctr-run-with-dtk
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: void
+        - name: KERNEL_MODULE_TYPE
+          value: auto
+        - name: DRIVER_CONFIG_DIGEST
+          value: sha256-7001d2ffeb385904
+        resources:
+          requests:
+            cpu: "100m"
+            memory: "256Mi"
+        volumeMounts:
+        - name: run-nvidia
+          mountPath: /run/nvidia
+          mountPropagation: Bidirectional
+        - name: run-fabricmanager
+          mountPath: /run/nvidia-fabricmanager
+        - name: run-topologyd
+          mountPath: /run/nvidia-topologyd
+        - name: var-log
+          mountPath: /var/log
+        - name: dev-log
+          mountPath: /dev/log
+        - name: host-os-release
+          readOnly: true
+          mountPath: /host-etc/os-release
+        - name: sys-devices-system
+          mountPath: /sys/devices/system
+        - name: firmware-search-path
+          mountPath: /sys/module/firmware_class/parameters/path
+        - name: firmware
+          mountPath: /lib/firmware
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        - name: driver-toolkit-share
+          mountPath: /mnt/shared-nvidia-driver-toolkit
+        startupProbe:
+          exec:
+            command:
+            - /bin/sh
+            - /gpuloom/driver-started.sh
+          timeoutSeconds: 60
+          periodSeconds: 10
+          failureThreshold: 180
+        lifecycle:
+          preStop:
+            exec:
+              command:
+              - rm
+              - "-f"
+              - /run/nvidia/validations/.driver-ctr-ready
+              - /run/nvidia/validations/.driver-daemons-status
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          privileged: true
+          seLinuxOptions:
+            level: s0
+          runAsUser: 0
+      - name: driver-toolkit
+        image: image-registry.openshift-image-registry.svc:5000/openshift/driver-toolkit:latest
+        command:
+        - /bin/sh
+        - /gpuloom/driver-toolkit.sh
+        - build
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: void
+        - name: WAIT_SECONDS
+          value: "600"
+        - name: DRIVER_CONFIG_DIGEST
+          value: sha256-7001d2ffeb385904
+        resources:
+          requests:
+            cpu: "100m"
+            memory: "256Mi"
+        volumeMounts:
+        - name: run-nvidia
+          readOnly: true
+          mountPath: /run/nvidia
+          mountPropagation: HostToContainer
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        - name: driver-toolkit-share
+          mountPath: /mnt/shared-nvidia-driver-toolkit
+        - name: var-log
+          mountPath: /var/log
+        - name: host-os-release
+          readOnly: true
+          mountPath: /host-etc/os-release
+        terminationMessagePolicy: FallbackToLogsOnError
+        imagePullPolicy: Always
+        securityContext:
+          privileged: true
+          seLinuxOptions:
+            level: s0
+          runAsUser: 0
+      serviceAccountName: nvidia-driver
+      automountServiceAccountToken: true
+      hostPID: true
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -179,318 +487,10 @@ spec:
           - labelSelector:
               matchLabels:
                 app.kubernetes.io/component: nvidia-driver
-            namespaceSelector: {}
             topologyKey: kubernetes.io/hostname
-      automountServiceAccountToken: true
-      containers:
-      - command:
-        - /bin/sh
-        - /gpuloom/start-driver.sh
-        - ocp_dtk_entrypoint
-        - nv-ctr-run-with-dtk
-        env:
-        - name: NVIDIA_VISIBLE_DEVICES
-          value: void
-        - name: KERNEL_MODULE_TYPE
-          value: auto
-        - name: DRIVER_CONFIG_DIGEST
-          value: sha256-7001d2ffeb385904
-        image: nvcr.io/nvidia/driver:580.178.04-rhel9.6
-        lifecycle:
-          preStop:
-            exec:
-              command:
-              - rm
-              - -f
-              - /run/nvidia/validations/.driver-ctr-ready
-              - /run/nvidia/validations/.driver-daemons-status
-        name: nvidia-driver
-        resources:
-          requests:
-            cpu: 100m
-            memory: 256Mi
-        securityContext:
-          privileged: true
-          runAsUser: 0
-          seLinuxOptions:
-            level: s0
-        startupProbe:
-          exec:
-            command:
-            - /bin/sh
-            - /gpuloom/driver-started.sh
-          failureThreshold: 180
-          periodSeconds: 10
-          timeoutSeconds: 60
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /run/nvidia
-          mountPropagation: Bidirectional
-          name: run-nvidia
-        - mountPath: /run/nvidia-fabricmanager
-          name: run-fabricmanager
-        - mountPath: /run/nvidia-topologyd
-          name: run-topologyd
-        - mountPath: /var/log
-          name: var-log
-        - mountPath: /dev/log
-          name: dev-log
-        - mountPath: /host-etc/os-release
-          name: host-os-release
-          readOnly: true
-        - mountPath: /sys/devices/system
-          name: sys-devices-system
-        - mountPath: /sys/module/firmware_class/parameters/path
-          name: firmware-search-path
-        - mountPath: /lib/firmware
-          name: firmware
-        - mountPath: /gpuloom
-          name: scripts
-          readOnly: true
-        - mountPath: /mnt/shared-nvidia-driver-toolkit
-          name: driver-toolkit-share
-      - command:
-        - /bin/sh
-        - /gpuloom/driver-toolkit.sh
-        - build
-        env:
-        - name: NVIDIA_VISIBLE_DEVICES
-          value: void
-        - name: WAIT_SECONDS
-          value: "600"
-        - name: DRIVER_CONFIG_DIGEST
-          value: sha256-7001d2ffeb385904
-        image: image-registry.openshift-image-registry.svc:5000/openshift/driver-toolkit:latest
-        imagePullPolicy: Always
-        name: driver-toolkit
-        resources:
-          requests:
-            cpu: 100m
-            memory: 256Mi
-        securityContext:
-          privileged: true
-          runAsUser: 0
-          seLinuxOptions:
-            level: s0
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /run/nvidia
-          mountPropagation: HostToContainer
-          name: run-nvidia
-          readOnly: true
-        - mountPath: /gpuloom
-          name: scripts
-          readOnly: true
-        - mountPath: /mnt/shared-nvidia-driver-toolkit
-          name: driver-toolkit-share
-        - mountPath: /var/log
-          name: var-log
-        - mountPath: /host-etc/os-release
-          name: host-os-release
-          readOnly: true
-      hostPID: true
-      initContainers:
-      - command:
-        - cp
-        - /bin/sh
-        - /bin/date
-        - /bin/sleep
-        - /bin/timeout
-        - /shell
-        image: docker.io/library/busybox:1.37.0-musl
-        name: copy-shell
-        resources:
-          requests:
-            cpu: 5m
-            memory: 16Mi
-        securityContext:
-          allowPrivilegeEscalation: false
-          capabilities:
-            drop:
-            - ALL
-          readOnlyRootFilesystem: true
-          runAsNonRoot: true
-          runAsUser: 65534
-          seccompProfile:
-            type: RuntimeDefault
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /shell
-          name: shell
-      - command:
-        - /shell/sh
-        - /gpuloom/prepare-node.sh
-        env:
-        - name: NODE_NAME
-          valueFrom:
-            fieldRef:
-              fieldPath: spec.nodeName
-        - name: HOST_SMI_PATHS
-          value: /usr/bin/nvidia-smi
-        - name: OPERANDS
-          value: container-toolkit device-plugin gpu-feature-discovery operator-validator
-        - name: WAIT_SECONDS
-          value: "600"
-        image: registry.k8s.io/kubectl:v1.34.1
-        name: prepare-node
-        resources:
-          requests:
-            cpu: 10m
-            memory: 64Mi
-        securityContext:
-          privileged: true
-          runAsUser: 0
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /shell
-          name: shell
-          readOnly: true
-        - mountPath: /host
-          mountPropagation: HostToContainer
-          name: host-root
-          readOnly: true
-        - mountPath: /gpuloom
-          name: scripts
-          readOnly: true
-      - command:
-        - /bin/sh
-        - /gpuloom/driver-toolkit.sh
-        - check
-        env:
-        - name: NVIDIA_VISIBLE_DEVICES
-          value: void
-        - name: WAIT_SECONDS
-          value: "600"
-        - name: DRIVER_CONFIG_DIGEST
-          value: sha256-7001d2ffeb385904
-        image: image-registry.openshift-image-registry.svc:5000/openshift/driver-toolkit:latest
-        imagePullPolicy: Always
-        name: check-driver-toolkit
-        resources:
-          requests:
-            cpu: 100m
-            memory: 256Mi
-        securityContext:
-          privileged: true
-          runAsUser: 0
-          seLinuxOptions:
-            level: s0
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /run/nvidia
-          mountPropagation: HostToContainer
-          name: run-nvidia
-          readOnly: true
-        - mountPath: /gpuloom
-          name: scripts
-          readOnly: true
-      - command:
-        - driver-manager
-        - uninstall_driver
-        env:
-        - name: NVIDIA_VISIBLE_DEVICES
-          value: void
-        - name: NODE_NAME
-          valueFrom:
-            fieldRef:
-              fieldPath: spec.nodeName
-        - name: OPERATOR_NAMESPACE
-          valueFrom:
-            fieldRef:
-              fieldPath: metadata.namespace
-        - name: ENABLE_GPU_POD_EVICTION
-          value: "true"
-        - name: ENABLE_AUTO_DRAIN
-          value: "false"
-        - name: DRAIN_DELETE_EMPTYDIR_DATA
-          value: "true"
-        - name: DRAIN_USE_FORCE
-          value: "false"
-        - name: DRAIN_TIMEOUT_SECONDS
-          value: 10m0s
-        - name: DRIVER_CONFIG_DIGEST
-          value: sha256-7001d2ffeb385904
-        image: nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.12.0
-        name: driver-manager
-        resources:
-          requests:
-            cpu: 10m
-            memory: 64Mi
-        securityContext:
-          privileged: true
-          runAsUser: 0
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /run/nvidia
-          mountPropagation: Bidirectional
-          name: run-nvidia
-        - mountPath: /host
-          mountPropagation: HostToContainer
-          name: host-root
-          readOnly: true
-        - mountPath: /sys
-          name: host-sys
-      priorityClassName: system-node-critical
-      serviceAccountName: nvidia-driver
+            namespaceSelector: {}
       tolerations:
       - operator: Exists
-      volumes:
-      - emptyDir: {}
-        name: shell
-      - hostPath:
-          path: /
-        name: host-root
-      - configMap:
-          items:
-          - key: driver-started.sh
-            path: driver-started.sh
-          - key: driver-toolkit.sh
-            path: driver-toolkit.sh
-          - key: host-driver.sh
-            path: host-driver.sh
-          - key: prepare-node.sh
-            path: prepare-node.sh
-          - key: start-driver.sh
-            path: start-driver.sh
-          - key: wait.sh
-            path: wait.sh
-          name: nvidia-scripts
-        name: scripts
-      - hostPath:
-          path: /run/nvidia
-          type: DirectoryOrCreate
-        name: run-nvidia
-      - hostPath:
-          path: /sys
-        name: host-sys
-      - hostPath:
-          path: /run/nvidia-fabricmanager
-          type: DirectoryOrCreate
-        name: run-fabricmanager
-      - hostPath:
-          path: /run/nvidia-topologyd
-          type: DirectoryOrCreate
-        name: run-topologyd
-      - hostPath:
-          path: /var/log
-        name: var-log
-      - hostPath:
-          path: /dev/log
-        name: dev-log
-      - hostPath:
-          path: /etc/os-release
-        name: host-os-release
-      - hostPath:
-          path: /sys/devices/system
-        name: sys-devices-system
-      - hostPath:
-          path: /sys/module/firmware_class/parameters/path
-        name: firmware-search-path
-      - hostPath:
-          path: /run/nvidia/driver/lib/firmware
-          type: DirectoryOrCreate
-        name: firmware
-      - emptyDir: {}
-        name: driver-toolkit-share
+      priorityClassName: system-node-critical
   updateStrategy:
     type: OnDelete

@@ -2,17 +2,17 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
+  name: nvidia-validator
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nvidia-validator
     app.kubernetes.io/part-of: gpuloom
+subjects:
+- kind: ServiceAccount
   name: nvidia-validator
   namespace: gpu-system
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: nvidia-validator
-subjects:
-- kind: ServiceAccount
-  name: nvidia-validator
-  namespace: gpu-system

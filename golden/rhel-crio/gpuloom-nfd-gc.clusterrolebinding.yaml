@@ -2,16 +2,16 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
+  name: gpuloom-nfd-gc
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nfd-gc
     app.kubernetes.io/part-of: gpuloom
-  name: gpuloom-nfd-gc
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: gpuloom-nfd-gc
 subjects:
 - kind: ServiceAccount
   name: nfd-gc
   namespace: gpu-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: gpuloom-nfd-gc

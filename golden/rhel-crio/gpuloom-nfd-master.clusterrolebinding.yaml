@@ -2,16 +2,16 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
+  name: gpuloom-nfd-master
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nfd-master
     app.kubernetes.io/part-of: gpuloom
-  name: gpuloom-nfd-master
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: gpuloom-nfd-master
 subjects:
 - kind: ServiceAccount
   name: nfd-master
   namespace: gpu-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: gpuloom-nfd-master

@@ -2,27 +2,130 @@
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
+  name: nfd-worker
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nfd-worker
     app.kubernetes.io/part-of: gpuloom
-  name: nfd-worker
-  namespace: gpu-system
 spec:
   selector:
     matchLabels:
       gpuloom.dev/workload: nfd-worker
   template:
     metadata:
-      annotations:
-        cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-6d262e980ff9115b
       labels:
         app.kubernetes.io/managed-by: gpuloom
         app.kubernetes.io/name: nfd-worker
         app.kubernetes.io/part-of: gpuloom
         gpuloom.dev/workload: nfd-worker
+      annotations:
+        cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
+        gpuloom.dev/config-checksum: sha256-8d3dbb2105b597b5
     spec:
+      volumes:
+      - name: config
+        configMap:
+          name: nfd-worker-config
+          items:
+          - key: nfd-worker.conf
+            path: nfd-worker.conf
+      - name: features
+        hostPath:
+          path: /etc/kubernetes/node-feature-discovery/features.d
+      - name: host-boot
+        hostPath:
+          path: /boot
+      - name: host-os-release
+        hostPath:
+          path: /etc/os-release
+      - name: host-lib
+        hostPath:
+          path: /lib
+      - name: host-swaps
+        hostPath:
+          path: /proc/swaps
+      - name: host-sys
+        hostPath:
+          path: /sys
+      - name: host-usr-lib
+        hostPath:
+          path: /usr/lib
+      containers:
+      - name: nfd-worker
+        image: registry.k8s.io/nfd/node-feature-discovery:v0.20.1
+        command:
+        - nfd-worker
+        ports:
+        - name: http
+          containerPort: 8080
+          protocol: TCP
+        env:
+        - name: NODE_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: spec.nodeName
+        - name: POD_UID
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.uid
+        resources:
+          requests:
+            cpu: "5m"
+            memory: "64Mi"
+        volumeMounts:
+        - name: config
+          readOnly: true
+          mountPath: /etc/kubernetes/node-feature-discovery
+        - name: features
+          readOnly: true
+          mountPath: /etc/kubernetes/node-feature-discovery/features.d
+        - name: host-boot
+          readOnly: true
+          mountPath: /host-boot
+        - name: host-os-release
+          readOnly: true
+          mountPath: /host-etc/os-release
+        - name: host-lib
+          readOnly: true
+          mountPath: /host-lib
+        - name: host-swaps
+          readOnly: true
+          mountPath: /host-proc/swaps
+        - name: host-sys
+          readOnly: true
+          mountPath: /host-sys
+        - name: host-usr-lib
+          readOnly: true
+          mountPath: /host-usr/lib
+        livenessProbe:
+          httpGet:
+            path: /healthz
+            port: http
+          timeoutSeconds: 5
+        readinessProbe:
+          httpGet:
+            path: /healthz
+            port: http
+          timeoutSeconds: 5
+        startupProbe:
+          httpGet:
+            path: /healthz
+            port: http
+          periodSeconds: 5
+          failureThreshold: 60
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+      serviceAccountName: nfd-worker
+      automountServiceAccountToken: true
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -37,113 +140,10 @@ spec:
                 values:
                 - auto
                 - fargate
-      automountServiceAccountToken: true
-      containers:
-      - command:
-        - nfd-worker
-        env:
-        - name: NODE_NAME
-          valueFrom:
-            fieldRef:
-              fieldPath: spec.nodeName
-        - name: POD_UID
-          valueFrom:
-            fieldRef:
-              fieldPath: metadata.uid
-        image: registry.k8s.io/nfd/node-feature-discovery:v0.20.1
-        livenessProbe:
-          httpGet:
-            path: /healthz
-            port: http
-          timeoutSeconds: 5
-        name: nfd-worker
-        ports:
-        - containerPort: 8080
-          name: http
-          protocol: TCP
-        readinessProbe:
-          httpGet:
-            path: /healthz
-            port: http
-          timeoutSeconds: 5
-        resources:
-          requests:
-            cpu: 5m
-            memory: 64Mi
-        securityContext:
-          allowPrivilegeEscalation: false
-          capabilities:
-            drop:
-            - ALL
-          readOnlyRootFilesystem: true
-          runAsNonRoot: true
-          seccompProfile:
-            type: RuntimeDefault
-        startupProbe:
-          failureThreshold: 60
-          httpGet:
-            path: /healthz
-            port: http
-          periodSeconds: 5
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /etc/kubernetes/node-feature-discovery
-          name: config
-          readOnly: true
-        - mountPath: /etc/kubernetes/node-feature-discovery/features.d
-          name: features
-          readOnly: true
-        - mountPath: /host-boot
-          name: host-boot
-          readOnly: true
-        - mountPath: /host-etc/os-release
-          name: host-os-release
-          readOnly: true
-        - mountPath: /host-lib
-          name: host-lib
-          readOnly: true
-        - mountPath: /host-proc/swaps
-          name: host-swaps
-          readOnly: true
-        - mountPath: /host-sys
-          name: host-sys
-          readOnly: true
-        - mountPath: /host-usr/lib
-          name: host-usr-lib
-          readOnly: true
-      priorityClassName: system-node-critical
-      serviceAccountName: nfd-worker
       tolerations:
       - operator: Exists
-      volumes:
-      - configMap:
-          items:
-          - key: nfd-worker.conf
-            path: nfd-worker.conf
-          name: nfd-worker-config
-        name: config
-      - hostPath:
-          path: /etc/kubernetes/node-feature-discovery/features.d
-        name: features
-      - hostPath:
-          path: /boot
-        name: host-boot
-      - hostPath:
-          path: /etc/os-release
-        name: host-os-release
-      - hostPath:
-          path: /lib
-        name: host-lib
-      - hostPath:
-          path: /proc/swaps
-        name: host-swaps
-      - hostPath:
-          path: /sys
-        name: host-sys
-      - hostPath:
-          path: /usr/lib
-        name: host-usr-lib
+      priorityClassName: system-node-critical
   updateStrategy:
-    rollingUpdate:
-      maxUnavailable: 100%
     type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: "100%"

@@ -2,14 +2,14 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  annotations:
-    argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    kustomize.toolkit.fluxcd.io/prune: disabled
+  name: nodefeatures.nfd.k8s-sigs.io
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nfd-master
     app.kubernetes.io/part-of: gpuloom
-  name: nodefeatures.nfd.k8s-sigs.io
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   group: nfd.k8s-sigs.io
   names:

@@ -2,39 +2,39 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: gpuloom-nfd-master
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nfd-master
     app.kubernetes.io/part-of: gpuloom
-  name: gpuloom-nfd-master
 rules:
-- apiGroups:
+- verbs:
+  - get
+  - list
+  - patch
+  apiGroups:
   - ""
   resources:
   - nodes
-  verbs:
-  - get
-  - list
+- verbs:
   - patch
-- apiGroups:
+  apiGroups:
   - ""
   resources:
   - nodes/status
-  verbs:
-  - patch
-- apiGroups:
+- verbs:
+  - get
+  - list
+  - watch
+  apiGroups:
   - nfd.k8s-sigs.io
   resources:
   - nodefeatures
-  verbs:
+- verbs:
   - get
   - list
   - watch
-- apiGroups:
+  apiGroups:
   - nfd.k8s-sigs.io
   resources:
   - nodefeaturerules
-  verbs:
-  - get
-  - list
-  - watch

@@ -2,25 +2,25 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
+  name: nvidia-gfd
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nvidia-gfd
     app.kubernetes.io/part-of: gpuloom
-  name: nvidia-gfd
-  namespace: gpu-system
 rules:
-- apiGroups:
+- verbs:
+  - get
+  apiGroups:
   - ""
   resources:
   - pods
-  verbs:
-  - get
-- apiGroups:
-  - nfd.k8s-sigs.io
-  resources:
-  - nodefeatures
-  verbs:
+- verbs:
   - create
   - get
   - update
   - delete
+  apiGroups:
+  - nfd.k8s-sigs.io
+  resources:
+  - nodefeatures

@@ -2,17 +2,17 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
+  name: nvidia-gfd
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nvidia-gfd
     app.kubernetes.io/part-of: gpuloom
+subjects:
+- kind: ServiceAccount
   name: nvidia-gfd
   namespace: gpu-system
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: nvidia-gfd
-subjects:
-- kind: ServiceAccount
-  name: nvidia-gfd
-  namespace: gpu-system

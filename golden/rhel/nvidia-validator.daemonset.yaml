@@ -2,28 +2,216 @@
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
+  name: nvidia-validator
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nvidia-validator
     app.kubernetes.io/part-of: gpuloom
-  name: nvidia-validator
-  namespace: gpu-system
 spec:
   selector:
     matchLabels:
       gpuloom.dev/workload: nvidia-validator
   template:
     metadata:
-      annotations:
-        cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-b211b15de9d423e1
       labels:
         app: nvidia-operator-validator
         app.kubernetes.io/managed-by: gpuloom
         app.kubernetes.io/name: nvidia-validator
         app.kubernetes.io/part-of: gpuloom
         gpuloom.dev/workload: nvidia-validator
+      annotations:
+        cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
+        gpuloom.dev/config-checksum: sha256-b211b15de9d423e1
     spec:
+      volumes:
+      - name: host-root
+        hostPath:
+          path: /
+      - name: state
+        emptyDir: {}
+      - name: scripts
+        configMap:
+          name: nvidia-scripts
+          items:
+          - key: driver.sh
+            path: driver.sh
+          - key: host-driver.sh
+            path: host-driver.sh
+          - key: validator.sh
+            path: validator.sh
+          - key: wait-for-driver.sh
+            path: wait-for-driver.sh
+          - key: wait.sh
+            path: wait.sh
+      - name: no-compat-libraries
+        emptyDir: {}
+      initContainers:
+      - name: wait-for-driver
+        image: docker.io/library/busybox:1.37.0-musl
+        command:
+        - /bin/sh
+        - /gpuloom/wait-for-driver.sh
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: void
+        - name: DRIVER_MODE
+          value: container
+        - name: HOST_SMI_PATHS
+          value: /usr/bin/nvidia-smi
+        - name: NEEDS_TOOLKIT_POD
+          value: "true"
+        - name: WAIT_SECONDS
+          value: "1800"
+        resources:
+          requests:
+            cpu: "5m"
+            memory: "16Mi"
+        volumeMounts:
+        - name: host-root
+          readOnly: true
+          mountPath: /host
+          mountPropagation: HostToContainer
+        - name: state
+          mountPath: /run/gpuloom
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          privileged: true
+          runAsUser: 0
+      - name: check-injection
+        image: nvcr.io/nvidia/k8s/cuda-sample:vectoradd-cuda12.5.0
+        command:
+        - timeout
+        - "--verbose"
+        - "--kill-after=10"
+        - "120"
+        - nvidia-smi
+        - "-L"
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: all
+        - name: NVIDIA_DRIVER_CAPABILITIES
+          value: compute,utility
+        - name: NVIDIA_DISABLE_REQUIRE
+          value: "true"
+        resources:
+          requests:
+            cpu: "10m"
+            memory: "64Mi"
+        volumeMounts:
+        - name: no-compat-libraries
+          mountPath: /usr/local/cuda/compat
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          privileged: true
+          runAsUser: 0
+      - name: check-cuda
+        image: nvcr.io/nvidia/k8s/cuda-sample:vectoradd-cuda12.5.0
+        command:
+        - timeout
+        - "--verbose"
+        - "--kill-after=10"
+        - "120"
+        - /cuda-samples/vectorAdd
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: all
+        - name: NVIDIA_DRIVER_CAPABILITIES
+          value: compute,utility
+        - name: NVIDIA_DISABLE_REQUIRE
+          value: "true"
+        resources:
+          requests:
+            cpu: "10m"
+            memory: "64Mi"
+        volumeMounts:
+        - name: no-compat-libraries
+          mountPath: /usr/local/cuda/compat
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          privileged: true
+          runAsUser: 0
+      - name: wait-for-plugin
+        image: docker.io/library/busybox:1.37.0-musl
+        command:
+        - /bin/sh
+        - /gpuloom/validator.sh
+        - wait-for-plugin
+        env:
+        - name: PLUGIN_SOCKET
+          value: "/var/lib/kubelet/device-plugins/nvidia-[^/]+\\.sock"
+        - name: WAIT_SECONDS
+          value: "600"
+        resources:
+          requests:
+            cpu: "5m"
+            memory: "16Mi"
+        volumeMounts:
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsUser: 65534
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+      containers:
+      - name: nvidia-validator
+        image: docker.io/library/busybox:1.37.0-musl
+        command:
+        - /bin/sh
+        - /gpuloom/validator.sh
+        - idle
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: void
+        - name: DRIVER_MODE
+          value: container
+        - name: HOST_SMI_PATHS
+          value: /usr/bin/nvidia-smi
+        - name: NEEDS_TOOLKIT_POD
+          value: "true"
+        - name: PLUGIN_SOCKET
+          value: "/var/lib/kubelet/device-plugins/nvidia-[^/]+\\.sock"
+        resources:
+          requests:
+            cpu: "5m"
+            memory: "16Mi"
+        volumeMounts:
+        - name: host-root
+          readOnly: true
+          mountPath: /host
+          mountPropagation: HostToContainer
+        - name: state
+          mountPath: /run/gpuloom
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        readinessProbe:
+          exec:
+            command:
+            - /bin/sh
+            - /gpuloom/validator.sh
+            - ready
+          timeoutSeconds: 30
+          periodSeconds: 10
+          failureThreshold: 1
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          privileged: true
+          runAsUser: 0
+      serviceAccountName: nvidia-validator
+      automountServiceAccountToken: false
+      hostNetwork: true
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -62,199 +250,11 @@ spec:
                 values:
                 - auto
                 - fargate
-      automountServiceAccountToken: false
-      containers:
-      - command:
-        - /bin/sh
-        - /gpuloom/validator.sh
-        - idle
-        env:
-        - name: NVIDIA_VISIBLE_DEVICES
-          value: void
-        - name: DRIVER_MODE
-          value: container
-        - name: HOST_SMI_PATHS
-          value: /usr/bin/nvidia-smi
-        - name: NEEDS_TOOLKIT_POD
-          value: "true"
-        - name: PLUGIN_SOCKET
-          value: /var/lib/kubelet/device-plugins/nvidia-[^/]+\.sock
-        image: docker.io/library/busybox:1.37.0-musl
-        name: nvidia-validator
-        readinessProbe:
-          exec:
-            command:
-            - /bin/sh
-            - /gpuloom/validator.sh
-            - ready
-          failureThreshold: 1
-          periodSeconds: 10
-          timeoutSeconds: 30
-        resources:
-          requests:
-            cpu: 5m
-            memory: 16Mi
-        securityContext:
-          privileged: true
-          runAsUser: 0
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /host
-          mountPropagation: HostToContainer
-          name: host-root
-          readOnly: true
-        - mountPath: /run/gpuloom
-          name: state
-        - mountPath: /gpuloom
-          name: scripts
-          readOnly: true
-      hostNetwork: true
-      initContainers:
-      - command:
-        - /bin/sh
-        - /gpuloom/wait-for-driver.sh
-        env:
-        - name: NVIDIA_VISIBLE_DEVICES
-          value: void
-        - name: DRIVER_MODE
-          value: container
-        - name: HOST_SMI_PATHS
-          value: /usr/bin/nvidia-smi
-        - name: NEEDS_TOOLKIT_POD
-          value: "true"
-        - name: WAIT_SECONDS
-          value: "1800"
-        image: docker.io/library/busybox:1.37.0-musl
-        name: wait-for-driver
-        resources:
-          requests:
-            cpu: 5m
-            memory: 16Mi
-        securityContext:
-          privileged: true
-          runAsUser: 0
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /host
-          mountPropagation: HostToContainer
-          name: host-root
-          readOnly: true
-        - mountPath: /run/gpuloom
-          name: state
-        - mountPath: /gpuloom
-          name: scripts
-          readOnly: true
-      - command:
-        - timeout
-        - --verbose
-        - --kill-after=10
-        - "120"
-        - nvidia-smi
-        - -L
-        env:
-        - name: NVIDIA_VISIBLE_DEVICES
-          value: all
-        - name: NVIDIA_DRIVER_CAPABILITIES
-          value: compute,utility
-        - name: NVIDIA_DISABLE_REQUIRE
-          value: "true"
-        image: nvcr.io/nvidia/k8s/cuda-sample:vectoradd-cuda12.5.0
-        name: check-injection
-        resources:
-          requests:
-            cpu: 10m
-            memory: 64Mi
-        securityContext:
-          privileged: true
-          runAsUser: 0
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /usr/local/cuda/compat
-          name: no-compat-libraries
-      - command:
-        - timeout
-        - --verbose
-        - --kill-after=10
-        - "120"
-        - /cuda-samples/vectorAdd
-        env:
-        - name: NVIDIA_VISIBLE_DEVICES
-          value: all
-        - name: NVIDIA_DRIVER_CAPABILITIES
-          value: compute,utility
-        - name: NVIDIA_DISABLE_REQUIRE
-          value: "true"
-        image: nvcr.io/nvidia/k8s/cuda-sample:vectoradd-cuda12.5.0
-        name: check-cuda
-        resources:
-          requests:
-            cpu: 10m
-            memory: 64Mi
-        securityContext:
-          privileged: true
-          runAsUser: 0
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /usr/local/cuda/compat
-          name: no-compat-libraries
-      - command:
-        - /bin/sh
-        - /gpuloom/validator.sh
-        - wait-for-plugin
-        env:
-        - name: PLUGIN_SOCKET
-          value: /var/lib/kubelet/device-plugins/nvidia-[^/]+\.sock
-        - name: WAIT_SECONDS
-          value: "600"
-        image: docker.io/library/busybox:1.37.0-musl
-        name: wait-for-plugin
-        resources:
-          requests:
-            cpu: 5m
-            memory: 16Mi
-        securityContext:
-          allowPrivilegeEscalation: false
-          capabilities:
-            drop:
-            - ALL
-          readOnlyRootFilesystem: true
-          runAsNonRoot: true
-          runAsUser: 65534
-          seccompProfile:
-            type: RuntimeDefault
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /gpuloom
-          name: scripts
-          readOnly: true
-      priorityClassName: system-node-critical
-      runtimeClassName: nvidia
-      serviceAccountName: nvidia-validator
       tolerations:
       - operator: Exists
-      volumes:
-      - hostPath:
-          path: /
-        name: host-root
-      - emptyDir: {}
-        name: state
-      - configMap:
-          items:
-          - key: driver.sh
-            path: driver.sh
-          - key: host-driver.sh
-            path: host-driver.sh
-          - key: validator.sh
-            path: validator.sh
-          - key: wait-for-driver.sh
-            path: wait-for-driver.sh
-          - key: wait.sh
-            path: wait.sh
-          name: nvidia-scripts
-        name: scripts
-      - emptyDir: {}
-        name: no-compat-libraries
+      priorityClassName: system-node-critical
+      runtimeClassName: nvidia
   updateStrategy:
-    rollingUpdate:
-      maxUnavailable: 100%
     type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: "100%"

@@ -2,27 +2,71 @@
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
+  name: intel-device-plugin
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: intel-device-plugin
     app.kubernetes.io/part-of: gpuloom
-  name: intel-device-plugin
-  namespace: gpu-system
 spec:
   selector:
     matchLabels:
       gpuloom.dev/workload: intel-device-plugin
   template:
     metadata:
-      annotations:
-        cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
       labels:
         app.kubernetes.io/managed-by: gpuloom
         app.kubernetes.io/name: intel-device-plugin
         app.kubernetes.io/part-of: gpuloom
         gpuloom.dev/one-per-node: intel-device-plugin
         gpuloom.dev/workload: intel-device-plugin
+      annotations:
+        cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
     spec:
+      volumes:
+      - name: dev-dri
+        hostPath:
+          path: /dev/dri
+      - name: sys-drm
+        hostPath:
+          path: /sys/class/drm
+      - name: device-plugins
+        hostPath:
+          path: /var/lib/kubelet/device-plugins
+      - name: cdi
+        hostPath:
+          path: /var/run/cdi
+      containers:
+      - name: intel-device-plugin
+        image: docker.io/intel/intel-gpu-plugin:0.36.0
+        resources:
+          requests:
+            cpu: "40m"
+            memory: "45Mi"
+        volumeMounts:
+        - name: dev-dri
+          readOnly: true
+          mountPath: /dev/dri
+        - name: sys-drm
+          readOnly: true
+          mountPath: /sys/class/drm
+        - name: device-plugins
+          mountPath: /var/lib/kubelet/device-plugins
+        - name: cdi
+          mountPath: /var/run/cdi
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          seLinuxOptions:
+            type: container_device_plugin_t
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+      serviceAccountName: intel-device-plugin
+      automountServiceAccountToken: false
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -98,56 +142,12 @@ spec:
           - labelSelector:
               matchLabels:
                 gpuloom.dev/one-per-node: intel-device-plugin
-            namespaceSelector: {}
             topologyKey: kubernetes.io/hostname
-      automountServiceAccountToken: false
-      containers:
-      - image: docker.io/intel/intel-gpu-plugin:0.36.0
-        name: intel-device-plugin
-        resources:
-          requests:
-            cpu: 40m
-            memory: 45Mi
-        securityContext:
-          allowPrivilegeEscalation: false
-          capabilities:
-            drop:
-            - ALL
-          readOnlyRootFilesystem: true
-          seLinuxOptions:
-            type: container_device_plugin_t
-          seccompProfile:
-            type: RuntimeDefault
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /dev/dri
-          name: dev-dri
-          readOnly: true
-        - mountPath: /sys/class/drm
-          name: sys-drm
-          readOnly: true
-        - mountPath: /var/lib/kubelet/device-plugins
-          name: device-plugins
-        - mountPath: /var/run/cdi
-          name: cdi
-      priorityClassName: system-node-critical
-      serviceAccountName: intel-device-plugin
+            namespaceSelector: {}
       tolerations:
       - operator: Exists
-      volumes:
-      - hostPath:
-          path: /dev/dri
-        name: dev-dri
-      - hostPath:
-          path: /sys/class/drm
-        name: sys-drm
-      - hostPath:
-          path: /var/lib/kubelet/device-plugins
-        name: device-plugins
-      - hostPath:
-          path: /var/run/cdi
-        name: cdi
+      priorityClassName: system-node-critical
   updateStrategy:
-    rollingUpdate:
-      maxUnavailable: 10%
     type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: "10%"

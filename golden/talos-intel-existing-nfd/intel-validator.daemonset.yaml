@@ -2,27 +2,139 @@
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
+  name: intel-validator
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: intel-validator
     app.kubernetes.io/part-of: gpuloom
-  name: intel-validator
-  namespace: gpu-system
 spec:
   selector:
     matchLabels:
       gpuloom.dev/workload: intel-validator
   template:
     metadata:
-      annotations:
-        cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-902d7ba7abb35db8
       labels:
         app.kubernetes.io/managed-by: gpuloom
         app.kubernetes.io/name: intel-validator
         app.kubernetes.io/part-of: gpuloom
         gpuloom.dev/workload: intel-validator
+      annotations:
+        cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
+        gpuloom.dev/config-checksum: sha256-902d7ba7abb35db8
     spec:
+      volumes:
+      - name: scripts
+        configMap:
+          name: intel-scripts
+          items:
+          - key: driver.sh
+            path: driver.sh
+          - key: validator.sh
+            path: validator.sh
+          - key: wait-for-driver.sh
+            path: wait-for-driver.sh
+          - key: wait.sh
+            path: wait.sh
+      initContainers:
+      - name: wait-for-driver
+        image: docker.io/library/busybox:1.37.0-musl
+        command:
+        - /bin/sh
+        - /gpuloom/wait-for-driver.sh
+        env:
+        - name: WAIT_SECONDS
+          value: "600"
+        resources:
+          requests:
+            cpu: "5m"
+            memory: "16Mi"
+        volumeMounts:
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsUser: 65534
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+      - name: wait-for-plugin
+        image: docker.io/library/busybox:1.37.0-musl
+        command:
+        - /bin/sh
+        - /gpuloom/validator.sh
+        - wait-for-plugin
+        env:
+        - name: PLUGIN_SOCKET
+          value: "/var/lib/kubelet/device-plugins/gpu\\.intel\\.com-(i915|xe)\\.sock"
+        - name: WAIT_SECONDS
+          value: "600"
+        resources:
+          requests:
+            cpu: "5m"
+            memory: "16Mi"
+        volumeMounts:
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsUser: 65534
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+      containers:
+      - name: intel-validator
+        image: docker.io/library/busybox:1.37.0-musl
+        command:
+        - /bin/sh
+        - /gpuloom/validator.sh
+        - idle
+        env:
+        - name: PLUGIN_SOCKET
+          value: "/var/lib/kubelet/device-plugins/gpu\\.intel\\.com-(i915|xe)\\.sock"
+        resources:
+          requests:
+            cpu: "5m"
+            memory: "16Mi"
+        volumeMounts:
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        readinessProbe:
+          exec:
+            command:
+            - /bin/sh
+            - /gpuloom/validator.sh
+            - ready
+          timeoutSeconds: 30
+          periodSeconds: 10
+          failureThreshold: 1
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsUser: 65534
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+      serviceAccountName: intel-validator
+      automountServiceAccountToken: false
+      hostNetwork: true
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -93,122 +205,10 @@ spec:
                 values:
                 - auto
                 - fargate
-      automountServiceAccountToken: false
-      containers:
-      - command:
-        - /bin/sh
-        - /gpuloom/validator.sh
-        - idle
-        env:
-        - name: PLUGIN_SOCKET
-          value: /var/lib/kubelet/device-plugins/gpu\.intel\.com-(i915|xe)\.sock
-        image: docker.io/library/busybox:1.37.0-musl
-        name: intel-validator
-        readinessProbe:
-          exec:
-            command:
-            - /bin/sh
-            - /gpuloom/validator.sh
-            - ready
-          failureThreshold: 1
-          periodSeconds: 10
-          timeoutSeconds: 30
-        resources:
-          requests:
-            cpu: 5m
-            memory: 16Mi
-        securityContext:
-          allowPrivilegeEscalation: false
-          capabilities:
-            drop:
-            - ALL
-          readOnlyRootFilesystem: true
-          runAsNonRoot: true
-          runAsUser: 65534
-          seccompProfile:
-            type: RuntimeDefault
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /gpuloom
-          name: scripts
-          readOnly: true
-      hostNetwork: true
-      initContainers:
-      - command:
-        - /bin/sh
-        - /gpuloom/wait-for-driver.sh
-        env:
-        - name: WAIT_SECONDS
-          value: "600"
-        image: docker.io/library/busybox:1.37.0-musl
-        name: wait-for-driver
-        resources:
-          requests:
-            cpu: 5m
-            memory: 16Mi
-        securityContext:
-          allowPrivilegeEscalation: false
-          capabilities:
-            drop:
-            - ALL
-          readOnlyRootFilesystem: true
-          runAsNonRoot: true
-          runAsUser: 65534
-          seccompProfile:
-            type: RuntimeDefault
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /gpuloom
-          name: scripts
-          readOnly: true
-      - command:
-        - /bin/sh
-        - /gpuloom/validator.sh
-        - wait-for-plugin
-        env:
-        - name: PLUGIN_SOCKET
-          value: /var/lib/kubelet/device-plugins/gpu\.intel\.com-(i915|xe)\.sock
-        - name: WAIT_SECONDS
-          value: "600"
-        image: docker.io/library/busybox:1.37.0-musl
-        name: wait-for-plugin
-        resources:
-          requests:
-            cpu: 5m
-            memory: 16Mi
-        securityContext:
-          allowPrivilegeEscalation: false
-          capabilities:
-            drop:
-            - ALL
-          readOnlyRootFilesystem: true
-          runAsNonRoot: true
-          runAsUser: 65534
-          seccompProfile:
-            type: RuntimeDefault
-        terminationMessagePolicy: FallbackToLogsOnError
-        volumeMounts:
-        - mountPath: /gpuloom
-          name: scripts
-          readOnly: true
-      priorityClassName: system-node-critical
-      serviceAccountName: intel-validator
       tolerations:
       - operator: Exists
-      volumes:
-      - configMap:
-          items:
-          - key: driver.sh
-            path: driver.sh
-          - key: validator.sh
-            path: validator.sh
-          - key: wait-for-driver.sh
-            path: wait-for-driver.sh
-          - key: wait.sh
-            path: wait.sh
-          name: intel-scripts
-        name: scripts
+      priorityClassName: system-node-critical
   updateStrategy:
-    rollingUpdate:
-      maxUnavailable: 100%
     type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: "100%"

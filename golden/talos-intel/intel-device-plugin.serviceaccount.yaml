@@ -2,9 +2,9 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  name: intel-device-plugin
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: intel-device-plugin
     app.kubernetes.io/part-of: gpuloom
-  name: intel-device-plugin
-  namespace: gpu-system

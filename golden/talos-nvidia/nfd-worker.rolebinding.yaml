@@ -2,17 +2,17 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
+  name: nfd-worker
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nfd-worker
     app.kubernetes.io/part-of: gpuloom
+subjects:
+- kind: ServiceAccount
   name: nfd-worker
   namespace: gpu-system
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: nfd-worker
-subjects:
-- kind: ServiceAccount
-  name: nfd-worker
-  namespace: gpu-system

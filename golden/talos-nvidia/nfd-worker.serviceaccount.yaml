@@ -2,9 +2,9 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  name: nfd-worker
+  namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
     app.kubernetes.io/name: nfd-worker
     app.kubernetes.io/part-of: gpuloom
-  name: nfd-worker
-  namespace: gpu-system

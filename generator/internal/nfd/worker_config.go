@@ -7,25 +7,25 @@ import (
 )
 
 type rule struct {
-	Name           string            `yaml:"name"`
-	Labels         map[string]string `yaml:"labels,omitempty"`
-	LabelsTemplate string            `yaml:"labelsTemplate,omitempty"`
-	MatchFeatures  []term            `yaml:"matchFeatures"`
-	MatchAny       []alternative     `yaml:"matchAny,omitempty"`
+	Name           string            `json:"name"`
+	Labels         map[string]string `json:"labels,omitempty"`
+	LabelsTemplate string            `json:"labelsTemplate,omitempty"`
+	MatchFeatures  []term            `json:"matchFeatures"`
+	MatchAny       []alternative     `json:"matchAny,omitempty"`
 }
 
 type alternative struct {
-	MatchFeatures []term `yaml:"matchFeatures,flow"`
+	MatchFeatures []term `json:"matchFeatures"`
 }
 
 type term struct {
-	Feature          string                `yaml:"feature"`
-	MatchExpressions map[string]expression `yaml:"matchExpressions,flow"`
+	Feature          string                `json:"feature"`
+	MatchExpressions map[string]expression `json:"matchExpressions"`
 }
 
 type expression struct {
-	Op    string   `yaml:"op"`
-	Value []string `yaml:"value,omitempty"`
+	Op    string   `json:"op"`
+	Value []string `json:"value,omitempty"`
 }
 
 // workerConfig holds the rules itself. As NodeFeatureRules they could not be
@@ -35,11 +35,11 @@ func workerConfig(vendors []kube.Detection, needsBuild bool) string {
 		Core struct {
 			// With an owner, replacing the worker's DaemonSet would strip every
 			// node's labels, and so remove the drivers that select on them.
-			OwnerRefs []string `yaml:"ownerRefs"`
-		} `yaml:"core"`
+			OwnerRefs []string `json:"ownerRefs"`
+		} `json:"core"`
 		Sources struct {
-			Custom []rule `yaml:"custom"`
-		} `yaml:"sources"`
+			Custom []rule `json:"custom"`
+		} `json:"sources"`
 	}
 	for _, vendor := range vendors {
 		config.Sources.Custom = append(config.Sources.Custom, gpuRule(vendor))

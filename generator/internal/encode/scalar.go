@@ -1,0 +1,39 @@
+package encode
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// scalar quotes all but words that every version of YAML reads as that text.
+// Go's escapes are a subset of YAML's.
+func scalar(text string) string {
+	if isWord(text) {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
+func isWord(text string) bool {
+	for i, r := range text {
+		switch {
+		case 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || r == '/':
+		case i > 0 && ('0' <= r && r <= '9' || strings.ContainsRune("._-:=@,+", r)):
+		default:
+			return false
+		}
+	}
+	switch strings.ToLower(text) {
+	case "", "y", "n", "yes", "no", "on", "off", "true", "false", "null":
+		return false
+	}
+	return !strings.HasSuffix(text, ":")
+}
+
+// isBlock reports whether text is lines that a literal block keeps exactly.
+func isBlock(text string) bool {
+	body, endsLine := strings.CutSuffix(text, "\n")
+	return endsLine && body != "" && body == strings.TrimSpace(body) &&
+		!strings.ContainsFunc(body, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) })
+}
