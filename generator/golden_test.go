@@ -1,0 +1,159 @@
+package generator_test
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/catalog"
+	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/stacktest"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+func TestGolden(t *testing.T) {
+	want := map[string]string{}
+	for _, example := range stacktest.Examples(t) {
+		stack := stacktest.Example(t, example)
+		for name, content := range stack.Files() {
+			want[filepath.Join(example, name)] = string(content)
+		}
+		want[filepath.Join(example, "PERMISSIONS.md")] = permissions(stack)
+	}
+	root := stacktest.Path("golden")
+	if *update {
+		require.NoError(t, os.RemoveAll(root))
+		for name, content := range want {
+			require.NoError(t, os.MkdirAll(filepath.Join(root, filepath.Dir(name)), 0o777))
+			require.NoError(t, os.WriteFile(filepath.Join(root, name), []byte(content), 0o666))
+		}
+	}
+
+	require.NoError(t, filepath.WalkDir(root, func(path string, entry os.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		name := strings.TrimPrefix(path, root+string(filepath.Separator))
+		got, err := os.ReadFile(path)
+		if content, wanted := want[name]; wanted {
+			assert.Equal(t, content, string(got), "golden/%s is stale; run make golden and read the change", name)
+		} else {
+			t.Errorf("golden/%s is orphaned; run make golden", name)
+		}
+		delete(want, name)
+		return err
+	}))
+	assert.Empty(t, slices.Sorted(maps.Keys(want)), "goldens are missing; run make golden")
+}
+
+func TestEveryProfileAndDriverModeHasAnExample(t *testing.T) {
+	var covered []string
+	for _, example := range stacktest.Examples(t) {
+		p, err := plan.Parse(example, stacktest.ExampleSpec(t, example))
+		require.NoError(t, err)
+		for _, pool := range p.Pools {
+			if pool.NVIDIA == nil {
+				continue
+			}
+			mode := spec.Preinstalled
+			if pool.NVIDIA.Driver != nil {
+				mode = spec.Container
+			}
+			covered = append(covered, pool.Profile.Name+" "+string(mode))
+		}
+	}
+	for _, name := range catalog.Profiles.Names() {
+		for _, mode := range catalog.Profiles.Get(name).NVIDIA.DriverModes {
+			assert.Contains(t, covered, name+" "+string(mode))
+		}
+	}
+}
+
+// grant is one rule that reaches one account.
+type grant struct{ account, scope, resource, verbs string }
+
+func grants(stack *stacktest.Stack) []grant {
+	var all []grant
+	add := func(subjects []rbacv1.Subject, scope string, rules []rbacv1.PolicyRule) {
+		for _, subject := range subjects {
+			for _, rule := range rules {
+				resource := strings.TrimSuffix(strings.Join(rule.Resources, ",")+"."+strings.Join(rule.APIGroups, ","), ".")
+				resource = strings.Join(append([]string{resource}, rule.ResourceNames...), " ")
+				all = append(all, grant{subject.Name, scope, resource, strings.Join(rule.Verbs, ", ")})
+			}
+		}
+	}
+	for _, binding := range stacktest.All[rbacv1.ClusterRoleBinding](stack, "ClusterRoleBinding") {
+		add(binding.Subjects, "cluster", stacktest.Get[rbacv1.ClusterRole](stack, "ClusterRole", binding.RoleRef.Name).Rules)
+	}
+	for _, binding := range stacktest.All[rbacv1.RoleBinding](stack, "RoleBinding") {
+		add(binding.Subjects, "namespace", stacktest.Get[rbacv1.Role](stack, "Role", binding.RoleRef.Name).Rules)
+	}
+	slices.SortStableFunc(all, func(a, b grant) int { return strings.Compare(a.account, b.account) })
+	return all
+}
+
+// permissions tabulates who may do what, so that a change shows in review.
+func permissions(stack *stacktest.Stack) string {
+	var table strings.Builder
+	table.WriteString("# Who may do what\n\n## At the API server\n\n| Account | Where | Resource | Verbs |\n|---|---|---|---|\n")
+	for _, g := range grants(stack) {
+		fmt.Fprintf(&table, "| %s | %s | %s | %s |\n", g.account, g.scope, g.resource, g.verbs)
+	}
+	table.WriteString("\n## On the node\n\n| Workload | Token | Privileged containers | Host namespaces | Writable host paths |\n|---|---|---|---|---|\n")
+	templates := stack.Templates()
+	for _, name := range slices.Sorted(maps.Keys(templates)) {
+		pod := templates[name].Spec
+		var namespaces []string
+		for namespace, shared := range map[string]bool{"IPC": pod.HostIPC, "network": pod.HostNetwork, "PID": pod.HostPID} {
+			if shared {
+				namespaces = append(namespaces, namespace)
+			}
+		}
+		fmt.Fprintf(&table, "| %s | %t | %s | %s | %s |\n", name, *pod.AutomountServiceAccountToken,
+			cell(privilegedContainers(pod)), cell(namespaces), cell(writableHostPaths(pod)))
+	}
+	return table.String()
+}
+
+func cell(values []string) string {
+	if len(values) == 0 {
+		return "none"
+	}
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(values))), ", ")
+}
+
+func privilegedContainers(pod corev1.PodSpec) []string {
+	var names []string
+	for _, c := range stacktest.Containers(pod) {
+		if c.SecurityContext.Privileged != nil && *c.SecurityContext.Privileged {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+func writableHostPaths(pod corev1.PodSpec) []string {
+	var paths []string
+	for _, volume := range pod.Volumes {
+		for _, c := range stacktest.Containers(pod) {
+			writes := func(m corev1.VolumeMount) bool { return m.Name == volume.Name && !m.ReadOnly }
+			if volume.HostPath != nil && slices.ContainsFunc(c.VolumeMounts, writes) {
+				paths = append(paths, volume.HostPath.Path)
+			}
+		}
+	}
+	return paths
+}
