@@ -62,7 +62,7 @@ kustomize and kpt.`,
 			return krm.Run(cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 		}),
 	}
-	root.AddCommand(newRender(), newProfiles(), newVersion())
+	root.AddCommand(newRender(), newProfiles(), newExplain(), newSchema(), newVersion())
 	return root
 }
 

@@ -54,10 +54,14 @@ func TestWrongUsageExits2(t *testing.T) {
 
 func TestReferenceCommands(t *testing.T) {
 	for line, want := range map[string]string{
-		"profiles":        "nvidia.driver.mode: container, preinstalled",
-		"version":         "releases: 2026-12",
-		"completion bash": "__start_gpuloom",
-		"--help":          "render",
+		"profiles":                        "nvidia.driver.mode: container, preinstalled",
+		"version":                         "releases: 2026-12",
+		"completion bash":                 "__start_gpuloom",
+		"--help":                          "render",
+		"schema":                          `"additionalProperties": false`,
+		"explain":                         "  profile (string)",
+		"explain nvidia.driver":           "  mode (one of preinstalled, container)\n    Only container",
+		"explain spec.tolerations[0].key": "spec.tolerations.key (string)",
 	} {
 		got := run("", strings.Fields(line)...)
 		assert.Equal(t, 0, got.status, line)
@@ -73,4 +77,9 @@ func TestNoArgumentsAndNoResourceListFails(t *testing.T) {
 		assert.Empty(t, got.stdout)
 		assert.Contains(t, got.stderr, "gpuloom render")
 	}
+}
+
+func TestExplainSuggestsAField(t *testing.T) {
+	assert.Equal(t, outcome{1, "", "spec.nvidia.drivr: unknown field; did you mean \"driver\"?\n"}, run("", "explain", "nvidia.drivr"))
+	assert.Equal(t, outcome{1, "", "spec.profile has no fields\n"}, run("", "explain", "profile.name"))
 }

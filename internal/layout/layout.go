@@ -1,0 +1,27 @@
+// Package layout fits text to a terminal.
+package layout
+
+import "strings"
+
+// Width is the number of columns that output stays within.
+const Width = 80
+
+// Wrap breaks text into lines. The first starts with first, and the others
+// with as many spaces. A word that is too long stays whole, so it can be copied.
+func Wrap(first, text string) string {
+	var lines strings.Builder
+	line, empty := first, true
+	for word := range strings.FieldsSeq(text) {
+		switch {
+		case empty:
+			line += word
+		case len(line)+1+len(word) > Width:
+			lines.WriteString(line + "\n")
+			line = strings.Repeat(" ", len(first)) + word
+		default:
+			line += " " + word
+		}
+		empty = false
+	}
+	return lines.String() + strings.TrimRight(line, " ") + "\n"
+}
