@@ -80,7 +80,11 @@ func TestPrepareNodeNeverSucceedsOnAHostWithItsOwnLateDriver(t *testing.T) {
 		assertStopsOnSIGTERM(t, running)
 
 		smi.Set(answers)
-		assertFailure(t, container.ShortenWait(2).Run(), "the host has its own driver (/usr/bin/nvidia-smi)")
+		result := container.ShortenWait(2).Run()
+		assertFailure(t, result, "the host has its own driver (/usr/bin/nvidia-smi)")
+		assert.NotContains(t, result.Log, "not found", "copy-shell must bring every program that the wait runs")
+		// Debian's shell has date built in, so its absence would not show.
+		assert.True(t, r.pod.Volume("shell").Exists("date"), "copy-shell must bring date")
 	})
 }
 

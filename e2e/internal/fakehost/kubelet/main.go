@@ -38,7 +38,7 @@ func Main(m *testing.M) {
 
 func run(m *testing.M) (code int, err error) {
 	if os.Getuid() != 0 {
-		return 0, errors.New("these tests switch users, so they need root: run `go test -exec sudo`")
+		return 0, errors.New(`these tests switch users, so they need root: run them under sudo env "PATH=$PATH"`)
 	}
 	// The scripts mostly sleep, so the default of one test per core would waste minutes. The command line still wins.
 	if err := flag.Set("test.parallel", "48"); err != nil {
