@@ -23,7 +23,7 @@ func run(stdin string, args ...string) outcome {
 	return outcome{status, stdout.String(), stderr.String()}
 }
 
-func spec(body string) string { return string(stacktest.Spec(body)) }
+func specText(body string) string { return string(stacktest.Spec(body)) }
 
 func readDir(t *testing.T, dir string) map[string]string {
 	t.Helper()
@@ -71,7 +71,7 @@ func TestReferenceCommands(t *testing.T) {
 }
 
 func TestNoArgumentsAndNoResourceListFails(t *testing.T) {
-	for _, stdin := range []string{"", spec("profile: talos, nvidia: {}")} {
+	for _, stdin := range []string{"", specText("profile: talos, nvidia: {}")} {
 		got := run(stdin)
 		assert.Equal(t, 1, got.status)
 		assert.Empty(t, got.stdout)

@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	nvidiaSpec = spec("profile: talos, nvidia: {}")
-	intelSpec  = spec("profile: talos, intel: {}")
+	nvidiaSpec = specText("profile: talos, nvidia: {}")
+	intelSpec  = specText("profile: talos, intel: {}")
 )
 
 func TestRenderFindsTheSpec(t *testing.T) {
@@ -29,7 +29,7 @@ func TestRenderFindsTheSpec(t *testing.T) {
 }
 
 func TestWarningsGoToStderr(t *testing.T) {
-	got := run(spec("profile: talos, nvidia: {}, createNamespace: false"), "render", "-")
+	got := run(specText("profile: talos, nvidia: {}, createNamespace: false"), "render", "-")
 	assert.Equal(t, 0, got.status)
 	assert.Contains(t, got.stderr, "warning: stdin:4: spec.createNamespace")
 	assert.NotContains(t, got.stdout, "warning")
@@ -49,7 +49,7 @@ func TestDirectoryFollowsTheSpecAndKeepsOtherFiles(t *testing.T) {
 
 func TestRefusalLeavesTheDirectoryUntouched(t *testing.T) {
 	for foreign, stdin := range map[string]string{
-		"README.md":                          spec("profile: talos, nvidia: {driver: {mode: container}}"),
+		"README.md":                          specText("profile: talos, nvidia: {driver: {mode: container}}"),
 		"intel-device-plugin.daemonset.yaml": intelSpec,
 		"kustomization.yaml":                 intelSpec,
 		"kustomization.yml":                  intelSpec,
