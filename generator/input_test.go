@@ -68,7 +68,7 @@ func refusal(t *testing.T, spec []byte) string {
 }
 
 func TestEveryFaultIsReportedAtOnce(t *testing.T) {
-	assert.Equal(t, `gpuloom.yaml:5: spec.osVersions[0]: found the number 1.10; quote it, or tools such as kustomize turn 8.10 into 8.1
+	assert.Equal(t, `gpuloom.yaml:5: spec.osVersions[0]: found the number 1.10; quote it as you wrote it, because tools such as kustomize turn 8.10 into 8.1
 gpuloom.yaml:6: spec.intel: found no value; write `+"`intel: {}`"+`, or indent its keys below it
 gpuloom.yaml:9: spec.nvidia.driver.mod: unknown field; did you mean "mode"?
 gpuloom.yaml:10: spec.nvidia.toolkit.mode: profile talos takes no container toolkit: Talos has a read-only root and loads only its own signed modules, so both come as system extensions; write `+"`preinstalled`"+`, or remove the key
@@ -93,15 +93,16 @@ func TestUnreadableFiles(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8))
 	}
 	for spec, want := range map[string]string{
-		"":                                     "gpuloom.yaml: the file is empty; write a GPUStack",
-		"# only a comment\n---\n":              "gpuloom.yaml: the file is empty",
-		"- a\n":                                "gpuloom.yaml:1: found a list; write a GPUStack",
-		"spec:\n\tprofile: talos\n":            "gpuloom.yaml:2: not valid YAML: found character that cannot start any token; check the quotes and brackets, and indent with spaces only",
-		cleanSpec + "---\n" + cleanSpec:        "gpuloom.yaml:11: a second YAML document",
-		cleanSpec + strings.Repeat("#", 1<<20): "gpuloom.yaml: larger than the limit of 1 MiB",
-		bomb:                                   "gpuloom.yaml:1: aliases contain themselves or expand past the size limit",
-		"spec: &s {<<: *s}":                    "gpuloom.yaml:1: aliases contain themselves",
-		"kind: Kustomization\nresources: []\n": "gpuloom.yaml:1: kind: found a Kustomization; gpuloom reads `kind: GPUStack`",
+		"":                          "gpuloom.yaml: the file is empty; write a GPUStack",
+		"# only a comment\n---\n":   "gpuloom.yaml: the file is empty",
+		"- a\n":                     "gpuloom.yaml:1: found a list; write a GPUStack",
+		"spec:\n\tprofile: talos\n": "gpuloom.yaml:2: not valid YAML: found character that cannot start any token; indent with spaces, not tabs",
+		"a: b\nspec:\n  nvidia: {}\n    driver: {}\n":   "gpuloom.yaml:4: not valid YAML: did not find expected key; line this key up",
+		cleanSpec + "---\n" + cleanSpec:                 "gpuloom.yaml:11: a second YAML document",
+		cleanSpec + strings.Repeat("#", 1<<20):          "gpuloom.yaml: larger than the limit of 1 MiB",
+		bomb:                                            "gpuloom.yaml:1: aliases contain themselves or expand past the size limit",
+		"spec: &s {<<: *s}":                             "gpuloom.yaml:1: aliases contain themselves",
+		"kind: Kustomization\nresources: []\n":          "gpuloom.yaml:1: kind: found a Kustomization; gpuloom reads `kind: GPUStack`",
 		strings.Replace(cleanSpec, "v1alpha1", "v2", 1): "gpuloom.yaml:1: apiVersion: found \"gpuloom.dev/v2\"; write `apiVersion: gpuloom.dev/v1alpha1`",
 	} {
 		got := refusal(t, []byte(spec))

@@ -23,7 +23,7 @@ func containerNames(containers []corev1.Container) []string {
 func TestContainersRunInOrder(t *testing.T) {
 	assert.Equal(t, []string{"wait-for-driver", "check-injection", "check-cuda", "wait-for-plugin", "nvidia-validator"},
 		containerNames(Containers(Example(t, "rhel").Pod("nvidia-validator"))))
-	assert.Equal(t, []string{"copy-shell", "prepare-node", "check-driver-toolkit", "driver-manager", "nvidia-driver", "driver-toolkit"},
+	assert.Equal(t, []string{"copy-shell", "prepare-node", "wait-for-pull-secret", "check-driver-toolkit", "driver-manager", "nvidia-driver", "driver-toolkit"},
 		containerNames(Containers(Example(t, "openshift").Pod("nvidia-driver-rhel9-6-c93d996a"))))
 }
 

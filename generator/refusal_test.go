@@ -23,7 +23,7 @@ func TestRefusedShapes(t *testing.T) {
 	assertRefusals(t, map[string]string{
 		"profil: talos, nvidia: {}":             `spec.profil: unknown field; did you mean "profile"?`,
 		"profile: talos, Nvidia: {}":            `spec.Nvidia: unknown field; did you mean "nvidia"?`,
-		"profile: talos, nvidia: true":          "spec.nvidia: found the boolean true; write `nvidia: {}`",
+		"profile: talos, nvidia: true":          "spec.nvidia: found the boolean true; write a mapping, whose keys are enabled, detect",
 		"profile: talos, nvidia: null":          "spec.nvidia: found no value; write `nvidia: {}`",
 		talos + "driver: {}":                    "spec.driver: unknown field; indent it under spec.nvidia",
 		talos + "nfd: {zzzzz: 1}":               "spec.nfd.zzzzz: unknown field; write one of mode",
@@ -49,7 +49,7 @@ func TestRefusedStacks(t *testing.T) {
 
 		talos + "release: 2099-01":                              `spec.release: unknown release "2099-01"; write one of 2026-12`,
 		talos + "runtime: crio":                                 `spec.runtime: profile talos has no runtime "crio"; write containerd`,
-		talos + "osVersions: [1.12.6]":                          `spec.osVersions[0]: "1.12.6" is not a version of talos; write it like "v1.12.6"`,
+		talos + "osVersions: [latest]":                          `spec.osVersions[0]: "latest" is not a version of talos; write it like "v1.12.6"`,
 		talos + "osVersions: []":                                "spec.osVersions: the list is empty",
 		talos + "namespace: GPU":                                `spec.namespace: "GPU" is not a valid name`,
 		talos + "namespace: kube-system, createNamespace: true": "spec.createNamespace: kube-system belongs to Kubernetes",
@@ -77,7 +77,7 @@ func TestRefusedDrivers(t *testing.T) {
 		"profile: talos, nvidia: {update: {strategy: OnDelete}}":    "spec.nvidia.update.strategy: driver and toolkit are preinstalled",
 		"profile: talos, nvidia: {update: {evictUnmanaged: true}}":  "spec.nvidia.update.evictUnmanaged: only a driver container evicts pods",
 
-		driver("rhel", "") + `, osVersions: ["7.9"]`:       `spec.osVersions[0]: profile rhel knows no driver image for "7.9", only rhel8, rhel9, rhel10`,
+		driver("rhel", "") + `, osVersions: ["7.9"]`:       `spec.osVersions[0]: profile rhel knows no driver image for "7.9", only the images rhel8, rhel9, rhel10`,
 		driver("openshift", "") + `, osVersions: ["4.15"]`: `spec.osVersions[0]: release 2026-12 has no driver for "4.15"; set nvidia.driver.version`,
 		driver("rhel", `version: "580"`):                   at + `version: "580" is not a whole driver version`,
 		driver("rhel", "version: 580.178.04-rhel9"):        at + `version: "580.178.04-rhel9" is not a whole driver version`,
@@ -88,7 +88,7 @@ func TestRefusedDrivers(t *testing.T) {
 		driver("rhel", `build: {proxy: {http: "http://p/$(id)"}}`):   at + "build.proxy.http: not a plain URL",
 		driver("rhel", `build: {proxy: {noProxy: "a\"; id"}}`):       at + "build.proxy.noProxy: not a list of hosts",
 		driver("rhel", "build: {caConfigMap: ../ca}"):                at + `build.caConfigMap: "../ca" is not an object's name`,
-		driver("rhel", "build: {caConfigMap: nvidia-scripts}"):       "spec: two objects would be ConfigMap nvidia-scripts",
+		driver("rhel", "build: {caConfigMap: nvidia-scripts}"):       "spec: two objects would be ConfigMap nvidia-scripts; rename the one that your spec names",
 		driver("openshift", "build: {hostSubscription: true}"):       at + "build.hostSubscription: profile openshift has no subscription",
 
 		driver("rhel", `toolkitImages: {9.6.1-0: "a.io/b:c"}`):       at + "toolkitImages: profile rhel compiles in no Driver Toolkit",

@@ -38,7 +38,7 @@ func verify(p *plan.Plan, objects []kube.Object, outside map[identity]bool) erro
 	for _, object := range objects {
 		id := identify(object)
 		if rendered[id] || outside[id] {
-			refuse("two objects would be %s; rename the pool or object of yours that gives this name", id)
+			refuse("two objects would be %s; rename the one that your spec names", id)
 		}
 		rendered[id] = true
 	}

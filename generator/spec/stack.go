@@ -38,13 +38,14 @@ type Metadata struct {
 type Stack struct {
 	// The nodes' distribution. `gpuloom profiles` lists them. Required.
 	Profile string `json:"profile"`
-	// A set of upstream versions that belong together. Default: 2026-12, for good.
+	// A set of upstream versions that belong together. Default: 2026-12, in
+	// every version of gpuloom, so that updating it moves no image.
 	Release string `json:"release,omitzero"`
 	// The nodes' container runtime. Default: the profile's.
 	Runtime string `json:"runtime,omitzero"`
 	// OS versions as people say them, such as "9.6", "4.19" or v1.12.6. Only
-	// these get a driver container; no other pod is narrowed. Default: all
-	// that the release has drivers for.
+	// nodes that report their VERSION_ID get a driver container; no other pod
+	// is narrowed. Default: all that the release has drivers for.
 	OSVersions []string `json:"osVersions,omitzero"`
 	// Holds everything namespaced. Default: gpu-system.
 	Namespace string `json:"namespace,omitzero"`

@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-ae398ba65db852a6
+        gpuloom.dev/config-checksum: sha256-59b02feb96bc1c7c
     spec:
       volumes:
       - name: host-root
@@ -38,6 +38,8 @@ spec:
             path: driver.sh
           - key: host-driver.sh
             path: host-driver.sh
+          - key: toolkit-spec.sh
+            path: toolkit-spec.sh
           - key: wait-for-driver.sh
             path: wait-for-driver.sh
           - key: wait.sh

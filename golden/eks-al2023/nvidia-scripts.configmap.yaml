@@ -14,11 +14,12 @@ data:
   driver.sh: |
     # shellcheck shell=sh
     . /gpuloom/host-driver.sh
+    . /gpuloom/toolkit-spec.sh
 
     state=/run/gpuloom
     validations=/host/run/nvidia/validations
     # Doubles after each hang: a cold server with many GPUs is slow to answer.
-    smi_seconds=10
+    smi_seconds=${CHECK_SECONDS:-10}
 
     # smi_answers ROOT PATH runs nvidia-smi with no help from a shell in ROOT. It
     # does not wait for a killed one, which a wedged driver can hold for ever.
@@ -75,9 +76,9 @@ data:
       return 1
     }
 
-    # Without this description the runtime cannot create the pod's next container.
+    # Without a current description the runtime cannot create the pod's next container.
     toolkit_is_installed() {
-      [ -f /host/run/cdi/management.nvidia.com-gpu.yaml ] && return
+      [ -f "$toolkit_spec" ] && ! toolkit_spec_is_stale && return
       cause='the driver answers, but the nvidia-toolkit pod has not finished on this node'
       return 1
     }
@@ -102,6 +103,17 @@ data:
       done
       return 1
     }
+  toolkit-spec.sh: |
+    # shellcheck shell=sh
+
+    # The toolkit writes this description of the driver's files once, when it starts.
+    toolkit_spec=/host/run/cdi/management.nvidia.com-gpu.yaml
+
+    toolkit_spec_is_stale() {
+      [ -f /host/sys/module/nvidia/version ] &&
+        grep -qs 'libcuda\.so\.[0-9]*\.' "$toolkit_spec" &&
+        ! grep -qF "libcuda.so.$(cat /host/sys/module/nvidia/version)" "$toolkit_spec"
+    }
   validator.sh: |
     #!/bin/sh
     . /gpuloom/wait.sh
@@ -120,7 +132,8 @@ data:
       wait_for 'the plugin' plugin_serves
       ;;
     ready)
-      driver_answers && plugin_serves && exit
+      # The plugin first: while it is paused, a question to the driver could block a GPU reset.
+      plugin_serves && driver_answers && exit
       printf '%s\n' "$cause"
       exit 1
       ;;

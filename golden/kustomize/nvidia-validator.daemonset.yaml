@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-validator
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-b211b15de9d423e1
+        gpuloom.dev/config-checksum: sha256-979bfac2f8fd8a19
     spec:
       volumes:
       - name: host-root
@@ -38,6 +38,8 @@ spec:
             path: driver.sh
           - key: host-driver.sh
             path: host-driver.sh
+          - key: toolkit-spec.sh
+            path: toolkit-spec.sh
           - key: validator.sh
             path: validator.sh
           - key: wait-for-driver.sh
@@ -178,6 +180,8 @@ spec:
           value: /usr/local/bin/nvidia-smi
         - name: PLUGIN_SOCKET
           value: "/var/lib/kubelet/device-plugins/nvidia-[^/]+\\.sock"
+        - name: CHECK_SECONDS
+          value: "25"
         resources:
           requests:
             cpu: "5m"
@@ -198,7 +202,7 @@ spec:
             - /bin/sh
             - /gpuloom/validator.sh
             - ready
-          timeoutSeconds: 30
+          timeoutSeconds: 60
           periodSeconds: 10
           failureThreshold: 1
         terminationMessagePolicy: FallbackToLogsOnError

@@ -10,6 +10,18 @@ metadata:
     app.kubernetes.io/part-of: gpuloom
 rules:
 - verbs:
+  - get
+  apiGroups:
+  - ""
+  resources:
+  - serviceaccounts
+- verbs:
+  - delete
+  apiGroups:
+  - ""
+  resources:
+  - pods
+- verbs:
   - use
   apiGroups:
   - security.openshift.io

@@ -57,6 +57,11 @@ data:
     }
 
     if [ "$1" = check ]; then
+      # The pod outlives a reboot into a new kernel, and would reuse what it built for the old one.
+      if [ -f "$shared/.kernel" ] && [ "$(cat "$shared/.kernel")" != "$kernel" ]; then
+        rm -rf "${shared:?}"/*
+      fi
+      echo "$kernel" >"$shared/.kernel"
       same_driver_is_loaded || require_kernel
       exit
     fi
@@ -70,11 +75,12 @@ data:
   driver.sh: |
     # shellcheck shell=sh
     . /gpuloom/host-driver.sh
+    . /gpuloom/toolkit-spec.sh
 
     state=/run/gpuloom
     validations=/host/run/nvidia/validations
     # Doubles after each hang: a cold server with many GPUs is slow to answer.
-    smi_seconds=10
+    smi_seconds=${CHECK_SECONDS:-10}
 
     # smi_answers ROOT PATH runs nvidia-smi with no help from a shell in ROOT. It
     # does not wait for a killed one, which a wedged driver can hold for ever.
@@ -131,9 +137,9 @@ data:
       return 1
     }
 
-    # Without this description the runtime cannot create the pod's next container.
+    # Without a current description the runtime cannot create the pod's next container.
     toolkit_is_installed() {
-      [ -f /host/run/cdi/management.nvidia.com-gpu.yaml ] && return
+      [ -f "$toolkit_spec" ] && ! toolkit_spec_is_stale && return
       cause='the driver answers, but the nvidia-toolkit pod has not finished on this node'
       return 1
     }
@@ -158,23 +164,40 @@ data:
       done
       return 1
     }
-  prepare-node.sh: |
-    #!/bin/sh
-    # Runs before NVIDIA's driver manager, with the tools that copy-shell left.
+  kubectl.sh: |
+    # shellcheck shell=sh
+    # For the kubectl image, with the tools that copy-shell left.
     PATH=$PATH:/shell
     . /gpuloom/wait.sh
+
+    # api VERB KIND NAME ARGS... leaves kubectl's output in $output.
+    api() {
+      # Not --request-timeout: with that flag kubectl ignores the pod's token.
+      output=$(timeout 60 kubectl "$@" 2>&1) || fail "cannot $1 $2 $3: ${output:-no answer in 60 s}"
+    }
+  packages.sh: |
+    # shellcheck shell=sh
+
+    # prepare_packages gives the image's package manager the user's repositories and certificates.
+    prepare_packages() {
+      if [ -n "${REPO_DIR:-}" ]; then
+        cp /build/repos/* "$REPO_DIR/"
+      fi
+      if [ -n "${CA_DIR:-}" ]; then
+        for file in /build/ca/*; do
+          # Debian's tool reads only files with this ending.
+          cp "$file" "$CA_DIR/${file##*/}.crt"
+        done
+        "$CA_COMMAND"
+      fi
+    }
+  prepare-node.sh: |
+    #!/bin/sh
+    # Runs before NVIDIA's driver manager.
+    . /gpuloom/kubectl.sh
     . /gpuloom/host-driver.sh
 
     deploy=nvidia.com/gpu.deploy
-
-    # on_node VERB ARGS... leaves kubectl's output in $output.
-    on_node() {
-      verb=$1
-      shift
-      # Not --request-timeout: with that flag kubectl ignores the pod's token.
-      output=$(timeout 60 kubectl "$verb" node "$NODE_NAME" "$@" 2>&1) ||
-        fail "cannot $verb node $NODE_NAME: ${output:-no answer in 60 s}"
-    }
 
     never() {
       cause="the host has its own driver ($host_smi), and this pod should have gone when $deploy.driver became pre-installed"
@@ -185,14 +208,14 @@ data:
       # The driver manager asks the host's driver only once. If that is still
       # loading, it would go on to install a second one.
       if find_host_smi; then
-        on_node label --overwrite "$deploy.driver=pre-installed"
+        api label node "$NODE_NAME" --overwrite "$deploy.driver=pre-installed"
         wait_for 'this pod to be removed' never
       fi
 
       # The driver manager pauses a pod by changing its label, but leaves an absent
       # or empty one alone, and then waits in vain for that pod to go.
       # shellcheck disable=SC2016 # Go's template, not the shell's.
-      on_node get -o 'go-template={{range $key, $value := .metadata.labels}}{{if $value}} {{$key}} {{end}}{{end}}'
+      api get node "$NODE_NAME" -o 'go-template={{range $key, $value := .metadata.labels}}{{if $value}} {{$key}} {{end}}{{end}}'
       set --
       for operand in $OPERANDS; do
         case $output in
@@ -200,29 +223,35 @@ data:
         *) set -- "$@" "$deploy.$operand=true" ;;
         esac
       done
-      [ $# -eq 0 ] || on_node label --overwrite "$@"
+      [ $# -eq 0 ] || api label node "$NODE_NAME" --overwrite "$@"
     }
 
     # In the background, because a shell holds back SIGTERM while it waits for kubectl.
     prepare &
     wait $!
-  start-driver.sh: |
+  start-driver-manager.sh: |
     #!/bin/sh
-    # Prepares the driver image's package manager, then runs a command.
     set -eu
 
-    if [ -n "${REPO_DIR:-}" ]; then
-      cp /build/repos/* "$REPO_DIR/"
+    # With eviction on, the manager ends by uncordoning the node, whoever cordoned
+    # it. After a reboot there is nothing to evict, so the cordon is not its own.
+    [ -f /sys/module/nvidia/refcnt ] || export ENABLE_GPU_POD_EVICTION=false
+    exec driver-manager uninstall_driver
+  start-driver.sh: |
+    #!/bin/sh
+    set -eu
+    . /gpuloom/packages.sh
+
+    # What a killed pod left behind.
+    rm -f /run/nvidia/validations/.driver-ctr-ready /run/nvidia/validations/.driver-daemons-status
+
+    # Some images never write this file, so an earlier driver's digest would stay,
+    # and a return to that driver would keep the wrong modules.
+    if ! grep -qsxF "$DRIVER_CONFIG_DIGEST" /run/nvidia/nvidia-driver.state; then
+      rm -f /run/nvidia/nvidia-driver.state
     fi
 
-    if [ -n "${CA_DIR:-}" ]; then
-      for file in /build/ca/*; do
-        # Debian's tool reads only files with this ending.
-        cp "$file" "$CA_DIR/${file##*/}.crt"
-      done
-      "$CA_COMMAND"
-    fi
-
+    prepare_packages
     exec "$@"
   start-toolkit.sh: |
     #!/bin/sh
@@ -262,6 +291,30 @@ data:
     # Some versions of containerd stop a container that restarts them in its first moments.
     sleep 5
     exec nvidia-ctk-installer
+  toolkit-alive.sh: |
+    #!/bin/sh
+    # The toolkit's liveness probe. The driver manager restarts the toolkit for a
+    # new driver only if the old one was still loaded; this covers the other cases.
+    . /gpuloom/toolkit-spec.sh
+
+    if [ "$(cat /run/gpuloom/driver-source)" = container ] && [ ! -f /host/run/nvidia/validations/.driver-ctr-ready ]; then
+      exit 0 # A restart now would find half a driver.
+    fi
+    if toolkit_spec_is_stale; then
+      echo 'the toolkit was set up for another version of the driver'
+      exit 1
+    fi
+  toolkit-spec.sh: |
+    # shellcheck shell=sh
+
+    # The toolkit writes this description of the driver's files once, when it starts.
+    toolkit_spec=/host/run/cdi/management.nvidia.com-gpu.yaml
+
+    toolkit_spec_is_stale() {
+      [ -f /host/sys/module/nvidia/version ] &&
+        grep -qs 'libcuda\.so\.[0-9]*\.' "$toolkit_spec" &&
+        ! grep -qF "libcuda.so.$(cat /host/sys/module/nvidia/version)" "$toolkit_spec"
+    }
   validator.sh: |
     #!/bin/sh
     . /gpuloom/wait.sh
@@ -280,7 +333,8 @@ data:
       wait_for 'the plugin' plugin_serves
       ;;
     ready)
-      driver_answers && plugin_serves && exit
+      # The plugin first: while it is paused, a question to the driver could block a GPU reset.
+      plugin_serves && driver_answers && exit
       printf '%s\n' "$cause"
       exit 1
       ;;
@@ -298,6 +352,31 @@ data:
     . /gpuloom/driver.sh
 
     wait_for 'the driver' driver_answers
+  wait-for-pull-secret.sh: |
+    #!/bin/sh
+    # OpenShift gives a new account its secret for the internal registry a moment
+    # late. A pod that was made before then can never pull from there.
+    . /gpuloom/kubectl.sh
+
+    account_has_secret() {
+      api get serviceaccount "$ACCOUNT" -o 'jsonpath={.imagePullSecrets[*].name}'
+      case $output in *-dockercfg-*) return ;; esac
+      cause='enable the internal image registry, or list this build in nvidia.driver.toolkitImages'
+      return 1
+    }
+
+    check() {
+      api get pod "$POD_NAME" -o 'jsonpath={.spec.imagePullSecrets[*].name}'
+      # Any secret here came from the account, or is the user's own choice.
+      [ -z "$output" ] || return 0
+      wait_for "the account's pull secret" account_has_secret
+      api delete pod "$POD_NAME" --wait=false
+      fail 'this pod was made before its account had a pull secret, and is being replaced'
+    }
+
+    # In the background, because a shell handles no signal while it waits for kubectl.
+    check &
+    wait $!
   wait.sh: |
     # shellcheck shell=sh
     # Bounded waits. A check is a function that fails with its reason in $cause.

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-toolkit
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-70a3eee7ad47997b
+        gpuloom.dev/config-checksum: sha256-f6df4a7a44ad1abd
         openshift.io/required-scc: privileged
     spec:
       volumes:
@@ -42,6 +42,10 @@ spec:
             path: host-driver.sh
           - key: start-toolkit.sh
             path: start-toolkit.sh
+          - key: toolkit-alive.sh
+            path: toolkit-alive.sh
+          - key: toolkit-spec.sh
+            path: toolkit-spec.sh
           - key: wait-for-driver.sh
             path: wait-for-driver.sh
           - key: wait.sh
@@ -170,6 +174,13 @@ spec:
         - name: driver-root
           mountPath: /driver-root
           mountPropagation: HostToContainer
+        livenessProbe:
+          exec:
+            command:
+            - /bin/sh
+            - /gpuloom/toolkit-alive.sh
+          initialDelaySeconds: 60
+          timeoutSeconds: 10
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true
@@ -335,3 +346,4 @@ spec:
       priorityClassName: system-node-critical
   updateStrategy:
     type: OnDelete
+  minReadySeconds: 60

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-6f591d1469f3a950
+        gpuloom.dev/config-checksum: sha256-f7349d7f7c3f8030
         openshift.io/required-scc: privileged
     spec:
       volumes:
@@ -40,6 +40,8 @@ spec:
             path: driver.sh
           - key: host-driver.sh
             path: host-driver.sh
+          - key: toolkit-spec.sh
+            path: toolkit-spec.sh
           - key: wait-for-driver.sh
             path: wait-for-driver.sh
           - key: wait.sh

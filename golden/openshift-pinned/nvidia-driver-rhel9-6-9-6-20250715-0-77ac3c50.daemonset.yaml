@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-driver-rhel9-6-9-6-20250715-0-77ac3c50
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-f28730fa34c595e3
+        gpuloom.dev/config-checksum: sha256-22b2f8fa2c3c8cc1
         openshift.io/required-scc: privileged
     spec:
       volumes:
@@ -42,8 +42,14 @@ spec:
             path: driver-toolkit.sh
           - key: host-driver.sh
             path: host-driver.sh
+          - key: kubectl.sh
+            path: kubectl.sh
+          - key: packages.sh
+            path: packages.sh
           - key: prepare-node.sh
             path: prepare-node.sh
+          - key: start-driver-manager.sh
+            path: start-driver-manager.sh
           - key: start-driver.sh
             path: start-driver.sh
           - key: wait.sh
@@ -52,6 +58,8 @@ spec:
         hostPath:
           path: /run/nvidia
           type: DirectoryOrCreate
+      - name: driver-toolkit-share
+        emptyDir: {}
       - name: host-sys
         hostPath:
           path: /sys
@@ -82,8 +90,6 @@ spec:
         hostPath:
           path: /run/nvidia/driver/lib/firmware
           type: DirectoryOrCreate
-      - name: driver-toolkit-share
-        emptyDir: {}
       initContainers:
       - name: copy-shell
         image: docker.io/library/busybox:1.37.0-musl
@@ -169,6 +175,8 @@ spec:
           readOnly: true
           mountPath: /run/nvidia
           mountPropagation: HostToContainer
+        - name: driver-toolkit-share
+          mountPath: /mnt/shared-nvidia-driver-toolkit
         - name: scripts
           readOnly: true
           mountPath: /gpuloom
@@ -182,8 +190,8 @@ spec:
       - name: driver-manager
         image: nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.12.0
         command:
-        - driver-manager
-        - uninstall_driver
+        - /bin/sh
+        - /gpuloom/start-driver-manager.sh
         env:
         - name: NVIDIA_VISIBLE_DEVICES
           value: void
@@ -221,6 +229,9 @@ spec:
           mountPropagation: HostToContainer
         - name: host-sys
           mountPath: /sys
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true
@@ -316,11 +327,11 @@ spec:
           readOnly: true
           mountPath: /run/nvidia
           mountPropagation: HostToContainer
+        - name: driver-toolkit-share
+          mountPath: /mnt/shared-nvidia-driver-toolkit
         - name: scripts
           readOnly: true
           mountPath: /gpuloom
-        - name: driver-toolkit-share
-          mountPath: /mnt/shared-nvidia-driver-toolkit
         - name: var-log
           mountPath: /var/log
         - name: host-os-release

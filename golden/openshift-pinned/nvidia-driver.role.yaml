@@ -17,3 +17,15 @@ rules:
   - securitycontextconstraints
   resourceNames:
   - privileged
+- verbs:
+  - get
+  apiGroups:
+  - ""
+  resources:
+  - serviceaccounts
+- verbs:
+  - delete
+  apiGroups:
+  - ""
+  resources:
+  - pods

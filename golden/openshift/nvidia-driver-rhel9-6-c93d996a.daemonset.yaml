@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-driver-rhel9-6-c93d996a
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-f28730fa34c595e3
+        gpuloom.dev/config-checksum: sha256-ba2270feb13c0841
         openshift.io/required-scc: privileged
     spec:
       volumes:
@@ -42,16 +42,26 @@ spec:
             path: driver-toolkit.sh
           - key: host-driver.sh
             path: host-driver.sh
+          - key: kubectl.sh
+            path: kubectl.sh
+          - key: packages.sh
+            path: packages.sh
           - key: prepare-node.sh
             path: prepare-node.sh
+          - key: start-driver-manager.sh
+            path: start-driver-manager.sh
           - key: start-driver.sh
             path: start-driver.sh
+          - key: wait-for-pull-secret.sh
+            path: wait-for-pull-secret.sh
           - key: wait.sh
             path: wait.sh
       - name: run-nvidia
         hostPath:
           path: /run/nvidia
           type: DirectoryOrCreate
+      - name: driver-toolkit-share
+        emptyDir: {}
       - name: host-sys
         hostPath:
           path: /sys
@@ -82,8 +92,6 @@ spec:
         hostPath:
           path: /run/nvidia/driver/lib/firmware
           type: DirectoryOrCreate
-      - name: driver-toolkit-share
-        emptyDir: {}
       initContainers:
       - name: copy-shell
         image: docker.io/library/busybox:1.37.0-musl
@@ -147,6 +155,44 @@ spec:
         securityContext:
           privileged: true
           runAsUser: 0
+      - name: wait-for-pull-secret
+        image: registry.k8s.io/kubectl:v1.34.1
+        command:
+        - /shell/sh
+        - /gpuloom/wait-for-pull-secret.sh
+        env:
+        - name: POD_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.name
+        - name: ACCOUNT
+          valueFrom:
+            fieldRef:
+              fieldPath: spec.serviceAccountName
+        - name: WAIT_SECONDS
+          value: "600"
+        resources:
+          requests:
+            cpu: "10m"
+            memory: "64Mi"
+        volumeMounts:
+        - name: shell
+          readOnly: true
+          mountPath: /shell
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsUser: 65534
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
       - name: check-driver-toolkit
         image: image-registry.openshift-image-registry.svc:5000/openshift/driver-toolkit:latest
         command:
@@ -169,6 +215,8 @@ spec:
           readOnly: true
           mountPath: /run/nvidia
           mountPropagation: HostToContainer
+        - name: driver-toolkit-share
+          mountPath: /mnt/shared-nvidia-driver-toolkit
         - name: scripts
           readOnly: true
           mountPath: /gpuloom
@@ -182,8 +230,8 @@ spec:
       - name: driver-manager
         image: nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.12.0
         command:
-        - driver-manager
-        - uninstall_driver
+        - /bin/sh
+        - /gpuloom/start-driver-manager.sh
         env:
         - name: NVIDIA_VISIBLE_DEVICES
           value: void
@@ -221,6 +269,9 @@ spec:
           mountPropagation: HostToContainer
         - name: host-sys
           mountPath: /sys
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true
@@ -314,11 +365,11 @@ spec:
           readOnly: true
           mountPath: /run/nvidia
           mountPropagation: HostToContainer
+        - name: driver-toolkit-share
+          mountPath: /mnt/shared-nvidia-driver-toolkit
         - name: scripts
           readOnly: true
           mountPath: /gpuloom
-        - name: driver-toolkit-share
-          mountPath: /mnt/shared-nvidia-driver-toolkit
         - name: var-log
           mountPath: /var/log
         - name: host-os-release

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-toolkit
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-70a3eee7ad47997b
+        gpuloom.dev/config-checksum: sha256-f6df4a7a44ad1abd
     spec:
       volumes:
       - name: host-root
@@ -41,6 +41,10 @@ spec:
             path: host-driver.sh
           - key: start-toolkit.sh
             path: start-toolkit.sh
+          - key: toolkit-alive.sh
+            path: toolkit-alive.sh
+          - key: toolkit-spec.sh
+            path: toolkit-spec.sh
           - key: wait-for-driver.sh
             path: wait-for-driver.sh
           - key: wait.sh
@@ -169,6 +173,13 @@ spec:
         - name: driver-root
           mountPath: /driver-root
           mountPropagation: HostToContainer
+        livenessProbe:
+          exec:
+            command:
+            - /bin/sh
+            - /gpuloom/toolkit-alive.sh
+          initialDelaySeconds: 60
+          timeoutSeconds: 10
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true
@@ -230,3 +241,4 @@ spec:
     type: RollingUpdate
     rollingUpdate:
       maxUnavailable: 1
+  minReadySeconds: 60

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-driver-rhel8
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-7e1dc8f6a0e85390
+        gpuloom.dev/config-checksum: sha256-b4f754b503ffcb1b
     spec:
       volumes:
       - name: shell
@@ -39,8 +39,14 @@ spec:
             path: driver-started.sh
           - key: host-driver.sh
             path: host-driver.sh
+          - key: kubectl.sh
+            path: kubectl.sh
+          - key: packages.sh
+            path: packages.sh
           - key: prepare-node.sh
             path: prepare-node.sh
+          - key: start-driver-manager.sh
+            path: start-driver-manager.sh
           - key: start-driver.sh
             path: start-driver.sh
           - key: wait.sh
@@ -157,8 +163,8 @@ spec:
       - name: driver-manager
         image: nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.12.0
         command:
-        - driver-manager
-        - uninstall_driver
+        - /bin/sh
+        - /gpuloom/start-driver-manager.sh
         env:
         - name: NVIDIA_VISIBLE_DEVICES
           value: void
@@ -196,6 +202,9 @@ spec:
           mountPropagation: HostToContainer
         - name: host-sys
           mountPath: /sys
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true

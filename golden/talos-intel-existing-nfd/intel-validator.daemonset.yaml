@@ -21,7 +21,7 @@ spec:
         gpuloom.dev/workload: intel-validator
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-902d7ba7abb35db8
+        gpuloom.dev/config-checksum: sha256-4e736ba421e5ec74
     spec:
       volumes:
       - name: scripts
@@ -104,6 +104,8 @@ spec:
         env:
         - name: PLUGIN_SOCKET
           value: "/var/lib/kubelet/device-plugins/gpu\\.intel\\.com-(i915|xe)\\.sock"
+        - name: CHECK_SECONDS
+          value: "25"
         resources:
           requests:
             cpu: "5m"
@@ -118,7 +120,7 @@ spec:
             - /bin/sh
             - /gpuloom/validator.sh
             - ready
-          timeoutSeconds: 30
+          timeoutSeconds: 60
           periodSeconds: 10
           failureThreshold: 1
         terminationMessagePolicy: FallbackToLogsOnError

@@ -2,11 +2,11 @@ package cli
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/gpuloom/gpuloom/generator"
 	"github.com/gpuloom/gpuloom/internal/outdir"
 )
 
@@ -34,13 +34,21 @@ func newRender() *cobra.Command {
 			switch {
 			case err != nil:
 				return err
-			case check:
-				return checkDir(cmd, dir, manifests)
-			case dir != "":
-				return generator.WriteDir(dir, manifests)
+			case dir == "":
+				_, err = cmd.OutOrStdout().Write(manifests.YAML())
+				return err
 			}
-			_, err = cmd.OutOrStdout().Write(manifests.YAML())
-			return err
+			update, err := outdir.Prepare(dir, manifests.Files())
+			switch {
+			case err != nil:
+				return err
+			case check:
+				return reportDrift(cmd, dir, update)
+			}
+			for _, name := range update.Stale {
+				cmd.PrintErrln("removing", filepath.Join(dir, name))
+			}
+			return update.Apply()
 		}),
 	}
 	cmd.Flags().StringVarP(&dir, "output", "o", "", "write a file per object and a kustomization.yaml to `DIR`")
@@ -49,10 +57,9 @@ func newRender() *cobra.Command {
 	return cmd
 }
 
-func checkDir(cmd *cobra.Command, dir string, manifests generator.Manifests) error {
-	update, err := outdir.Prepare(dir, manifests.Files())
-	if err != nil || !update.Needed() {
-		return err
+func reportDrift(cmd *cobra.Command, dir string, update *outdir.Update) error {
+	if !update.Needed() {
+		return nil
 	}
 	var drift strings.Builder
 	list := func(state string, names []string) {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gpuloom/gpuloom/generator"
 	"github.com/gpuloom/gpuloom/internal/stacktest"
 )
 
@@ -41,8 +42,8 @@ func TestDirectoryFollowsTheSpecAndKeepsOtherFiles(t *testing.T) {
 	for _, d := range []string{dir, fresh} {
 		write(t, filepath.Join(d, "mine.yaml"), "kind: Mine\n")
 	}
-	require.Equal(t, outcome{}, run(intelSpec, "render", "-", "-o", dir))
-	require.Equal(t, outcome{}, run(intelSpec, "render", "-", "-o", fresh))
+	assert.Contains(t, run(intelSpec, "render", "-", "-o", dir).stderr, "removing "+filepath.Join(dir, "nvidia.runtimeclass.yaml"))
+	require.NoError(t, generator.WriteDir(fresh, stacktest.RenderFile(t, []byte(intelSpec)).Manifests))
 	assert.Equal(t, readDir(t, fresh), readDir(t, dir))
 	assert.Equal(t, "kind: Mine\n", readDir(t, dir)["mine.yaml"])
 }

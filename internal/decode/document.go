@@ -3,6 +3,7 @@ package decode
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +11,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/gpuloom/gpuloom/internal/problem"
 )
@@ -68,10 +69,17 @@ func Document(file string, data []byte) (*yaml.Node, error) {
 
 var syntaxErrorPattern = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
+// syntaxCures are for the parser's words for the usual slips.
+var syntaxCures = map[string]string{
+	"did not find expected key":                      "line this key up with its siblings; a key that has others below it takes no {} or value",
+	"mapping values are not allowed in this context": "check the indentation, and that each colon here and above has a space after it",
+	"found character that cannot start any token":    "indent with spaces, not tabs, and quote a value that starts with a sign",
+}
+
 func syntaxError(err error) (line int, message string) {
 	match := syntaxErrorPattern.FindStringSubmatch(err.Error())
 	line, _ = strconv.Atoi(match[1])
-	return line, "not valid YAML: " + match[2] + "; check the quotes and brackets, and indent with spaces only"
+	return line, "not valid YAML: " + match[2] + "; " + cmp.Or(syntaxCures[match[2]], "check the quotes, brackets and anchors")
 }
 
 // Runaway reports whether root, with its aliases expanded, is endless or far

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/gpuloom/gpuloom/internal/problem"
 )
@@ -49,11 +49,16 @@ func (r *Report) structure(node *yaml.Node, target reflect.Value, field string) 
 	}
 }
 
-func (r *Report) unknown(key *yaml.Node, field string, fields []Field) {
+func keysOf(fields []Field) []string {
 	var keys []string
 	for _, f := range fields {
 		keys = append(keys, f.Key)
 	}
+	return keys
+}
+
+func (r *Report) unknown(key *yaml.Node, field string, fields []Field) {
+	keys := keysOf(fields)
 	cure := problem.Suggest(key.Value, keys)
 	if near := problem.Nearest(key.Value, keys); near != "" {
 		// The user meant to write it, so its absence is no second fault.
@@ -72,7 +77,7 @@ func homesOf(key string, fields []Field) []string {
 		if inner.Kind() == reflect.Pointer {
 			inner = inner.Elem()
 		}
-		if inner.Kind() == reflect.Struct && slices.ContainsFunc(Fields(inner), func(f Field) bool { return f.Key == key }) {
+		if inner.Kind() == reflect.Struct && slices.Contains(keysOf(Fields(inner)), key) {
 			homes = append(homes, f.Key)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/gpuloom/gpuloom/internal/problem"
 )
@@ -23,8 +23,12 @@ func (r *Report) value(node *yaml.Node, target reflect.Value, field string, enum
 	switch target.Kind() {
 	case reflect.Struct, reflect.Map:
 		switch name := field[strings.LastIndex(field, ".")+1:]; {
-		case node.Kind != yaml.MappingNode:
+		case isNull(node):
 			wrongType(fmt.Sprintf("write `%s: {}`, or indent its keys below it", name))
+		case node.Kind != yaml.MappingNode && target.Kind() == reflect.Map:
+			wrongType(fmt.Sprintf("write `%s: {key: value}`", name))
+		case node.Kind != yaml.MappingNode:
+			wrongType("write a mapping, whose keys are " + strings.Join(keysOf(Fields(target.Type())), ", "))
 		case target.Kind() == reflect.Struct:
 			r.structure(node, target, field)
 		default:
@@ -57,11 +61,11 @@ func (r *Report) value(node *yaml.Node, target reflect.Value, field string, enum
 				wrongType(problem.Suggest(node.Value, enum))
 			}
 		case tag == "!!int" || tag == "!!float":
-			wrongType("quote it, or tools such as kustomize turn 8.10 into 8.1")
+			wrongType("quote it as you wrote it, because tools such as kustomize turn 8.10 into 8.1")
 		case tag == "!!bool":
 			wrongType("quote it")
 		case node.Kind != yaml.ScalarNode || isNull(node):
-			wrongType("write one text value, or remove it")
+			wrongType("write one text value")
 		default:
 			target.SetString(node.Value)
 		}

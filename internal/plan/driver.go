@@ -87,6 +87,9 @@ func (p poolPlanner) proxy(field string, s spec.Proxy) spec.Proxy {
 		parsed, err := url.Parse(value)
 		if err != nil || parsed.Scheme == "" || parsed.Hostname() == "" || !matches(`[\w.~:/@%+=,!*\[\]-]+`, value) {
 			p.Errorf(field+"."+key, "not a plain URL; write it like http://proxy.example.com:3128, and percent-encode any password")
+		} else if parsed.User != nil {
+			p.Warnf(field+"."+key, "the login in this URL will be in the rendered pods; to keep it out of Git, "+
+				"set the variable from a Secret with a patch")
 		}
 	}
 	s.NoProxy = strings.ReplaceAll(strings.TrimSpace(s.NoProxy), ", ", ",")

@@ -49,7 +49,7 @@ func (p poolPlanner) driverImages(ownVersion bool) []spec.DriverImage {
 		field := decode.Entry(p.at("osVersions"), i)
 		switch n := slices.IndexFunc(all, func(image spec.DriverImage) bool { return matches(image.OSVersions, version) }); {
 		case n < 0:
-			p.Errorf(field, "profile %s knows no driver image for %q, only %s; remove it, or set nvidia.driver.mode to preinstalled",
+			p.Errorf(field, "profile %s knows no driver image for %q, only the images %s; remove it, or set nvidia.driver.mode to preinstalled",
 				p.Profile.Name, version, tags(all))
 		case !released(all[n]) && !ownVersion:
 			p.Errorf(field, "release %s has no driver for %q; set nvidia.driver.version to one that NVIDIA published as <version>-%s",

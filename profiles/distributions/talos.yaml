@@ -2,7 +2,7 @@ name: talos
 description: Talos Linux, with drivers from system extensions
 os:
   ids: [talos]
-  versionPattern: 'v[0-9]+\.[0-9]+(\.[0-9]+(-[a-z0-9.]+)?)?'
+  versionPattern: 'v?[0-9]+\.[0-9]+(\.[0-9]+(-[a-z0-9.]+)?)?'
   versionExample: v1.12.6
 runtimes: [containerd]
 nvidia:

@@ -34,10 +34,11 @@ func (p *Pod) environment(container corev1.Container) environment {
 func (p *Pod) field(selector *corev1.ObjectFieldSelector) string {
 	require.NotNil(p.t, selector, "the sandbox models only fieldRef")
 	value, ok := map[string]string{
-		"metadata.name":      p.pod.Name,
-		"metadata.namespace": p.pod.Namespace,
-		"metadata.uid":       string(p.pod.UID),
-		"spec.nodeName":      p.pod.Spec.NodeName,
+		"metadata.name":           p.pod.Name,
+		"metadata.namespace":      p.pod.Namespace,
+		"metadata.uid":            string(p.pod.UID),
+		"spec.nodeName":           p.pod.Spec.NodeName,
+		"spec.serviceAccountName": p.pod.Spec.ServiceAccountName,
 	}[selector.FieldPath]
 	require.True(p.t, ok, "the sandbox does not model field %s", selector.FieldPath)
 	return value

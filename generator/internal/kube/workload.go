@@ -17,7 +17,9 @@ type DaemonSet struct {
 	// Exclusive is a label. No node runs two pods that have it.
 	Exclusive Label
 	Rollout   appsv1.DaemonSetUpdateStrategy
-	Pod       Pod
+	// MinReadySeconds holds up a rollout, for a pod that is Ready before it has done its work.
+	MinReadySeconds int32
+	Pod             Pod
 }
 
 // Label is a label's key and value.
@@ -68,7 +70,7 @@ func (s *Set) daemonSet(component, pool string, d DaemonSet) *appsv1.DaemonSet {
 	return &appsv1.DaemonSet{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DaemonSet"},
 		ObjectMeta: s.Meta(component, name),
-		Spec:       appsv1.DaemonSetSpec{Selector: selector(name), UpdateStrategy: d.Rollout, Template: t},
+		Spec:       appsv1.DaemonSetSpec{Selector: selector(name), UpdateStrategy: d.Rollout, MinReadySeconds: d.MinReadySeconds, Template: t},
 	}
 }
 

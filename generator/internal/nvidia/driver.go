@@ -62,11 +62,15 @@ func driverPod(s kube.Scope, target plan.DriverTarget) kube.Pod {
 	if target.DriverToolkit == "" {
 		pod.Containers = []kube.Container{driverContainer(s, target, []string{"nvidia-driver", "init"})}
 	} else {
+		if target.Build == "" {
+			pod.Calls = slices.Concat(pod.Calls, pullSecretCalls)
+			pod.Init = append(pod.Init, waitForPullSecret(s))
+		}
 		// Checked before the driver manager unloads a driver that could not be replaced.
 		pod.Init = append(pod.Init, driverToolkit(target, driverToolkitCheckName, "check"))
 		pod.Containers = []kube.Container{
 			driverContainer(s, target, []string{"ocp_dtk_entrypoint", "nv-ctr-run-with-dtk"}, driverToolkitShare),
-			driverToolkit(target, driverToolkitName, "build", driverToolkitShare, hostLogs, hostOSRelease),
+			driverToolkit(target, driverToolkitName, "build", hostLogs, hostOSRelease),
 		}
 	}
 	pod.Init = append(pod.Init, driverManager(s))

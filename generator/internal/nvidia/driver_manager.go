@@ -22,6 +22,9 @@ var driverManagerCalls = []kube.Call{
 	kube.Anywhere("resourceclaims.resource.k8s.io", "get"),
 }
 
+// shell is where copy-shell leaves a shell for the kubectl image, which has none.
+var shell = kube.EmptyDir("shell", "/shell")
+
 // prepareNode stands the pod aside on a host with its own driver, and
 // otherwise sets the labels by which the driver manager pauses the other pods.
 func prepareNode(s kube.Scope) []kube.Container {
@@ -29,9 +32,7 @@ func prepareNode(s kube.Scope) []kube.Container {
 	for _, o := range operands {
 		labels = append(labels, o.deploy)
 	}
-	shell := kube.EmptyDir("shell", "/shell")
 	return []kube.Container{{
-		// The kubectl image has no shell.
 		Name:     "copy-shell",
 		Image:    s.Images().BusyBox,
 		Command:  []string{"cp", "/bin/sh", "/bin/date", "/bin/sleep", "/bin/timeout", shell.Path()},
@@ -54,7 +55,7 @@ func driverManager(s kube.Scope) kube.Container {
 	return kube.Container{
 		Name:    driverManagerName,
 		Image:   s.Images().NVIDIADriverManager,
-		Command: []string{"driver-manager", "uninstall_driver"},
+		Command: scripts.Command("start-driver-manager.sh"),
 		Env: []corev1.EnvVar{
 			noGPUs,
 			kube.NodeName,
@@ -67,7 +68,7 @@ func driverManager(s kube.Scope) kube.Container {
 			// By default it would wait for ever on a disruption budget, with the node cordoned.
 			kube.Env("DRAIN_TIMEOUT_SECONDS", validator.Patience.String()),
 		},
-		Mounts:   []kube.Mount{runNVIDIA.Bidirectional(), hostRoot, kube.HostPath("host-sys", "/sys")},
+		Mounts:   []kube.Mount{runNVIDIA.Bidirectional(), hostRoot, kube.HostPath("host-sys", "/sys"), scripts.Mount("start-driver-manager.sh")},
 		Security: kube.Privileged(),
 		Requests: kube.Requests("10m", "64Mi"),
 	}

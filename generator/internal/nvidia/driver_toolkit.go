@@ -30,9 +30,28 @@ func driverToolkit(target plan.DriverTarget, name, action string, mounts ...kube
 		PullPolicy: pull,
 		Command:    scripts.Command("driver-toolkit.sh", action),
 		Env:        []corev1.EnvVar{noGPUs, validator.Limit(validator.Patience)},
-		Mounts:     append([]kube.Mount{runNVIDIA.ReadOnly().FromHost(), scripts.Mount("driver-toolkit.sh")}, mounts...),
+		Mounts:     append([]kube.Mount{runNVIDIA.ReadOnly().FromHost(), driverToolkitShare, scripts.Mount("driver-toolkit.sh")}, mounts...),
 		// NVIDIA's installer loads the modules to test them.
 		Security: kube.PrivilegedSharing(),
 		Requests: kube.Requests("100m", "256Mi"),
+	}
+}
+
+var pullSecretCalls = []kube.Call{kube.InNamespace("serviceaccounts", "get"), kube.InNamespace("pods", "delete")}
+
+// waitForPullSecret replaces a pod that could never pull from the internal registry.
+func waitForPullSecret(s kube.Scope) kube.Container {
+	return kube.Container{
+		Name:    "wait-for-pull-secret",
+		Image:   s.Images().Kubectl,
+		Command: scripts.CommandWith(shell.Path("sh"), "wait-for-pull-secret.sh"),
+		Env: []corev1.EnvVar{
+			kube.FieldEnv("POD_NAME", "metadata.name"),
+			kube.FieldEnv("ACCOUNT", "spec.serviceAccountName"),
+			validator.Limit(validator.Patience),
+		},
+		Mounts:   []kube.Mount{shell.ReadOnly(), scripts.Mount("wait-for-pull-secret.sh")},
+		Security: kube.Nobody(),
+		Requests: kube.Requests("10m", "64Mi"),
 	}
 }

@@ -24,9 +24,10 @@ var toolkit = kube.Component{
 		runtimeEnv, runtimeMounts := runtimeWiring(s.Runtime)
 		lock := kube.HostDir("toolkit-lock", "/run/nvidia/toolkit")
 		return []kube.DaemonSet{{
-			Nodes:     toolkitOperand.nodes(s),
-			Exclusive: kube.OnePerNode(toolkitName),
-			Rollout:   hostRollout(s),
+			Nodes:           toolkitOperand.nodes(s),
+			Exclusive:       kube.OnePerNode(toolkitName),
+			Rollout:         hostRollout(s),
+			MinReadySeconds: 60,
 			Pod: kube.Pod{
 				Labels: toolkitOperand.labels(),
 				// It restarts the container runtime.
@@ -51,10 +52,11 @@ var toolkit = kube.Component{
 						kube.HostDir("toolkit-dir", toolkitDir),
 						kube.HostPath("dev-char", "/dev/char").At("/host-dev-char"),
 						kube.CDISpecs,
-						scripts.Mount("start-toolkit.sh"),
+						scripts.Mount("start-toolkit.sh", "toolkit-alive.sh"),
 					}, runtimeMounts...),
 					Security: kube.PrivilegedSharing(),
 					Requests: kube.Requests("10m", "64Mi"),
+					Liveness: &corev1.Probe{ProbeHandler: kube.Exec(scripts.Command("toolkit-alive.sh")), InitialDelaySeconds: 60, TimeoutSeconds: 10},
 				})},
 			},
 		}}

@@ -70,16 +70,17 @@ func (d DriverCheck) Pod(name, pluginSocket string, proofs ...kube.Container) ku
 			Security: kube.Nobody(),
 		}}),
 		Containers: []kube.Container{{
-			Name:     name,
-			Image:    d.Image,
-			Command:  d.Scripts.Command("validator.sh", "idle"),
-			Env:      slices.Concat(d.Env, []corev1.EnvVar{socket}),
+			Name:    name,
+			Image:   d.Image,
+			Command: d.Scripts.Command("validator.sh", "idle"),
+			// A probe has one try, so it gives each source of a driver longer than a wait does.
+			Env:      slices.Concat(d.Env, []corev1.EnvVar{socket, kube.Env("CHECK_SECONDS", "25")}),
 			Mounts:   slices.Concat(d.Mounts, []kube.Mount{script}),
 			Security: d.Security,
 			Readiness: &corev1.Probe{
 				ProbeHandler:     kube.Exec(d.Scripts.Command("validator.sh", "ready")),
 				PeriodSeconds:    10,
-				TimeoutSeconds:   30,
+				TimeoutSeconds:   60,
 				FailureThreshold: 1,
 			},
 		}},

@@ -75,6 +75,12 @@ func (c *Container) ProbeStartup() Result {
 	return c.probe(c.spec.StartupProbe)
 }
 
+// ProbeLiveness runs the container's liveness probe once.
+func (c *Container) ProbeLiveness() Result {
+	c.t.Helper()
+	return c.probe(c.spec.LivenessProbe)
+}
+
 func (c *Container) probe(probe *corev1.Probe) Result {
 	c.t.Helper()
 	require.True(c.t, probe != nil && probe.Exec != nil, "container %s has no such exec probe", c.spec.Name)

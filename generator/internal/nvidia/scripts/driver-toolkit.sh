@@ -24,6 +24,11 @@ sources_are_shared() {
 }
 
 if [ "$1" = check ]; then
+  # The pod outlives a reboot into a new kernel, and would reuse what it built for the old one.
+  if [ -f "$shared/.kernel" ] && [ "$(cat "$shared/.kernel")" != "$kernel" ]; then
+    rm -rf "${shared:?}"/*
+  fi
+  echo "$kernel" >"$shared/.kernel"
   same_driver_is_loaded || require_kernel
   exit
 fi

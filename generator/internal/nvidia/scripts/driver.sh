@@ -1,10 +1,11 @@
 # shellcheck shell=sh
 . /gpuloom/host-driver.sh
+. /gpuloom/toolkit-spec.sh
 
 state=/run/gpuloom
 validations=/host/run/nvidia/validations
 # Doubles after each hang: a cold server with many GPUs is slow to answer.
-smi_seconds=10
+smi_seconds=${CHECK_SECONDS:-10}
 
 # smi_answers ROOT PATH runs nvidia-smi with no help from a shell in ROOT. It
 # does not wait for a killed one, which a wedged driver can hold for ever.
@@ -61,9 +62,9 @@ some_driver_answers() {
   return 1
 }
 
-# Without this description the runtime cannot create the pod's next container.
+# Without a current description the runtime cannot create the pod's next container.
 toolkit_is_installed() {
-  [ -f /host/run/cdi/management.nvidia.com-gpu.yaml ] && return
+  [ -f "$toolkit_spec" ] && ! toolkit_spec_is_stale && return
   cause='the driver answers, but the nvidia-toolkit pod has not finished on this node'
   return 1
 }

@@ -1,19 +1,9 @@
 #!/bin/sh
-# Runs before NVIDIA's driver manager, with the tools that copy-shell left.
-PATH=$PATH:/shell
-. /gpuloom/wait.sh
+# Runs before NVIDIA's driver manager.
+. /gpuloom/kubectl.sh
 . /gpuloom/host-driver.sh
 
 deploy=nvidia.com/gpu.deploy
-
-# on_node VERB ARGS... leaves kubectl's output in $output.
-on_node() {
-  verb=$1
-  shift
-  # Not --request-timeout: with that flag kubectl ignores the pod's token.
-  output=$(timeout 60 kubectl "$verb" node "$NODE_NAME" "$@" 2>&1) ||
-    fail "cannot $verb node $NODE_NAME: ${output:-no answer in 60 s}"
-}
 
 never() {
   cause="the host has its own driver ($host_smi), and this pod should have gone when $deploy.driver became pre-installed"
@@ -24,14 +14,14 @@ prepare() {
   # The driver manager asks the host's driver only once. If that is still
   # loading, it would go on to install a second one.
   if find_host_smi; then
-    on_node label --overwrite "$deploy.driver=pre-installed"
+    api label node "$NODE_NAME" --overwrite "$deploy.driver=pre-installed"
     wait_for 'this pod to be removed' never
   fi
 
   # The driver manager pauses a pod by changing its label, but leaves an absent
   # or empty one alone, and then waits in vain for that pod to go.
   # shellcheck disable=SC2016 # Go's template, not the shell's.
-  on_node get -o 'go-template={{range $key, $value := .metadata.labels}}{{if $value}} {{$key}} {{end}}{{end}}'
+  api get node "$NODE_NAME" -o 'go-template={{range $key, $value := .metadata.labels}}{{if $value}} {{$key}} {{end}}{{end}}'
   set --
   for operand in $OPERANDS; do
     case $output in
@@ -39,7 +29,7 @@ prepare() {
     *) set -- "$@" "$deploy.$operand=true" ;;
     esac
   done
-  [ $# -eq 0 ] || on_node label --overwrite "$@"
+  [ $# -eq 0 ] || api label node "$NODE_NAME" --overwrite "$@"
 }
 
 # In the background, because a shell holds back SIGTERM while it waits for kubectl.

@@ -1,17 +1,15 @@
 #!/bin/sh
-# Prepares the driver image's package manager, then runs a command.
 set -eu
+. /gpuloom/packages.sh
 
-if [ -n "${REPO_DIR:-}" ]; then
-  cp /build/repos/* "$REPO_DIR/"
+# What a killed pod left behind.
+rm -f /run/nvidia/validations/.driver-ctr-ready /run/nvidia/validations/.driver-daemons-status
+
+# Some images never write this file, so an earlier driver's digest would stay,
+# and a return to that driver would keep the wrong modules.
+if ! grep -qsxF "$DRIVER_CONFIG_DIGEST" /run/nvidia/nvidia-driver.state; then
+  rm -f /run/nvidia/nvidia-driver.state
 fi
 
-if [ -n "${CA_DIR:-}" ]; then
-  for file in /build/ca/*; do
-    # Debian's tool reads only files with this ending.
-    cp "$file" "$CA_DIR/${file##*/}.crt"
-  done
-  "$CA_COMMAND"
-fi
-
+prepare_packages
 exec "$@"

@@ -15,7 +15,8 @@ wait-for-plugin)
   wait_for 'the plugin' plugin_serves
   ;;
 ready)
-  driver_answers && plugin_serves && exit
+  # The plugin first: while it is paused, a question to the driver could block a GPU reset.
+  plugin_serves && driver_answers && exit
   printf '%s\n' "$cause"
   exit 1
   ;;
