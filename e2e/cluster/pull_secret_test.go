@@ -21,6 +21,7 @@ func TestDriverPodMadeBeforeItsPullSecretReplacesItself(t *testing.T) {
 
 	require.Equal(t, 1, driverPod(t, c, node, host).Run(wait))
 
+	c.Settle()
 	require.NotEqual(t, early.UID, c.BoundPod(driver, node).UID)
 	assert.Len(t, c.BoundPod(driver, node).Spec.ImagePullSecrets, 1)
 	assert.Zero(t, driverPod(t, c, node, host).Run(wait))

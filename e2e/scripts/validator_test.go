@@ -195,11 +195,16 @@ func TestValidatorIdlesUntilSIGTERM(t *testing.T) {
 	})
 }
 
-func TestNVIDIAValidatorIsNotReadyWhileSMIHangs(t *testing.T) {
+func TestNVIDIAValidatorAsksTheDriverOnlyWhileThePluginServes(t *testing.T) {
 	t.Parallel()
-	node := newNode(t)
-	node.Stub(hostSMI, hangs)
-	validator := node.Pod(stack.Example(t, "eks-al2023"), "nvidia-validator").Container("nvidia-validator")
+	v := validatorRig{gpuStack: gpuStacks["MIG resource"], t: t, stack: stack.Example(t, "eks-al2023"), node: newNode(t)}
+	smi := v.node.Stub(hostSMI, answers)
+	v.validator = v.node.Pod(v.stack, "nvidia-validator").Container("nvidia-validator")
+	assertProbeFails(t, v.validator.ProbeReadiness(), notConnected)
+	require.Empty(t, smi.Calls(), "a question could block the GPU reset of a MIG change")
 
-	assertProbeFails(t, validator.ProbeReadiness(), "nvidia-smi hung for 10 s")
+	v.startPlugin(v.socket)
+	v.connect()
+	smi.Set(hangs)
+	assertProbeFails(t, v.validator.ProbeReadiness(), "nvidia-smi hung for 25 s")
 }
