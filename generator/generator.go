@@ -8,11 +8,14 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gpuloom/gpuloom/generator/internal/amd"
 	"github.com/gpuloom/gpuloom/generator/internal/encode"
 	"github.com/gpuloom/gpuloom/generator/internal/intel"
 	"github.com/gpuloom/gpuloom/generator/internal/kube"
+	"github.com/gpuloom/gpuloom/generator/internal/metrics"
 	"github.com/gpuloom/gpuloom/generator/internal/nfd"
 	"github.com/gpuloom/gpuloom/generator/internal/nvidia"
+	"github.com/gpuloom/gpuloom/generator/internal/patch"
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/plan"
 )
@@ -62,9 +65,13 @@ func (m Manifests) YAML() []byte {
 // Render builds the stack's objects.
 func Render(stack *Stack) (Manifests, error) {
 	set := build(stack.plan)
-	objects := set.Objects()
+	built := set.Objects()
+	objects, err := patch.Apply(stack.plan, built)
+	if err != nil {
+		return nil, err
+	}
 	finish(objects)
-	if err := verify(stack.plan, objects, supplied(set)); err != nil {
+	if err := verify(stack.plan, built, objects, set.Supplied()); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(objects, applyOrder)
@@ -78,14 +85,19 @@ func Render(stack *Stack) (Manifests, error) {
 func build(p *plan.Plan) *kube.Set {
 	set := kube.NewSet(p)
 	var vendors []kube.Detection
-	if slices.ContainsFunc(p.Pools, func(pool *plan.Pool) bool { return pool.NVIDIA != nil }) {
+	if p.Any(func(pool *plan.Pool) bool { return pool.NVIDIA != nil }) {
 		nvidia.Add(set)
 		vendors = append(vendors, nvidia.Detection)
 	}
-	if slices.ContainsFunc(p.Pools, func(pool *plan.Pool) bool { return pool.Intel != nil }) {
+	if p.Any(func(pool *plan.Pool) bool { return pool.Intel != nil }) {
 		intel.Add(set)
 		vendors = append(vendors, intel.Detection)
 	}
+	if p.Any(func(pool *plan.Pool) bool { return pool.AMD != nil }) {
+		amd.Add(set)
+		vendors = append(vendors, amd.Detection)
+	}
+	metrics.AddPrometheusAccess(set)
 	if p.NFD == spec.NFDInstall {
 		nfd.Add(set, vendors)
 	}
@@ -105,9 +117,9 @@ func finish(objects []kube.Object) {
 
 // kindOrder puts each kind after those that it refers to.
 var kindOrder = []string{
-	"Namespace", "CustomResourceDefinition", "RuntimeClass",
+	"Namespace", "CustomResourceDefinition", "RuntimeClass", "DeviceClass",
 	"ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding",
-	"ConfigMap", "Deployment", "DaemonSet",
+	"ConfigMap", "Service", "Deployment", "DaemonSet", "ServiceMonitor",
 }
 
 func applyOrder(a, b kube.Object) int {

@@ -12,45 +12,44 @@ import (
 	"github.com/gpuloom/gpuloom/internal/problem"
 )
 
-// identity tells the objects of a stack apart, as they share one namespace.
-type identity struct{ kind, name string }
-
-func (i identity) String() string { return i.kind + " " + i.name }
-
-func identify(object kube.Object) identity { return identity{kube.Kind(object), object.GetName()} }
-
-// supplied lists the objects that the stack refers to and someone else provides.
-func supplied(set *kube.Set) map[identity]bool {
-	outside := map[identity]bool{}
-	for _, name := range set.SuppliedConfigMaps() {
-		outside[identity{"ConfigMap", name}] = true
-	}
-	return outside
-}
-
 // verify refuses a stack with two objects of one name, or a reference to nothing.
-func verify(p *plan.Plan, objects []kube.Object, outside map[identity]bool) error {
+// A reference that a patch adds is taken to be to an object of the user's.
+func verify(p *plan.Plan, built, patched []kube.Object, supplied map[kube.Identity]bool) error {
 	var problems problem.List
-	refuse := func(format string, args ...any) {
-		problems = append(problems, p.Report.Problem("spec", fmt.Sprintf(format, args...)))
+	refuse := func(field, format string, args ...any) {
+		problems = append(problems, p.Report.Problem(field, fmt.Sprintf(format, args...)))
 	}
-	rendered := map[identity]bool{}
-	for _, object := range objects {
-		id := identify(object)
-		if rendered[id] || outside[id] {
-			refuse("two objects would be %s; rename the one that your spec names", id)
+	// ours holds what was built, and whether it is still there.
+	ours := map[kube.Identity]bool{}
+	for _, object := range built {
+		id := kube.Identify(object)
+		if _, taken := ours[id]; taken || supplied[id] {
+			refuse("spec", "two objects would be %s; rename the one that your spec names", id)
 		}
-		rendered[id] = true
+		ours[id] = false
 	}
-	for _, object := range objects {
+	for _, object := range built {
 		for _, target := range references(object) {
-			if !rendered[target] && !outside[target] {
-				refuse("%s needs %s, which is not rendered", identify(object), target)
+			if _, isOurs := ours[target]; !isOurs && !supplied[target] {
+				refuse("spec", "%s needs %s, which is not rendered; this is a fault in gpuloom", kube.Identify(object), target)
+			}
+		}
+	}
+	for _, object := range patched {
+		ours[kube.Identify(object)] = true
+	}
+	if len(patched) == 0 {
+		refuse("spec.patches", "they delete every object; narrow their targets")
+	}
+	for _, object := range patched {
+		for _, target := range references(object) {
+			if present, isOurs := ours[target]; isOurs && !present {
+				refuse("spec.patches", "they delete %s, which %s needs; delete both or neither", target, kube.Identify(object))
 			}
 		}
 		if template := kube.Template(object); template != nil {
 			for _, name := range missingVolumes(&template.Spec) {
-				refuse("%s mounts the volume %s, which it does not have", identify(object), name)
+				refuse("spec.patches", "%s mounts a volume %s that it does not have; add it under volumes", kube.Identify(object), name)
 			}
 		}
 	}
@@ -60,7 +59,7 @@ func verify(p *plan.Plan, objects []kube.Object, outside map[identity]bool) erro
 	return nil
 }
 
-func references(object kube.Object) []identity {
+func references(object kube.Object) []kube.Identity {
 	switch binding := object.(type) {
 	case *rbacv1.RoleBinding:
 		return bindingReferences(binding.RoleRef, binding.Subjects)
@@ -71,22 +70,22 @@ func references(object kube.Object) []identity {
 	if template == nil {
 		return nil
 	}
-	targets := []identity{{"ServiceAccount", template.Spec.ServiceAccountName}}
+	targets := []kube.Identity{{Kind: "ServiceAccount", Name: template.Spec.ServiceAccountName}}
 	if class := template.Spec.RuntimeClassName; class != nil {
-		targets = append(targets, identity{"RuntimeClass", *class})
+		targets = append(targets, kube.Identity{Kind: "RuntimeClass", Name: *class})
 	}
 	for _, volume := range template.Spec.Volumes {
 		if volume.ConfigMap != nil {
-			targets = append(targets, identity{"ConfigMap", volume.ConfigMap.Name})
+			targets = append(targets, kube.Identity{Kind: "ConfigMap", Name: volume.ConfigMap.Name})
 		}
 	}
 	return targets
 }
 
-func bindingReferences(role rbacv1.RoleRef, subjects []rbacv1.Subject) []identity {
-	targets := []identity{{role.Kind, role.Name}}
+func bindingReferences(role rbacv1.RoleRef, subjects []rbacv1.Subject) []kube.Identity {
+	targets := []kube.Identity{{Kind: role.Kind, Name: role.Name}}
 	for _, subject := range subjects {
-		targets = append(targets, identity{subject.Kind, subject.Name})
+		targets = append(targets, kube.Identity{Kind: subject.Kind, Name: subject.Name})
 	}
 	return targets
 }

@@ -9,6 +9,15 @@ type NVIDIA struct {
 	Toolkit *Toolkit `json:"toolkit,omitzero"`
 	// How a change reaches running driver and toolkit containers.
 	Update *Update `json:"update,omitzero"`
+	// How workloads ask for GPUs: as a resource, or with a ResourceClaim, which
+	// needs Kubernetes 1.34.2. Default: devicePlugin.
+	Allocation string `json:"allocation,omitzero" enum:"devicePlugin,dra"`
+	// Let several containers use one GPU.
+	Sharing *Sharing `json:"sharing,omitzero"`
+	// Multi-Instance GPU. layout or devices adds the MIG manager.
+	MIG *MIG `json:"mig,omitzero"`
+	// Prometheus metrics, from the DCGM exporter.
+	Metrics *NVIDIAMetrics `json:"metrics,omitzero"`
 }
 
 // Mode says who supplies a piece of host software.
@@ -31,11 +40,23 @@ type Driver struct {
 	// A list of name=value for each of the modules nvidia, nvidia-uvm,
 	// nvidia-modeset and nvidia-peermem.
 	Parameters map[string][]string `json:"parameters,omitzero"`
+	// Kernel releases, as `uname -r` prints them, to run precompiled images on.
+	// Nodes with other kernels get no driver. Of version, only the branch counts.
+	Kernels []string `json:"kernels,omitzero"`
 	// OpenShift: the Driver Toolkit image of each RHCOS build. Other builds
 	// follow the cluster's own image stream.
 	ToolkitImages map[string]string `json:"toolkitImages,omitzero"`
 	// How the driver container reaches the packages that it compiles with.
 	Build *Build `json:"build,omitzero"`
+	// Load nvidia-peermem, for GPUDirect RDMA. It needs MOFED, by default from
+	// NVIDIA's Network Operator. Default: false.
+	RDMA bool `json:"rdma,omitzero"`
+	// With rdma: MOFED is installed on the host. Default: false.
+	HostMOFED bool `json:"hostMOFED,omitzero"`
+	// Load nvidia-fs, for GPUDirect Storage. Default: false.
+	GDS bool `json:"gds,omitzero"`
+	// Load gdrdrv, for GDRCopy. Default: false.
+	GDRCopy bool `json:"gdrcopy,omitzero"`
 }
 
 // Build configures the driver container's package downloads.

@@ -4,12 +4,19 @@ package spec
 type Profile struct {
 	// What spec.profile says to choose it.
 	Name string `json:"name"`
-	// One line for `gpuloom profiles`.
+	// The profile that supplies each field that this one does not write.
+	// Default: generic.
+	Extends string `json:"extends,omitzero"`
+	// One line for people.
 	Description string `json:"description,omitzero"`
 	// How to recognise the OS.
 	OS ProfileOS `json:"os,omitzero"`
 	// The container runtimes that it can have, the default first.
 	Runtimes []string `json:"runtimes,omitzero"`
+	// No GPU pod runs on a node that has one of these values of a label.
+	AvoidNodes map[string][]string `json:"avoidNodes,omitzero"`
+	// The host has no systemd, without which the MIG manager hangs.
+	NoSystemd bool `json:"noSystemd,omitzero"`
 	// Pods are admitted by OpenShift's security context constraints.
 	SecurityContextConstraints bool `json:"securityContextConstraints,omitzero"`
 	// The platform has its own NFD, so nfd.mode must be written, and labels
@@ -44,6 +51,11 @@ type ProfileNVIDIA struct {
 	DefaultRuntime bool `json:"defaultRuntime,omitzero"`
 	// The platform labels NVIDIA nodes, so nfd.mode: none needs no detect.
 	PlatformLabels bool `json:"platformLabels,omitzero"`
+	// The root of a preinstalled driver for the DRA driver, which looks in
+	// lib64 and bin. Default: /.
+	DRADriverRoot string `json:"draDriverRoot,omitzero"`
+	// A regular expression for the osVersions on which DRA works. Default: all.
+	DRAOSVersions string `json:"draOSVersions,omitzero"`
 	// NVIDIA's driver images for this OS. Each becomes a DaemonSet.
 	DriverImages []DriverImage `json:"driverImages,omitzero"`
 	// The cluster's own Driver Toolkit image. If set, drivers compile in it.
@@ -72,6 +84,11 @@ type DriverImage struct {
 	OSVersions string `json:"osVersions"`
 	// A regular expression for the RHCOS builds that it serves.
 	Builds string `json:"builds,omitzero"`
+	// A regular expression for the kernels that it has precompiled images for.
+	Kernels string `json:"kernels,omitzero"`
+	// What follows the version in the tags of the GDS and GDRCopy images, if
+	// there are any that work here.
+	GPUDirectTag string `json:"gpuDirectTag,omitzero"`
 }
 
 // HostFile is a host path that a container mounts read-only.

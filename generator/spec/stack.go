@@ -1,6 +1,7 @@
 // Package spec holds the types of a GPUStack file.
 //
 // A struct tag enum lists a field's values, which are read in any letter case.
+// A tag default gives a word that may be written for leaving the field out.
 // The comments on fields are the text of the reference.
 package spec
 
@@ -62,6 +63,41 @@ type Stack struct {
 	NVIDIA *NVIDIA `json:"nvidia,omitzero"`
 	// Intel GPUs. Write `intel: {}` to turn them on.
 	Intel *Intel `json:"intel,omitzero"`
+	// AMD GPUs. Write `amd: {}` to turn them on.
+	AMD *AMD `json:"amd,omitzero"`
+	// The one node label that tells pools apart, such as karpenter.sh/nodepool.
+	// Default: gpuloom.dev/pool.
+	PoolLabel string `json:"poolLabel,omitzero"`
+	// Sets of nodes that differ from the top level, which serves all others.
+	Pools []Pool `json:"pools,omitzero"`
+	// Profiles of your own.
+	Profiles []Profile `json:"profiles,omitzero"`
+	// Changes to any other field of the rendered objects, applied in order.
+	Patches []Patch `json:"patches,omitzero"`
+}
+
+// Pool is a set of nodes with settings of its own. It inherits what the top
+// level wrote. Each key under a vendor replaces the inherited one whole.
+type Pool struct {
+	// Part of the names of the pool's DaemonSets.
+	Name string `json:"name"`
+	// The values of poolLabel that its nodes have, at most 256 in all pools
+	// together. Default: the name.
+	Values []string `json:"values,omitzero"`
+	// Another distribution. The pool then inherits no runtime, osVersions,
+	// nvidia.driver or nvidia.toolkit.
+	Profile string `json:"profile,omitzero"`
+	// As at the top level.
+	Runtime string `json:"runtime,omitzero"`
+	// As at the top level.
+	OSVersions []string `json:"osVersions,omitzero"`
+	// Turns NVIDIA on in the pool, unless it says `enabled: false`. Each key
+	// replaces the inherited one whole, so `{}` resets it.
+	NVIDIA *NVIDIA `json:"nvidia,omitzero"`
+	// As nvidia, for Intel.
+	Intel *Intel `json:"intel,omitzero"`
+	// As nvidia, for AMD.
+	AMD *AMD `json:"amd,omitzero"`
 }
 
 // Toleration is a Kubernetes toleration.

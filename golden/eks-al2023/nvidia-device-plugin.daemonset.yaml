@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-f7349d7f7c3f8030
+        gpuloom.dev/config-checksum: sha256-60f6a09141077553
     spec:
       volumes:
       - name: host-root

@@ -59,6 +59,12 @@ data:
         cause='its daemons are still starting'
         return 1
       fi
+      for module in ${EXTRA_MODULES:-}; do
+        if [ ! -d "/host/sys/module/$module" ]; then
+          cause="its sidecar has not loaded $module"
+          return 1
+        fi
+      done
       smi_answers /host/run/nvidia/driver /usr/bin/nvidia-smi
     }
 
@@ -194,4 +200,6 @@ data:
       export IS_HOST_DRIVER=true NVIDIA_DRIVER_ROOT=/ DRIVER_ROOT_CTR_PATH=/host
     fi
     export NVIDIA_DEV_ROOT="$NVIDIA_DRIVER_ROOT" DEV_ROOT_CTR_PATH="$DRIVER_ROOT_CTR_PATH"
+    # For the MIG manager: only a host's driver has services of the host using it.
+    export WITH_SHUTDOWN_HOST_GPU_CLIENTS="$IS_HOST_DRIVER"
     exec "$@"

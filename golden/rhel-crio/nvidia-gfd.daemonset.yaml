@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-59b02feb96bc1c7c
+        gpuloom.dev/config-checksum: sha256-5fbc2dc9b295320e
     spec:
       volumes:
       - name: host-root

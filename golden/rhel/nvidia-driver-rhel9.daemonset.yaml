@@ -138,7 +138,7 @@ spec:
         - name: HOST_SMI_PATHS
           value: /usr/bin/nvidia-smi
         - name: OPERANDS
-          value: "container-toolkit device-plugin gpu-feature-discovery operator-validator"
+          value: "container-toolkit device-plugin gpu-feature-discovery operator-validator dcgm-exporter mig-manager dra-driver"
         - name: WAIT_SECONDS
           value: "600"
         resources:

@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-validator
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-979bfac2f8fd8a19
+        gpuloom.dev/config-checksum: sha256-0ed8985aeccb2ec4
     spec:
       volumes:
       - name: host-root

@@ -50,3 +50,19 @@ data:
             matchExpressions:
               xe:
                 op: Exists
+      - name: gpu.intel.com/device-id.present
+        labelsTemplate: |
+          {{ range .pci.device }}gpu.intel.com/device-id.{{ .class }}-{{ .device }}.present=true
+          {{ end }}
+        matchFeatures:
+        - feature: pci.device
+          matchExpressions:
+            class:
+              op: In
+              value:
+              - "0300"
+              - "0380"
+            vendor:
+              op: In
+              value:
+              - "8086"

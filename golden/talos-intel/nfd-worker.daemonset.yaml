@@ -21,7 +21,7 @@ spec:
         gpuloom.dev/workload: nfd-worker
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-e3790e7822a2903f
+        gpuloom.dev/config-checksum: sha256-b2192f6b95f474d5
     spec:
       volumes:
       - name: config

@@ -34,6 +34,8 @@ type Runtime struct {
 	Socket string `json:"socket"`
 	// MountsSubscription means that every container gets the host's Red Hat subscription.
 	MountsSubscription bool `json:"mountsSubscription"`
+	// OwnsRuntimeClass means that the distribution creates the RuntimeClass nvidia.
+	OwnsRuntimeClass bool `json:"ownsRuntimeClass"`
 }
 
 // Release is a set of upstream versions that belong together.
@@ -41,9 +43,10 @@ type Release struct {
 	Name         string       `json:"name"`
 	Images       Images       `json:"images"`
 	NVIDIADriver NVIDIADriver `json:"nvidiaDriver"`
+	MIGProfiles  string       `json:"migProfiles"`
 }
 
-// Images are the images that have one tag for every OS.
+// Images are all but the driver's.
 type Images struct {
 	BusyBox             string `json:"busybox"`
 	Kubectl             string `json:"kubectl"`
@@ -51,8 +54,17 @@ type Images struct {
 	NVIDIADriverManager string `json:"nvidiaDriverManager"`
 	NVIDIAToolkit       string `json:"nvidiaToolkit"`
 	NVIDIADevicePlugin  string `json:"nvidiaDevicePlugin"`
+	NVIDIAMIGManager    string `json:"nvidiaMIGManager"`
+	NVIDIADCGMExporter  string `json:"nvidiaDCGMExporter"`
+	NVIDIADRA           string `json:"nvidiaDRA"`
+	NVIDIAGDS           string `json:"nvidiaGDS"`
+	NVIDIAGDRCopy       string `json:"nvidiaGDRCopy"`
 	CUDASample          string `json:"cudaSample"`
 	IntelDevicePlugin   string `json:"intelDevicePlugin"`
+	IntelExporter       string `json:"intelExporter"`
+	AMDDevicePlugin     string `json:"amdDevicePlugin"`
+	AMDLabeller         string `json:"amdLabeller"`
+	AMDExporter         string `json:"amdExporter"`
 }
 
 // NVIDIADriver is the default driver, and the OS tags that it is published for.

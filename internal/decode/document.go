@@ -33,38 +33,47 @@ func Into(file string, data []byte, target any) (*Report, error) {
 	return report, nil
 }
 
-// Document parses data, which must hold exactly one mapping.
-func Document(file string, data []byte) (*yaml.Node, error) {
-	refuse := func(line int, message string) (*yaml.Node, error) {
-		return nil, problem.List{{File: file, Line: line, Message: message}}
-	}
+// Documents parses a YAML stream, without its empty documents.
+func Documents(file string, data []byte) ([]*yaml.Node, error) {
 	if len(data) > MaxBytes {
-		return refuse(0, "larger than the limit of 1 MiB; is this the right file?")
+		return nil, refusal(file, 0, "larger than the limit of 1 MiB; is this the right file?")
 	}
-	var root *yaml.Node
+	var roots []*yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
-		err := decoder.Decode(&document)
-		switch {
-		case errors.Is(err, io.EOF) && root == nil:
-			return refuse(0, "the file is empty; write a GPUStack with apiVersion, kind and spec")
+		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
-			return root, nil
+			return roots, nil
 		case err != nil:
-			return refuse(syntaxError(err))
-		}
-		switch node := document.Content[0]; {
-		case isNull(node):
-		case root != nil:
-			return refuse(node.Line, "a second YAML document; a cluster has one stack, so keep it alone in its file")
-		case node.Kind != yaml.MappingNode:
-			return refuse(node.Line, fmt.Sprintf("found %s; write a GPUStack with apiVersion, kind and spec", describe(node)))
-		case Runaway(node):
-			return refuse(node.Line, "aliases contain themselves or expand past the size limit; write the values out")
-		default:
-			root = node
+			line, message := syntaxError(err)
+			return nil, refusal(file, line, message)
+		case runaway(&document):
+			return nil, refusal(file, document.Content[0].Line, "aliases contain themselves or expand past the size limit; write the values out")
+		case !isNull(document.Content[0]):
+			roots = append(roots, document.Content[0])
 		}
 	}
+}
+
+// Document parses data, which must hold exactly one mapping.
+func Document(file string, data []byte) (*yaml.Node, error) {
+	const cure = "write a GPUStack with apiVersion, kind and spec"
+	switch roots, err := Documents(file, data); {
+	case err != nil:
+		return nil, err
+	case len(roots) == 0:
+		return nil, refusal(file, 0, "the file is empty; "+cure)
+	case len(roots) > 1:
+		return nil, refusal(file, roots[1].Line, "a second YAML document; a cluster has one stack, so keep it alone in its file")
+	case roots[0].Kind != yaml.MappingNode:
+		return nil, refusal(file, roots[0].Line, fmt.Sprintf("found %s; %s", describe(roots[0]), cure))
+	default:
+		return roots[0], nil
+	}
+}
+
+func refusal(file string, line int, message string) error {
+	return problem.List{{File: file, Line: line, Message: message}}
 }
 
 var syntaxErrorPattern = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
@@ -82,9 +91,9 @@ func syntaxError(err error) (line int, message string) {
 	return line, "not valid YAML: " + match[2] + "; " + cmp.Or(syntaxCures[match[2]], "check the quotes, brackets and anchors")
 }
 
-// Runaway reports whether root, with its aliases expanded, is endless or far
+// runaway reports whether root, with its aliases expanded, is endless or far
 // larger than any spec. It takes time in proportion to the unexpanded text.
-func Runaway(root *yaml.Node) bool {
+func runaway(root *yaml.Node) bool {
 	const nodeCost, limit = 4, 4 * MaxBytes
 	anchored := map[*yaml.Node]int{}
 	var size func(*yaml.Node) int

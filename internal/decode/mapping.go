@@ -16,6 +16,8 @@ type Field struct {
 	reflect.StructField
 	Key  string
 	Enum []string
+	// Default, if any, is a word that may be written for leaving the field out.
+	Default string
 }
 
 // Fields lists the keys of a struct type, those of embedded structs included.
@@ -26,7 +28,7 @@ func Fields(structType reflect.Type) []Field {
 		if key == "" {
 			continue
 		}
-		field := Field{StructField: f, Key: key}
+		field := Field{StructField: f, Key: key, Default: f.Tag.Get("default")}
 		if enum := f.Tag.Get("enum"); enum != "" {
 			field.Enum = strings.Split(enum, ",")
 		}
@@ -45,7 +47,9 @@ func (r *Report) structure(node *yaml.Node, target reflect.Value, field string) 
 			continue
 		}
 		r.lines[path] = p.key.Line
-		r.value(p.value, target.FieldByIndex(fields[i].Index), path, fields[i].Enum)
+		if f := fields[i]; f.Default == "" || !strings.EqualFold(p.value.Value, f.Default) {
+			r.value(p.value, target.FieldByIndex(f.Index), path, f.Enum)
+		}
 	}
 }
 
@@ -57,6 +61,11 @@ func keysOf(fields []Field) []string {
 	return keys
 }
 
+// absences are the cures for fields that people expect, by their last two keys.
+var absences = map[string]string{
+	"amd.sharing": "AMD's plugin cannot share a GPU; partition it on the host, and write `resourceNaming: mixed`",
+}
+
 func (r *Report) unknown(key *yaml.Node, field string, fields []Field) {
 	keys := keysOf(fields)
 	cure := problem.Suggest(key.Value, keys)
@@ -65,6 +74,9 @@ func (r *Report) unknown(key *yaml.Node, field string, fields []Field) {
 		r.misspelt[child(field, near)] = true
 	} else if homes := homesOf(key.Value, fields); len(homes) == 1 {
 		cure = fmt.Sprintf("indent it under %s", child(field, homes[0]))
+	}
+	if absent, explained := absences[field[strings.LastIndex(field, ".")+1:]+"."+key.Value]; explained {
+		cure = absent
 	}
 	r.refuseAt(key.Line, child(field, key.Value), "unknown field; %s", cure)
 }

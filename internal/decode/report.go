@@ -14,16 +14,17 @@ const maxProblems = 100
 // Report gathers the faults of one document, and knows the line of each field.
 // A field is a path such as spec.tolerations[0].key or spec.nodeSelector[a/b].
 type Report struct {
-	file     string
-	lines    map[string]int
-	refused  map[string]bool
-	misspelt map[string]bool
-	errors   problem.List
-	warnings problem.List
+	file         string
+	lines        map[string]int
+	refused      map[string]bool
+	holdsRefused map[string]bool
+	misspelt     map[string]bool
+	errors       problem.List
+	warnings     problem.List
 }
 
 func newReport(file string) *Report {
-	return &Report{file: file, lines: map[string]int{}, refused: map[string]bool{}, misspelt: map[string]bool{}}
+	return &Report{file: file, lines: map[string]int{}, refused: map[string]bool{}, holdsRefused: map[string]bool{}, misspelt: map[string]bool{}}
 }
 
 // Wrote reports whether the document has the field.
@@ -41,6 +42,9 @@ func (r *Report) Refused(field string) bool {
 	}
 	return false
 }
+
+// RefusedWithin reports whether the field, or one inside it, has an error.
+func (r *Report) RefusedWithin(field string) bool { return r.holdsRefused[field] }
 
 // Errorf records a fault, unless the field has one already: the value is then
 // not what the user meant, and a second message would mislead.
@@ -84,6 +88,9 @@ func (r *Report) Err() error {
 
 func (r *Report) refuse(p problem.Problem) {
 	r.refused[p.Field] = true
+	for field := p.Field; field != ""; field = parent(field) {
+		r.holdsRefused[field] = true
+	}
 	if len(r.errors) <= maxProblems {
 		r.errors = append(r.errors, p)
 	}

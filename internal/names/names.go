@@ -30,6 +30,8 @@ const (
 	OSVersionID   = NFDPrefix + "system-os_release.VERSION_ID"
 	OSMajor       = NFDPrefix + "system-os_release.VERSION_ID.major"
 	OSBuild       = NFDPrefix + "system-os_release.OSTREE_VERSION"
+	KernelRelease = NFDPrefix + "kernel-version.full"
+	AMDPresent    = NFDPrefix + "amd-gpu"
 	NVIDIAPresent = "nvidia.com/gpu.present"
 	IntelPresent  = "intel.feature.node.kubernetes.io/gpu"
 )

@@ -13,15 +13,19 @@ import (
 
 // Driver is the plan for NVIDIA's driver container.
 type Driver struct {
-	Version       string
-	Modules       string
-	Parameters    map[string][]string
-	Targets       []DriverTarget
-	Proxy         spec.Proxy
-	CAConfigMap   string
-	RepoConfigMap string
-	Subscription  []spec.HostFile
+	// Version is only the branch for precompiled images.
+	Version                       string
+	Modules                       string
+	Parameters                    map[string][]string
+	Targets                       []DriverTarget
+	Proxy                         spec.Proxy
+	CAConfigMap                   string
+	RepoConfigMap                 string
+	Subscription                  []spec.HostFile
+	RDMA, HostMOFED, GDS, GDRCopy bool
 }
+
+const driverVersionPattern = `[0-9]{3,4}\.[0-9]{1,4}(\.[0-9]{1,4})?`
 
 var kernelModules = []string{"nvidia", "nvidia-modeset", "nvidia-peermem", "nvidia-uvm"}
 
@@ -30,16 +34,46 @@ func (p poolPlanner) driver(s spec.Driver) *Driver {
 		Version:    cmp.Or(s.Version, p.Release.NVIDIADriver.Version),
 		Modules:    cmp.Or(s.Modules, "auto"),
 		Parameters: p.parameters(s.Parameters),
+		RDMA:       s.RDMA, HostMOFED: s.HostMOFED, GDS: s.GDS, GDRCopy: s.GDRCopy,
 	}
-	if !matches(`[0-9]{3,4}\.[0-9]{1,4}(\.[0-9]{1,4})?`, d.Version) {
+	if len(s.Kernels) > 0 {
+		d.Version = p.precompiledBranch(s, d.Version)
+	} else if !matches(driverVersionPattern, d.Version) {
 		p.Errorf(p.at("nvidia.driver.version"), "%q is not a whole driver version; write it like %s, with no OS suffix",
 			d.Version, p.Release.NVIDIADriver.Version)
 	}
-	p.build(d, valueOr(s.Build, spec.Build{}))
+	if s.HostMOFED && !s.RDMA {
+		p.Errorf(p.at("nvidia.driver.hostMOFED"), "only RDMA uses MOFED; write `rdma: true`, or remove it")
+	}
+	if s.GDS && d.Modules == "proprietary" {
+		p.Errorf(p.at("nvidia.driver.gds"), "GPUDirect Storage needs the open modules; write `modules: open`")
+	}
+	if len(s.Kernels) == 0 {
+		p.build(d, valueOr(s.Build, spec.Build{}))
+	}
 	if len(p.Profile.NVIDIA.DriverImages) > 0 {
 		d.Targets = p.driverTargets(s)
 	}
 	return d
+}
+
+// precompiledBranch refuses what a precompiled image would ignore or fail on.
+func (p poolPlanner) precompiledBranch(s spec.Driver, version string) string {
+	for key, set := range sorted(map[string]bool{
+		"build": s.Build != nil && *s.Build != spec.Build{}, "toolkitImages": len(s.ToolkitImages) > 0, "gds": s.GDS, "gdrcopy": s.GDRCopy,
+	}) {
+		if set {
+			p.Errorf(p.at("nvidia.driver."+key), "this is for compiling on the node, and kernels asks for precompiled images; remove one of them")
+		}
+	}
+	field := p.at("nvidia.driver.version")
+	branch, _, _ := strings.Cut(version, ".")
+	if !matches(`[0-9]{3,4}|`+driverVersionPattern, version) {
+		p.Errorf(field, `%q is not a driver branch; write it like "580"`, version)
+	} else if s.Version != "" && s.Version != branch {
+		p.Warnf(field, "a precompiled image has whichever version of branch %s was current for its kernel; write %q", branch, branch)
+	}
+	return branch
 }
 
 func (p poolPlanner) parameters(written map[string][]string) map[string][]string {
@@ -67,12 +101,15 @@ func (p poolPlanner) build(d *Driver, s spec.Build) {
 	d.Proxy = p.proxy(field+".proxy", valueOr(s.Proxy, spec.Proxy{}))
 	d.CAConfigMap = p.objectName(field+".caConfigMap", s.CAConfigMap)
 	d.RepoConfigMap = p.objectName(field+".repoConfigMap", s.RepoConfigMap)
+	if s.CAConfigMap != "" && (facts.CADir == "" || facts.CACommand == "") || s.RepoConfigMap != "" && facts.RepoDir == "" {
+		p.profileErrorf(field, "profile %s does not say where these files go; give it nvidia.repoDir, caDir and caCommand", p.Profile.Name)
+	}
 
 	if valueOr(s.HostSubscription, !p.Runtime.MountsSubscription && s.RepoConfigMap == "") {
 		d.Subscription = facts.Subscription
 	}
-	if valueOr(s.HostSubscription, false) && len(facts.Subscription) == 0 && p.knowsProfile() {
-		p.Errorf(field+".hostSubscription", "profile %s has no subscription to mount; remove it", p.Profile.Name)
+	if valueOr(s.HostSubscription, false) && len(facts.Subscription) == 0 {
+		p.profileErrorf(field+".hostSubscription", "profile %s has no subscription to mount; remove it", p.Profile.Name)
 	}
 }
 

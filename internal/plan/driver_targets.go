@@ -15,6 +15,8 @@ type DriverTarget struct {
 	// VersionIDs narrow the nodes to these values of VERSION_ID. Without any,
 	// the whole of OS.Major is served.
 	VersionIDs []string
+	// Kernel is set for a precompiled image.
+	Kernel string
 	// DriverToolkit is the image to compile in, on OpenShift.
 	DriverToolkit string
 	// Build pins the target to one RHCOS build.
@@ -25,6 +27,10 @@ type DriverTarget struct {
 
 func (p poolPlanner) driverTargets(s spec.Driver) []DriverTarget {
 	images := p.driverImages(s.Version != "")
+	if s.Kernels != nil {
+		return p.precompiledTargets(s.Kernels, images)
+	}
+	images = p.withGPUDirect(s, images)
 	pins := p.pins(s.ToolkitImages, images)
 	var targets []DriverTarget
 	for _, image := range images {
@@ -40,10 +46,67 @@ func (p poolPlanner) driverTargets(s spec.Driver) []DriverTarget {
 	return targets
 }
 
+func (p poolPlanner) precompiledTargets(kernels []string, images []spec.DriverImage) []DriverTarget {
+	field := p.at("nvidia.driver.kernels")
+	if len(kernels) == 0 {
+		p.Errorf(field, "the list is empty; name a kernel, or remove the key to compile on the node")
+	}
+	var targets []DriverTarget
+	seen := map[string]bool{}
+	for i, kernel := range kernels {
+		if seen[kernel] {
+			continue
+		}
+		seen[kernel] = true
+		before := len(targets)
+		for _, image := range images {
+			// A kernel does not tell its OS: Ubuntu has 6.8 in two releases.
+			if kernel != "" && isLabelValue(kernel) && matches(image.Kernels, kernel) {
+				targets = append(targets, DriverTarget{OS: image, VersionIDs: p.versionIDs(image), Kernel: kernel})
+			}
+		}
+		if len(targets) == before {
+			p.Errorf(decode.Entry(field, i), "NVIDIA precompiles no driver for kernel %.80q on %s; "+
+				"write what `uname -r` prints on an LTS kernel of Ubuntu, or remove kernels to compile on the node", kernel, tags(images))
+		}
+	}
+	return targets
+}
+
+// withGPUDirect leaves out the images that have no sidecar that the spec asks for.
+func (p poolPlanner) withGPUDirect(s spec.Driver, images []spec.DriverImage) []spec.DriverImage {
+	var with, without []spec.DriverImage
+	for _, image := range images {
+		if image.GPUDirectTag == "" && (s.GDS || s.GDRCopy) {
+			without = append(without, image)
+		} else {
+			with = append(with, image)
+		}
+	}
+	field := p.at("nvidia.driver.gdrcopy")
+	if s.GDS {
+		field = p.at("nvidia.driver.gds")
+	}
+	switch {
+	case without == nil:
+	case with == nil || len(p.OSVersions) > 0:
+		p.Errorf(field, "NVIDIA publishes no image of this that is known to work on %s; remove it, or install the driver on the host", tags(without))
+	default:
+		p.Warnf(field, "NVIDIA publishes no image of this that is known to work on %s, so such nodes get no driver; list osVersions to confirm", tags(without))
+	}
+	return with
+}
+
 // driverImages picks the images for osVersions, or all that the release has.
 func (p poolPlanner) driverImages(ownVersion bool) []spec.DriverImage {
 	all := p.Profile.NVIDIA.DriverImages
 	released := func(image spec.DriverImage) bool { return slices.Contains(p.Release.NVIDIADriver.Tags, image.Tag) }
+	if len(p.OSVersions) == 0 && !slices.ContainsFunc(all, released) {
+		if !ownVersion {
+			p.Errorf(p.at("nvidia.driver.version"), "release %s has no driver for %s; write a version that was published for it", p.Release.Name, tags(all))
+		}
+		return all
+	}
 	wanted := map[string]bool{}
 	for i, version := range p.OSVersions {
 		field := decode.Entry(p.at("osVersions"), i)

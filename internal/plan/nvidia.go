@@ -3,8 +3,10 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/decode"
 )
 
 // NVIDIA is the plan for NVIDIA GPUs.
@@ -15,6 +17,13 @@ type NVIDIA struct {
 	// InstallToolkit is false when the toolkit is preinstalled.
 	InstallToolkit bool
 	Update         Update
+	// DRA puts the DRA driver in the place of the device plugin.
+	DRA bool
+	// Sharing is nil when GPUs are not shared.
+	Sharing *Sharing
+	MIG     MIG
+	// Counters is the exporter's CSV, or empty for its own.
+	Counters string
 }
 
 // Update says how a new driver or toolkit reaches a node.
@@ -26,7 +35,8 @@ type Update struct {
 
 func (p poolPlanner) nvidia(s *spec.NVIDIA) *NVIDIA {
 	facts := p.Profile.NVIDIA
-	n := &NVIDIA{Vendor: p.vendor("nvidia", s.Vendor, facts.PlatformLabels)}
+	metrics := valueOr(s.Metrics, spec.NVIDIAMetrics{})
+	n := &NVIDIA{Vendor: p.vendor("nvidia", s.Vendor, metrics.Metrics, facts.PlatformLabels), Counters: p.counters(metrics)}
 	driver := valueOr(s.Driver, spec.Driver{})
 
 	driverMode := p.mode("driver", driver.Mode, "", facts.DriverModes)
@@ -49,7 +59,17 @@ func (p poolPlanner) nvidia(s *spec.NVIDIA) *NVIDIA {
 		p.Warnf(p.at("nvidia.toolkit.mode"), "the host's toolkit must be set to find the driver under /run/nvidia/driver; "+
 			"if it is not, remove this key")
 	}
-	n.Update = p.update(s.Update, n)
+	update := valueOr(s.Update, spec.Update{})
+	n.Update = Update{
+		Rolling:        update.Strategy == "RollingUpdate",
+		EvictEmptyDir:  valueOr(update.EvictEmptyDir, true),
+		EvictUnmanaged: valueOr(update.EvictUnmanaged, false),
+	}
+	n.MIG = p.mig(valueOr(s.MIG, spec.MIG{}))
+	n.Sharing = p.sharing(valueOr(s.Sharing, spec.Sharing{}), n.MIG)
+	if n.DRA = s.Allocation == "dra"; n.DRA {
+		p.checkDRA(n)
+	}
 	return n
 }
 
@@ -75,26 +95,58 @@ func (p poolPlanner) refuseContainerFields() {
 	if slices.Contains(p.Profile.NVIDIA.DriverModes, spec.Container) {
 		cure = "remove it, or write `mode: container`"
 	}
-	for _, key := range []string{"version", "modules", "parameters", "toolkitImages", "build"} {
+	for _, key := range []string{"version", "modules", "parameters", "kernels", "toolkitImages", "build", "rdma", "hostMOFED", "gds", "gdrcopy"} {
 		if field := p.at("nvidia.driver." + key); p.Wrote(field) {
 			p.Errorf(field, "only a driver container takes this, and the driver is preinstalled; %s", cure)
 		}
 	}
 }
 
-func (p poolPlanner) update(s *spec.Update, n *NVIDIA) Update {
-	if field := p.at("nvidia.update.strategy"); p.Wrote(field) && n.Driver == nil && !n.InstallToolkit {
-		p.Errorf(field, "driver and toolkit are preinstalled, so there is nothing to update; remove it")
+// checkUpdates refuses an update setting that no pool with it has a use for.
+func (p planner) checkUpdates() {
+	used := map[string]bool{}
+	for _, pool := range p.Pools {
+		if n := pool.NVIDIA; n != nil {
+			block := pool.at("nvidia.update")
+			used[block+".strategy"] = used[block+".strategy"] || n.Driver != nil || n.InstallToolkit
+			for _, key := range []string{".evictEmptyDir", ".evictUnmanaged"} {
+				used[block+key] = used[block+key] || n.Driver != nil
+			}
+		}
 	}
-	for _, key := range []string{"evictEmptyDir", "evictUnmanaged"} {
-		if field := p.at("nvidia.update." + key); p.Wrote(field) && n.Driver == nil {
+	for field, isUsed := range sorted(used) {
+		switch {
+		case isUsed || !p.Wrote(field):
+		case strings.HasSuffix(field, ".strategy"):
+			p.Errorf(field, "driver and toolkit are preinstalled, so there is nothing to update; remove it")
+		default:
 			p.Errorf(field, "only a driver container evicts pods, and the driver is preinstalled; remove it")
 		}
 	}
-	update := valueOr(s, spec.Update{})
-	return Update{
-		Rolling:        update.Strategy == "RollingUpdate",
-		EvictEmptyDir:  valueOr(update.EvictEmptyDir, true),
-		EvictUnmanaged: valueOr(update.EvictUnmanaged, false),
+}
+
+func (p poolPlanner) checkDRA(n *NVIDIA) {
+	if n.Sharing != nil {
+		p.Errorf(p.at("nvidia.sharing"), "only the device plugin shares GPUs this way; with `allocation: dra`, "+
+			"write `sharing: {}` and let pods share a ResourceClaim")
+	}
+	if n.MIG.Strategy != "none" || n.MIG.Layout != "" {
+		p.Errorf(p.at("nvidia.mig"), "the MIG manager cannot pause the DRA driver, which has no strategies; with `allocation: dra`, "+
+			"write `mig: {}` and partition the GPUs on the host")
+	}
+	if n.Driver != nil && matches(`([1-4][0-9]|5[0-7])[0-9](\..*)?`, n.Driver.Version) {
+		p.Errorf(p.at("nvidia.driver.version"), "DRA needs driver 580 or later; remove the key, or write `allocation: devicePlugin`")
+	}
+	pattern := p.Profile.NVIDIA.DRAOSVersions
+	if pattern == "" {
+		return
+	}
+	if len(p.OSVersions) == 0 {
+		p.Warnf(p.at("nvidia.allocation"), "DRA cannot find the driver on older versions of %s; list yours in osVersions to have them checked", p.Profile.Name)
+	}
+	for i, version := range p.OSVersions {
+		if !matches(pattern, version) {
+			p.Errorf(decode.Entry(p.at("osVersions"), i), "DRA cannot find the driver on %s %s; upgrade, or write `allocation: devicePlugin`", p.Profile.Name, version)
+		}
 	}
 }

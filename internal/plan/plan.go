@@ -4,6 +4,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,8 @@ type Plan struct {
 	NodeSelector    map[string]string
 	Tolerations     []corev1.Toleration
 	NFD             spec.NFDMode
+	PoolLabel       string
+	Patches         []spec.Patch
 	// Pools divide the nodes. The first is the top level, and has no name.
 	Pools []*Pool
 	// Report holds the warnings, and the lines of the spec's fields.
@@ -45,13 +48,16 @@ func Parse(file string, data []byte) (*Plan, error) {
 	if stack.APIVersion != spec.APIVersion {
 		report.Errorf("apiVersion", "%s; write `apiVersion: %s`", found(stack.APIVersion), spec.APIVersion)
 	}
-	p := planner{&Plan{Report: report}, report}
+	p := planner{Plan: &Plan{Report: report}, Report: report, known: newKnown()}
 	p.stack(&stack.Spec)
 	if err := report.Err(); err != nil {
 		return nil, err
 	}
 	return p.Plan, nil
 }
+
+// Any reports whether some pool meets a condition.
+func (p *Plan) Any(condition func(*Pool) bool) bool { return slices.ContainsFunc(p.Pools, condition) }
 
 // UsesSCC reports whether pods must pass OpenShift's security context constraints.
 func (p *Plan) UsesSCC() bool { return p.Pools[0].Profile.SecurityContextConstraints }
@@ -60,6 +66,7 @@ func (p *Plan) UsesSCC() bool { return p.Pools[0].Profile.SecurityContextConstra
 type planner struct {
 	*Plan
 	*decode.Report
+	known known
 }
 
 func (p planner) stack(s *spec.Stack) {
@@ -72,15 +79,17 @@ func (p planner) stack(s *spec.Stack) {
 	p.Tolerations = p.tolerations(s.Tolerations)
 	p.NFD = cmp.Or(s.NFD.Mode, spec.NFDInstall)
 
-	top := p.pool(s)
-	p.Pools = []*Pool{top}
+	p.Patches = s.Patches
+	p.ownProfiles(s.Profiles)
+	p.pools(s)
 	p.namespace(s)
-	if top.Profile.OwnNFD && s.NFD.Mode == "" {
+	if top := p.Pools[0].Profile; top.OwnNFD && s.NFD.Mode == "" {
 		p.Errorf("spec.nfd.mode", "required with profile %s, whose own NFD cannot run beside ours; "+
-			"write `existing` if the cluster has it, otherwise `install`", top.Profile.Name)
+			"write `existing` if the cluster has it, otherwise `install`", top.Name)
 	}
-	if top.NVIDIA == nil && top.Intel == nil && !p.Refused("spec.nvidia") && !p.Refused("spec.intel") {
-		p.Errorf("spec", "no GPU vendor is on; write `nvidia: {}` or `intel: {}`")
+	if !p.Any(func(pool *Pool) bool { return pool.NVIDIA != nil || pool.Intel != nil || pool.AMD != nil }) &&
+		!slices.ContainsFunc([]string{"spec.nvidia", "spec.intel", "spec.amd"}, p.Refused) && !p.RefusedWithin("spec.pools") {
+		p.Errorf("spec", "no GPU vendor is on; write `nvidia: {}`, `intel: {}` or `amd: {}`")
 	}
 }
 
@@ -111,6 +120,9 @@ func (p *Plan) NamespaceLabels() map[string]string {
 	}
 	if p.UsesSCC() {
 		labels["security.openshift.io/scc.podSecurityLabelSync"] = "false"
+	}
+	if p.UsesClusterMonitoring() {
+		labels["openshift.io/cluster-monitoring"] = "true"
 	}
 	return labels
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -13,21 +14,30 @@ import (
 
 // Pool is a set of nodes with one configuration. A vendor that is off is nil.
 type Pool struct {
+	Name       string
+	Values     []string
 	Profile    *spec.Profile
 	Runtime    *catalog.Runtime
 	OSVersions []string
 	NVIDIA     *NVIDIA
 	Intel      *Intel
+	AMD        *AMD
+	origin
 }
 
 // Vendor holds what is planned for every vendor.
 type Vendor struct {
 	// Detect replaces GPU detection, unless it is empty.
 	Detect map[string]string
+	// Metrics is nil when the exporter is off.
+	Metrics *Metrics
 }
 
-// Intel is the plan for Intel GPUs.
-type Intel struct{ Vendor }
+// AMD is the plan for AMD GPUs.
+type AMD struct {
+	Vendor
+	ResourceNaming string
+}
 
 // poolPlanner plans one pool.
 type poolPlanner struct {
@@ -35,35 +45,58 @@ type poolPlanner struct {
 	*Pool
 }
 
-// at is the path in the spec of one of the pool's settings.
-func (p poolPlanner) at(setting string) string { return "spec." + setting }
+// Errorf names the pool when the fault lies in a field that it inherits.
+func (p poolPlanner) Errorf(field, format string, args ...any) {
+	if !strings.HasPrefix(field, p.path) {
+		format = fmt.Sprintf("as %s inherits it: ", p.path) + format
+	}
+	p.planner.Errorf(field, format, args...)
+}
 
 // knowsProfile is false after a refused profile. Checks that depend on the
 // profile are then left out, as they could only guess.
 func (p poolPlanner) knowsProfile() bool { return p.Profile.Name != "" }
 
-func (p planner) pool(s *spec.Stack) *Pool {
-	pp := poolPlanner{p, &Pool{Profile: &spec.Profile{}, Runtime: &catalog.Runtime{}, OSVersions: s.OSVersions}}
+// profileErrorf is Errorf for a check that depends on the profile.
+func (p poolPlanner) profileErrorf(field, format string, args ...any) {
+	if p.knowsProfile() {
+		p.Errorf(field, format, args...)
+	}
+}
+
+// pool plans settings that already hold what they inherit.
+func (p planner) pool(s spec.Pool, from origin) *Pool {
+	pp := poolPlanner{p, &Pool{
+		Name: s.Name, Values: s.Values, Profile: &spec.Profile{}, Runtime: &catalog.Runtime{}, OSVersions: s.OSVersions, origin: from,
+	}}
 	pp.host(s.Profile, s.Runtime)
 	if s.NVIDIA != nil && valueOr(s.NVIDIA.Enabled, true) {
 		pp.NVIDIA = pp.nvidia(s.NVIDIA)
 	}
 	if s.Intel != nil && valueOr(s.Intel.Enabled, true) {
-		pp.Intel = &Intel{pp.vendor("intel", s.Intel.Vendor, false)}
+		pp.Intel = pp.intel(s.Intel)
+	}
+	if s.AMD != nil && valueOr(s.AMD.Enabled, true) {
+		pp.AMD = &AMD{
+			Vendor:         pp.vendor("amd", s.AMD.Vendor, valueOr(s.AMD.Metrics, spec.Metrics{}), false),
+			ResourceNaming: cmp.Or(s.AMD.ResourceNaming, "single"),
+		}
 	}
 	return pp.Pool
 }
 
 func (p poolPlanner) host(profileName, runtimeName string) {
-	profile := catalog.Profiles.Get(profileName)
+	profile, exists := p.known.profile(profileName)
+	if !exists {
+		p.Errorf(p.at("profile"), "%s; %s", found(profileName), problem.Suggest(profileName, p.known.profileNames()))
+	}
 	if profile == nil {
-		p.Errorf(p.at("profile"), "%s; %s", found(profileName), problem.Suggest(profileName, catalog.Profiles.Names()))
 		return
 	}
 	p.Profile = profile
 
 	if name, permitted := decode.Choose(cmp.Or(runtimeName, profile.Runtimes[0]), profile.Runtimes); permitted {
-		p.Runtime = catalog.Runtimes.Get(name)
+		p.Runtime = p.known.runtime(name)
 	} else {
 		p.Errorf(p.at("runtime"), "profile %s has no runtime %q; write %s", profile.Name, runtimeName, strings.Join(profile.Runtimes, " or "))
 	}
@@ -72,17 +105,17 @@ func (p poolPlanner) host(profileName, runtimeName string) {
 		p.Errorf(p.at("osVersions"), "the list is empty; name a version, or remove the key to serve them all")
 	}
 	for i, version := range p.OSVersions {
-		if !matches(profile.OS.VersionPattern, version) {
-			p.Errorf(decode.Entry(p.at("osVersions"), i), "%q is not a version of %s; write it like %s",
+		if !matches(profile.OS.VersionPattern, version) || !isLabelValue(version) {
+			p.Errorf(decode.Entry(p.at("osVersions"), i), "%.80q is not a version of %s; write it like %s",
 				version, profile.Name, strconv.Quote(profile.OS.VersionExample))
 		}
 	}
 }
 
-func (p poolPlanner) vendor(name string, s spec.Vendor, platformLabels bool) Vendor {
+func (p poolPlanner) vendor(name string, s spec.Vendor, metrics spec.Metrics, platformLabels bool) Vendor {
 	field := p.at(name + ".detect")
 	if p.NFD == spec.NFDNone && len(s.Detect) == 0 && !platformLabels {
 		p.Warnf(field, "with `nfd.mode: none`, nothing in profile %s labels these GPU nodes; name labels here that they have", p.Profile.Name)
 	}
-	return Vendor{Detect: p.labels(field, s.Detect)}
+	return Vendor{Detect: p.labels(field, s.Detect), Metrics: p.metrics(p.at(name+".metrics"), metrics)}
 }

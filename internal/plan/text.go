@@ -68,10 +68,12 @@ var patterns sync.Map
 func matches(pattern, text string) bool {
 	compiled, known := patterns.Load(pattern)
 	if !known {
-		compiled, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(`^(?:`+pattern+`)$`))
+		compiled, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(whole(pattern)))
 	}
 	return compiled.(*regexp.Regexp).MatchString(text)
 }
+
+func whole(pattern string) string { return `^(?:` + pattern + `)$` }
 
 // found starts a message about a required word.
 func found(word string) string {

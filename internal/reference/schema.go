@@ -15,14 +15,16 @@ import (
 
 // Schema is the part of JSON Schema that a GPUStack needs.
 type Schema struct {
-	Dialect     string             `json:"$schema,omitempty"`
-	Description string             `json:"description,omitempty"`
-	Type        string             `json:"type"`
-	Enum        []string           `json:"enum,omitempty"`
-	Examples    []string           `json:"examples,omitempty"`
-	Required    []string           `json:"required,omitempty"`
-	Properties  map[string]*Schema `json:"properties,omitempty"`
-	Items       *Schema            `json:"items,omitempty"`
+	Dialect     string `json:"$schema,omitempty"`
+	Description string `json:"description,omitempty"`
+	Type        string `json:"type,omitempty"`
+	// AnyOf is for a field that also takes a word.
+	AnyOf      []*Schema          `json:"anyOf,omitempty"`
+	Enum       []string           `json:"enum,omitempty"`
+	Examples   []string           `json:"examples,omitempty"`
+	Required   []string           `json:"required,omitempty"`
+	Properties map[string]*Schema `json:"properties,omitempty"`
+	Items      *Schema            `json:"items,omitempty"`
 	// Patterns describes a map's values, under the pattern AnyKey.
 	Patterns map[string]*Schema `json:"patternProperties,omitempty"`
 	Open     *bool              `json:"additionalProperties,omitempty"`
@@ -34,6 +36,8 @@ const AnyKey = ".*"
 // TypeName says in words what a field takes.
 func (s *Schema) TypeName() string {
 	switch {
+	case s.AnyOf != nil:
+		return s.AnyOf[0].TypeName() + ", or " + s.AnyOf[1].Enum[0]
 	case s.Enum != nil:
 		return "one of " + strings.Join(s.Enum, ", ")
 	case s.Items != nil:

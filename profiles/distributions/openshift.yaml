@@ -17,8 +17,8 @@ nvidia:
   - {tag: rhcos4.16, id: rhcos, versionID: "4.16", osVersions: '4\.16(\.[0-9]+)?', builds: '416\..+'}
   - {tag: rhcos4.17, id: rhcos, versionID: "4.17", osVersions: '4\.17(\.[0-9]+)?', builds: '417\..+'}
   - {tag: rhcos4.18, id: rhcos, versionID: "4.18", osVersions: '4\.18(\.[0-9]+)?', builds: '418\..+'}
-  - {tag: rhel9.6, id: rhel, versionID: "9.6", osVersions: '4\.(19|20|21)(\.[0-9]+)?', builds: '9\.6\..+'}
-  - {tag: rhel9.8, id: rhel, versionID: "9.8", osVersions: '4\.22(\.[0-9]+)?', builds: '9\.8\..+'}
+  - {tag: rhel9.6, id: rhel, versionID: "9.6", osVersions: '4\.(19|20|21)(\.[0-9]+)?', builds: '9\.6\..+', gpuDirectTag: rhel9}
+  - {tag: rhel9.8, id: rhel, versionID: "9.8", osVersions: '4\.22(\.[0-9]+)?', builds: '9\.8\..+', gpuDirectTag: rhel9}
   driverToolkit: image-registry.openshift-image-registry.svc:5000/openshift/driver-toolkit:latest
   repoDir: /etc/yum.repos.d
   caDir: /etc/pki/ca-trust/source/anchors

@@ -4,11 +4,12 @@ os:
   ids: [rhel]
   versionPattern: '[0-9]+(\.[0-9]+)?'
   versionExample: "9.6"
-runtimes: [containerd, crio]
+runtimes: [containerd, crio, k3s, rke2]
 nvidia:
   driverModes: [container, preinstalled]
   toolkitModes: [container, preinstalled]
   smiPaths: [/usr/bin/nvidia-smi]
+  # The GDS and GDRCopy images that are tagged for RHEL work only on OpenShift.
   driverImages:
   - {tag: rhel8, id: rhel, major: "8", osVersions: '8(\.[0-9]+)?'}
   - {tag: rhel9, id: rhel, major: "9", osVersions: '9(\.[0-9]+)?'}

@@ -18,8 +18,8 @@ import (
 
 // Object returns an object as one YAML document.
 func Object(object kube.Object) []byte {
-	if crd, is := object.(*kube.CRD); is {
-		return append(Object(&crd.PartialObjectMetadata), crd.Spec...)
+	if foreign, is := object.(*kube.Foreign); is {
+		return append(Object(&foreign.PartialObjectMetadata), foreign.Spec...)
 	}
 	return document(object)
 }

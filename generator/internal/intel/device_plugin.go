@@ -1,17 +1,22 @@
 package intel
 
 import (
+	"strconv"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/generator/internal/kube"
+	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
 const devicePluginName = "intel-device-plugin"
 
 // The plugin rescans every 5 s, so it needs no wait for the driver.
 var devicePlugin = kube.Component{
-	Name: devicePluginName,
-	Runs: on,
+	Name:  devicePluginName,
+	Runs:  on,
+	Reads: kube.Settings("intel.detect", "intel.sharing", "intel.devices", "intel.metrics.enabled"),
 	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
 		security := kube.Confined()
 		// The SELinux type that may create a socket in the kubelet's directory.
@@ -23,6 +28,7 @@ var devicePlugin = kube.Component{
 			Pod: kube.Pod{Containers: []kube.Container{{
 				Name:  devicePluginName,
 				Image: s.Images().IntelDevicePlugin,
+				Args:  pluginFlags(s.Intel),
 				Mounts: []kube.Mount{
 					kube.HostPath("dev-dri", "/dev/dri").ReadOnly(),
 					kube.HostPath("sys-drm", "/sys/class/drm").ReadOnly(),
@@ -34,4 +40,21 @@ var devicePlugin = kube.Component{
 			}}},
 		}}
 	},
+}
+
+func pluginFlags(intel *plan.Intel) []string {
+	var flags []string
+	if intel.Replicas > 1 {
+		flags = append(flags, "-shared-dev-num="+strconv.Itoa(intel.Replicas), "-allocation-policy="+intel.Policy)
+	}
+	if intel.Allow != nil {
+		flags = append(flags, "-allow-ids=0x"+strings.Join(intel.Allow, ",0x"))
+	}
+	if intel.Deny != nil {
+		flags = append(flags, "-deny-ids=0x"+strings.Join(intel.Deny, ",0x"))
+	}
+	if intel.Metrics != nil {
+		flags = append(flags, "-enable-monitoring")
+	}
+	return flags
 }

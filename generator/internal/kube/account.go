@@ -79,10 +79,10 @@ func (a *account) objects(s *Set) []Object {
 	subject := rbacv1.Subject{Kind: "ServiceAccount", Name: a.component, Namespace: s.Plan.Namespace}
 	objects := []Object{&corev1.ServiceAccount{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"},
-		ObjectMeta: s.Meta(a.component, a.component),
+		ObjectMeta: Meta(s.Plan, a.component, a.component),
 	}}
 	if rules := a.rules(false); rules != nil {
-		objects = append(objects, s.role(a.component, a.component, subject, rules)...)
+		objects = append(objects, s.role(a.component, subject, rules)...)
 	}
 	if rules := a.rules(true); rules != nil {
 		name := names.Product + "-" + a.component
@@ -98,12 +98,18 @@ func (a *account) objects(s *Set) []Object {
 	return objects
 }
 
-func (s *Set) role(component, name string, subject rbacv1.Subject, rules []rbacv1.PolicyRule) []Object {
+// GrantOther lets an account from outside the stack make calls in its namespace.
+func (s *Set) GrantOther(role string, subject rbacv1.Subject, calls ...Call) {
+	s.Expect(subject.Kind, subject.Name)
+	s.Add(s.role(role, subject, (&account{calls: calls}).rules(false))...)
+}
+
+func (s *Set) role(name string, subject rbacv1.Subject, rules []rbacv1.PolicyRule) []Object {
 	return []Object{
-		&rbacv1.Role{TypeMeta: rbacType("Role"), ObjectMeta: s.Meta(component, name), Rules: rules},
+		&rbacv1.Role{TypeMeta: rbacType("Role"), ObjectMeta: Meta(s.Plan, name, name), Rules: rules},
 		&rbacv1.RoleBinding{
 			TypeMeta:   rbacType("RoleBinding"),
-			ObjectMeta: s.Meta(component, name),
+			ObjectMeta: Meta(s.Plan, name, name),
 			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name},
 			Subjects:   []rbacv1.Subject{subject},
 		},

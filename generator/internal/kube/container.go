@@ -20,6 +20,7 @@ type Container struct {
 	Security   *corev1.SecurityContext
 	// Requests default to what a script needs.
 	Requests  corev1.ResourceList
+	Limits    corev1.ResourceList
 	Ports     []corev1.ContainerPort
 	Startup   *corev1.Probe
 	Liveness  *corev1.Probe
@@ -36,7 +37,7 @@ func (c Container) build() corev1.Container {
 		Args:                     c.Args,
 		Env:                      c.Env,
 		SecurityContext:          c.Security,
-		Resources:                corev1.ResourceRequirements{Requests: c.Requests},
+		Resources:                corev1.ResourceRequirements{Requests: c.Requests, Limits: c.Limits},
 		Ports:                    c.Ports,
 		StartupProbe:             c.Startup,
 		LivenessProbe:            c.Liveness,
@@ -50,7 +51,7 @@ func (c Container) build() corev1.Container {
 		built.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: c.PreStop}}}
 	}
 	for _, m := range c.Mounts {
-		// Several sets of scripts share one mount.
+		// The first mount of a path stands. Several sets of scripts share one.
 		if !slices.ContainsFunc(built.VolumeMounts, func(v corev1.VolumeMount) bool { return v.MountPath == m.Path() }) {
 			built.VolumeMounts = append(built.VolumeMounts, m.mount)
 		}

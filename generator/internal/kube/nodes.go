@@ -64,6 +64,8 @@ type Detection struct {
 	PCIClasses []string
 	// Modules, if any, are kernel modules of which the node must have one.
 	Modules []string
+	// DevicePrefix, if set, starts a label <class>-<device>.present for each kind of GPU.
+	DevicePrefix string
 	// OtherNFD are further labels that someone else's NFD may set to true.
 	OtherNFD []string
 	// Karpenter is Karpenter's name for the vendor, if it has one.

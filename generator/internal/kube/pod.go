@@ -78,7 +78,7 @@ func (s *Set) volumes(containers []Container) []corev1.Volume {
 				s.ship(*m.files)
 				configMap.Items = withItems(configMap.Items, m.files.Data)
 			case configMap != nil:
-				s.supplied = append(s.supplied, configMap.Name)
+				s.Expect("ConfigMap", configMap.Name)
 			}
 		}
 	}
@@ -98,7 +98,7 @@ func (s *Set) ship(files Files) {
 	if configMap == nil {
 		configMap = &corev1.ConfigMap{
 			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
-			ObjectMeta: s.Meta(files.Component, files.ConfigMap),
+			ObjectMeta: Meta(s.Plan, files.Component, files.ConfigMap),
 			Data:       map[string]string{},
 		}
 		s.configMaps[files.ConfigMap] = configMap

@@ -29,12 +29,12 @@ type Set struct {
 	objects    []Object
 	accounts   map[string]*account
 	configMaps map[string]*corev1.ConfigMap
-	supplied   []string
+	supplied   map[Identity]bool
 }
 
 // NewSet starts a stack, with its Namespace if the plan has one.
 func NewSet(p *plan.Plan) *Set {
-	s := &Set{Plan: p, accounts: map[string]*account{}, configMaps: map[string]*corev1.ConfigMap{}}
+	s := &Set{Plan: p, accounts: map[string]*account{}, configMaps: map[string]*corev1.ConfigMap{}, supplied: map[Identity]bool{}}
 	if p.CreateNamespace {
 		s.Add(namespace(p))
 	}
@@ -56,13 +56,24 @@ func (s *Set) Objects() []Object {
 	return objects
 }
 
-// SuppliedConfigMaps names the ConfigMaps that pods mount and the user supplies.
-func (s *Set) SuppliedConfigMaps() []string { return s.supplied }
+// Identity tells the objects of a stack apart, as they share one namespace.
+type Identity struct{ Kind, Name string }
+
+func (i Identity) String() string { return i.Kind + " " + i.Name }
+
+// Identify returns an object's identity.
+func Identify(object Object) Identity { return Identity{Kind(object), object.GetName()} }
+
+// Expect notes an object that the stack refers to and someone else supplies.
+func (s *Set) Expect(kind, name string) { s.supplied[Identity{kind, name}] = true }
+
+// Supplied returns the expected objects.
+func (s *Set) Supplied() map[Identity]bool { return s.supplied }
 
 // Meta is the metadata of a component's object in the stack's namespace.
-func (s *Set) Meta(component, name string) metav1.ObjectMeta {
+func Meta(p *plan.Plan, component, name string) metav1.ObjectMeta {
 	meta := ClusterMeta(component, name)
-	meta.Namespace = s.Plan.Namespace
+	meta.Namespace = p.Namespace
 	return meta
 }
 

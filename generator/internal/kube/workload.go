@@ -69,7 +69,7 @@ func (s *Set) daemonSet(component, pool string, d DaemonSet) *appsv1.DaemonSet {
 	}
 	return &appsv1.DaemonSet{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DaemonSet"},
-		ObjectMeta: s.Meta(component, name),
+		ObjectMeta: Meta(s.Plan, component, name),
 		Spec:       appsv1.DaemonSetSpec{Selector: selector(name), UpdateStrategy: d.Rollout, MinReadySeconds: d.MinReadySeconds, Template: t},
 	}
 }
@@ -84,7 +84,7 @@ func (s *Set) AddDeployment(component string, taints []string, pod Pod) {
 	}
 	s.Add(&appsv1.Deployment{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
-		ObjectMeta: s.Meta(component, component),
+		ObjectMeta: Meta(s.Plan, component, component),
 		Spec: appsv1.DeploymentSpec{
 			Replicas: new(int32(1)),
 			Selector: selector(component),

@@ -26,7 +26,8 @@ func Add(set *kube.Set, vendors []kube.Detection) {
 	files, _ := fs.Glob(crds, "crds/*.yaml") // Embedded files cannot fail to be read.
 	for _, file := range files {
 		spec, _ := crds.ReadFile(file)
-		set.Add(kube.NewCRD(masterName, strings.TrimSuffix(path.Base(file), ".yaml"), spec))
+		meta := kube.KeptMeta(masterName, strings.TrimSuffix(path.Base(file), ".yaml"))
+		set.Add(kube.NewForeign("apiextensions.k8s.io/v1", "CustomResourceDefinition", meta, spec))
 	}
 	set.AddDeployment(masterName, controllerTaints, master(set.Plan.Release.Images.NFD))
 	set.AddDeployment(gcName, controllerTaints, gc(set.Plan.Release.Images.NFD))

@@ -1,8 +1,6 @@
 package nfd
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/generator/internal/kube"
@@ -18,7 +16,7 @@ const (
 var FeatureFiles = kube.HostPath("features", configDir+"/features.d")
 
 func worker(p *plan.Plan, vendors []kube.Detection) kube.DaemonSet {
-	needsBuild := slices.ContainsFunc(p.Pools, func(pool *plan.Pool) bool { return pool.Profile.NVIDIA.DriverToolkit != "" })
+	needsBuild := p.Any(func(pool *plan.Pool) bool { return pool.Profile.NVIDIA.DriverToolkit != "" })
 	config := kube.ConfigFiles(kube.ConfigVolume, configDir, kube.Files{
 		Component: workerName,
 		ConfigMap: workerName + "-config",

@@ -43,6 +43,13 @@ func workerConfig(vendors []kube.Detection, needsBuild bool) string {
 	}
 	for _, vendor := range vendors {
 		config.Sources.Custom = append(config.Sources.Custom, gpuRule(vendor))
+		if vendor.DevicePrefix != "" {
+			config.Sources.Custom = append(config.Sources.Custom, rule{
+				Name:           vendor.DevicePrefix + "present",
+				LabelsTemplate: "{{ range .pci.device }}" + vendor.DevicePrefix + "{{ .class }}-{{ .device }}.present=true\n{{ end }}\n",
+				MatchFeatures:  gpuRule(vendor).MatchFeatures,
+			})
+		}
 	}
 	if needsBuild {
 		config.Sources.Custom = append(config.Sources.Custom, rule{

@@ -9,8 +9,9 @@ import (
 const devicePluginName = "nvidia-device-plugin"
 
 var devicePlugin = kube.Component{
-	Name: devicePluginName,
-	Runs: on,
+	Name:  devicePluginName,
+	Runs:  func(s kube.Scope) bool { return on(s) && !s.NVIDIA.DRA },
+	Reads: reads(pluginConfigReads...),
 	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
 		plugin := kube.Container{
 			Name:    devicePluginName,
@@ -36,6 +37,11 @@ var devicePlugin = kube.Component{
 			// The one way that works with any host's toolkit.
 			plugin.Env = append(plugin.Env, kube.Env("DEVICE_LIST_STRATEGY", "envvar"))
 		}
+		plugin.Env = append(plugin.Env, extraModuleSwitches(s)...)
+		if s.NVIDIA.MPS() {
+			plugin.Env = append(plugin.Env, kube.Env("MPS_ROOT", mpsHostDir))
+			plugin.Mounts = append(plugin.Mounts, mpsMounts...)
+		}
 		return []kube.DaemonSet{{
 			Nodes:     devicePluginOperand.nodes(s),
 			Exclusive: kube.OnePerNode(devicePluginName),
@@ -44,7 +50,7 @@ var devicePlugin = kube.Component{
 				Labels:       devicePluginOperand.labels(),
 				RuntimeClass: runtimeClass(s.Pool),
 				Init:         []kube.Container{stackCheck(s).Wait()},
-				Containers:   []kube.Container{withDriverRoot(s, plugin)},
+				Containers:   []kube.Container{withDriverRoot(s, withPluginConfig(s, plugin))},
 			},
 		}}
 	},

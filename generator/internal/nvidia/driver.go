@@ -19,16 +19,18 @@ var (
 	runNVIDIA     = kube.HostDir("run-nvidia", "/run/nvidia")
 	hostOSRelease = kube.HostPath("host-os-release", "/etc/os-release").At("/host-etc/os-release").ReadOnly()
 	hostLogs      = kube.HostPath("var-log", "/var/log")
+	hostSyslog    = kube.HostPath("dev-log", "/dev/log")
 )
 
 var driver = kube.Component{
-	Name: driverName,
-	Runs: func(s kube.Scope) bool { return on(s) && s.NVIDIA.Driver != nil },
+	Name:  driverName,
+	Runs:  func(s kube.Scope) bool { return on(s) && s.NVIDIA.Driver != nil },
+	Reads: kube.Settings("runtime", "osVersions", "nvidia.detect", "nvidia.driver", "nvidia.update"),
 	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
 		var daemonSets []kube.DaemonSet
 		for _, target := range s.NVIDIA.Driver.Targets {
 			daemonSets = append(daemonSets, kube.DaemonSet{
-				Variant: []string{target.OS.Tag, target.Build},
+				Variant: []string{target.OS.Tag, target.Kernel, target.Build},
 				Nodes:   driverNodes(s, target),
 				// The GPU Operator's driver pods have this label too, so each yields to the other.
 				Exclusive: kube.Label{Key: "app.kubernetes.io/component", Value: driverName},
@@ -49,7 +51,8 @@ func driverNodes(s kube.Scope, target plan.DriverTarget) kube.Nodes {
 	if target.Build != "" {
 		build = kube.In(names.OSBuild, target.Build)
 	}
-	return gpuNodes(s).And(kube.In(names.OSID, target.OS.ID), version, build, kube.NotIn(deployPrefix+"driver", "false", "pre-installed"))
+	kernel := kube.In(names.KernelRelease, strings.Fields(target.Kernel)...)
+	return gpuNodes(s).And(kube.In(names.OSID, target.OS.ID), version, build, kernel, kube.NotIn(deployPrefix+"driver", "false", "pre-installed"))
 }
 
 func driverPod(s kube.Scope, target plan.DriverTarget) kube.Pod {
@@ -73,8 +76,34 @@ func driverPod(s kube.Scope, target plan.DriverTarget) kube.Pod {
 			driverToolkit(target, driverToolkitName, "build", hostLogs, hostOSRelease),
 		}
 	}
+	if s.NVIDIA.Driver.RDMA {
+		pod.Init = append(pod.Init, waitForMOFED(s))
+		pod.Containers = append(pod.Containers, peermem(s, target))
+	}
+	for _, extra := range extraModules(s) {
+		pod.Containers = append(pod.Containers, extra.sidecar(s, target))
+	}
 	pod.Init = append(pod.Init, driverManager(s))
 	return pod
+}
+
+func driverImage(s kube.Scope, target plan.DriverTarget) string {
+	version := s.NVIDIA.Driver.Version
+	if target.Kernel != "" {
+		version += "-" + target.Kernel
+	}
+	return s.Plan.Release.NVIDIADriver.Repository + ":" + version + "-" + target.OS.Tag
+}
+
+// compiling is a startup probe that allows for a module to be compiled.
+func compiling(command []string) *corev1.Probe {
+	const period = 10
+	return &corev1.Probe{
+		ProbeHandler:     kube.Exec(command),
+		PeriodSeconds:    period,
+		TimeoutSeconds:   60,
+		FailureThreshold: int32(compilePatience.Seconds() / period),
+	}
 }
 
 func driverContainer(s kube.Scope, target plan.DriverTarget, command []string, mounts ...kube.Mount) kube.Container {
@@ -85,33 +114,29 @@ func driverContainer(s kube.Scope, target plan.DriverTarget, command []string, m
 		env = append(env, kube.Env("OPEN_KERNEL_MODULES_ENABLED", "true"))
 	}
 	buildEnv, buildMounts := packageAccess(s)
+	mofedEnv, mofedMounts := mofed(s)
 	return kube.Container{
 		Name:    driverName,
-		Image:   s.Plan.Release.NVIDIADriver.Repository + ":" + d.Version + "-" + target.OS.Tag,
+		Image:   driverImage(s, target),
 		Command: scripts.Command("start-driver.sh", command...),
-		Env:     slices.Concat(env, buildEnv),
+		Env:     slices.Concat(env, buildEnv, mofedEnv, extraModuleSwitches(s)),
 		Mounts: slices.Concat([]kube.Mount{
 			runNVIDIA.Bidirectional(),
 			kube.HostDir("run-fabricmanager", "/run/nvidia-fabricmanager"),
 			kube.HostDir("run-topologyd", "/run/nvidia-topologyd"),
 			hostLogs,
-			kube.HostPath("dev-log", "/dev/log"),
+			hostSyslog,
 			hostOSRelease,
 			kube.HostPath("sys-devices-system", "/sys/devices/system"),
 			kube.HostPath("firmware-search-path", "/sys/module/firmware_class/parameters/path"),
 			// The kernel loads the GPUs' firmware from the host's view of this directory.
 			kube.HostDir("firmware", "/run/nvidia/driver/lib/firmware").At("/lib/firmware"),
 			scripts.Mount("start-driver.sh", "driver-started.sh"),
-		}, moduleParameters(s), buildMounts, mounts),
+		}, moduleParameters(s), buildMounts, mofedMounts, mounts),
 		Security: kube.PrivilegedSharing(),
 		Requests: kube.Requests("100m", "256Mi"),
-		Startup: &corev1.Probe{
-			ProbeHandler:     kube.Exec(scripts.Command("driver-started.sh")),
-			PeriodSeconds:    10,
-			TimeoutSeconds:   60,
-			FailureThreshold: int32(compilePatience.Seconds() / 10),
-		},
-		PreStop: []string{"rm", "-f", runNVIDIA.Path("validations/.driver-ctr-ready"), runNVIDIA.Path("validations/.driver-daemons-status")},
+		Startup:  compiling(scripts.Command("driver-started.sh")),
+		PreStop:  []string{"rm", "-f", runNVIDIA.Path("validations/.driver-ctr-ready"), runNVIDIA.Path("validations/.driver-daemons-status")},
 	}
 }
 

@@ -52,11 +52,12 @@ func prepareNode(s kube.Scope) []kube.Container {
 
 // driverManager clears the node of an earlier driver, and of what holds it.
 func driverManager(s kube.Scope) kube.Container {
+	mofedEnv, mofedMounts := mofed(s)
 	return kube.Container{
 		Name:    driverManagerName,
 		Image:   s.Images().NVIDIADriverManager,
 		Command: scripts.Command("start-driver-manager.sh"),
-		Env: []corev1.EnvVar{
+		Env: append([]corev1.EnvVar{
 			noGPUs,
 			kube.NodeName,
 			kube.FieldEnv("OPERATOR_NAMESPACE", "metadata.namespace"),
@@ -67,8 +68,10 @@ func driverManager(s kube.Scope) kube.Container {
 			kube.Env("DRAIN_USE_FORCE", strconv.FormatBool(s.NVIDIA.Update.EvictUnmanaged)),
 			// By default it would wait for ever on a disruption budget, with the node cordoned.
 			kube.Env("DRAIN_TIMEOUT_SECONDS", validator.Patience.String()),
-		},
-		Mounts:   []kube.Mount{runNVIDIA.Bidirectional(), hostRoot, kube.HostPath("host-sys", "/sys"), scripts.Mount("start-driver-manager.sh")},
+		}, mofedEnv...),
+		Mounts: append([]kube.Mount{
+			runNVIDIA.Bidirectional(), hostRoot, kube.HostPath("host-sys", "/sys"), scripts.Mount("start-driver-manager.sh"),
+		}, mofedMounts...),
 		Security: kube.Privileged(),
 		Requests: kube.Requests("10m", "64Mi"),
 	}

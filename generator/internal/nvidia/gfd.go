@@ -12,8 +12,9 @@ const gfdName = "nvidia-gfd"
 
 // GPU Feature Discovery labels a node, through NFD, with its GPUs' model and memory.
 var gfd = kube.Component{
-	Name: gfdName,
-	Runs: func(s kube.Scope) bool { return on(s) && s.Plan.NFD != spec.NFDNone },
+	Name:  gfdName,
+	Runs:  func(s kube.Scope) bool { return on(s) && s.Plan.NFD != spec.NFDNone },
+	Reads: reads(pluginConfigReads...),
 	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
 		discovery := kube.Container{
 			Name:     gfdName,
@@ -45,7 +46,7 @@ var gfd = kube.Component{
 				RuntimeClass: runtimeClass(s.Pool),
 				Calls:        calls,
 				Init:         []kube.Container{stackCheck(s).Wait()},
-				Containers:   []kube.Container{discovery},
+				Containers:   []kube.Container{withPluginConfig(s, discovery)},
 			},
 		}}
 	},

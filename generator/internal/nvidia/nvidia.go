@@ -3,7 +3,6 @@ package nvidia
 
 import (
 	"embed"
-	"slices"
 
 	nodev1 "k8s.io/api/node/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,8 +32,14 @@ const RuntimeClass = "nvidia"
 
 // Add adds NVIDIA's components to a stack.
 func Add(set *kube.Set) {
-	set.AddComponents(driver, toolkit, devicePlugin, gfd, validatorComponent)
-	if slices.ContainsFunc(set.Plan.Pools, func(pool *plan.Pool) bool { return pool.NVIDIA != nil && runtimeClass(pool) != nil }) {
+	set.AddComponents(driver, toolkit, devicePlugin, dra, mps, migManager, gfd, validatorComponent, exporter)
+	if set.Plan.Any(func(pool *plan.Pool) bool { return pool.NVIDIA != nil && pool.NVIDIA.DRA }) {
+		set.Add(deviceClasses()...)
+	}
+	switch {
+	case set.Plan.Any(func(pool *plan.Pool) bool { return pool.Runtime.OwnsRuntimeClass }):
+		set.Expect("RuntimeClass", RuntimeClass)
+	case set.Plan.Any(func(pool *plan.Pool) bool { return pool.NVIDIA != nil && runtimeClass(pool) != nil }):
 		set.Add(&nodev1.RuntimeClass{
 			TypeMeta:   metav1.TypeMeta{APIVersion: "node.k8s.io/v1", Kind: "RuntimeClass"},
 			ObjectMeta: kube.ClusterMeta(toolkitName, RuntimeClass),

@@ -16,9 +16,12 @@ var (
 	devicePluginOperand = operand{"device-plugin", "nvidia-device-plugin-daemonset"}
 	gfdOperand          = operand{"gpu-feature-discovery", "gpu-feature-discovery"}
 	validatorOperand    = operand{"operator-validator", "nvidia-operator-validator"}
+	exporterOperand     = operand{"dcgm-exporter", "nvidia-dcgm-exporter"}
+	migManagerOperand   = operand{"mig-manager", "nvidia-mig-manager"}
+	draOperand          = operand{"dra-driver", "nvidia-dra-driver-kubelet-plugin"}
 
 	// operands does not depend on the spec, so that turning one on leaves the driver alone.
-	operands = []operand{toolkitOperand, devicePluginOperand, gfdOperand, validatorOperand}
+	operands = []operand{toolkitOperand, devicePluginOperand, gfdOperand, validatorOperand, exporterOperand, migManagerOperand, draOperand}
 )
 
 func (o operand) labels() map[string]string { return map[string]string{"app": o.app} }

@@ -18,8 +18,9 @@ const (
 )
 
 var toolkit = kube.Component{
-	Name: toolkitName,
-	Runs: func(s kube.Scope) bool { return on(s) && s.NVIDIA.InstallToolkit },
+	Name:  toolkitName,
+	Runs:  func(s kube.Scope) bool { return on(s) && s.NVIDIA.InstallToolkit },
+	Reads: reads("runtime", "nvidia.update.strategy"),
 	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
 		runtimeEnv, runtimeMounts := runtimeWiring(s.Runtime)
 		lock := kube.HostDir("toolkit-lock", "/run/nvidia/toolkit")

@@ -1,9 +1,12 @@
 package nvidia
 
 import (
+	"regexp"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/generator/internal/kube"
+	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
 const validatorName = "nvidia-validator"
@@ -11,12 +14,25 @@ const validatorName = "nvidia-validator"
 var validatorComponent = kube.Component{
 	Name: validatorName,
 	Runs: on,
+	Reads: func(s kube.Scope) []string {
+		if s.NVIDIA.MPS() {
+			return reads("nvidia.allocation", "nvidia.sharing")(s)
+		}
+		return reads("nvidia.allocation")(s)
+	},
 	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
-		pod := stackCheck(s).Pod(validatorName, kube.DevicePlugins.Path(`nvidia-[^/]+\.sock`),
-			// The image has no nvidia-smi of its own, so this runs only if the runtime put it there.
-			proof(s, "check-injection", "nvidia-smi", "-L"),
-			proof(s, "check-cuda", "/cuda-samples/vectorAdd"),
-		)
+		socket := kube.DevicePlugins.Path(`nvidia-[^/]+\.sock`)
+		if s.NVIDIA.DRA {
+			socket = regexp.QuoteMeta(draPlugins.Path(draDriver, "dra.sock"))
+		}
+		cuda := proof(s, "check-cuda", "/cuda-samples/vectorAdd")
+		if s.NVIDIA.MPS() {
+			// The daemon's server is then the only process that may use a GPU directly.
+			cuda.Env = append(cuda.Env, kube.Env("CUDA_MPS_PIPE_DIRECTORY", mpsRoot.Path(s.NVIDIA.Offered(plan.GPUResource), "pipe")))
+			cuda.Mounts = append(cuda.Mounts, mpsMounts...)
+		}
+		// The image has no nvidia-smi of its own, so that runs only if the runtime put it there.
+		pod := stackCheck(s).Pod(validatorName, socket, proof(s, "check-injection", "nvidia-smi", "-L"), cuda)
 		pod.Labels = validatorOperand.labels()
 		pod.RuntimeClass = runtimeClass(s.Pool)
 		return []kube.DaemonSet{{Nodes: validatorOperand.nodes(s), Rollout: kube.AllAtOnce, Pod: pod}}

@@ -16,12 +16,20 @@ const compilePatience = 30 * time.Minute
 
 var (
 	// hostRoot follows later mounts: a driver container's root, or EKS's overlay on /usr/bin.
-	hostRoot = kube.HostPath("host-root", "/").At("/host").ReadOnly().FromHost()
+	hostRoot         = writableHostRoot.ReadOnly()
+	writableHostRoot = kube.HostPath("host-root", "/").At("/host").FromHost()
 	// driverRoot is where the driver container mounts its own root.
 	driverRoot = kube.HostDir("driver-root", "/run/nvidia/driver").At("/driver-root").FromHost()
 	// state is where wait-for-driver notes which driver it found.
 	state = kube.EmptyDir("state", "/run/gpuloom")
 )
+
+// reads adds what every pod that waits for the driver reads to a component's own settings.
+func reads(own ...string) func(kube.Scope) []string {
+	return kube.Settings(append([]string{
+		"nvidia.detect", "nvidia.driver.mode", "nvidia.driver.gds", "nvidia.driver.gdrcopy", "nvidia.toolkit",
+	}, own...)...)
+}
 
 func hostSMIPaths(s kube.Scope) corev1.EnvVar {
 	return kube.Env("HOST_SMI_PATHS", strings.Join(s.Profile.NVIDIA.SMIPaths, " "))
@@ -33,10 +41,18 @@ func driverCheck(s kube.Scope) validator.DriverCheck {
 	if s.NVIDIA.Driver != nil {
 		mode, patience = spec.Container, compilePatience
 	}
+	env := []corev1.EnvVar{noGPUs, kube.Env("DRIVER_MODE", string(mode)), hostSMIPaths(s)}
+	var modules []string
+	for _, extra := range extraModules(s) {
+		modules = append(modules, extra.module)
+	}
+	if modules != nil {
+		env = append(env, kube.Env("EXTRA_MODULES", strings.Join(modules, " ")))
+	}
 	return validator.DriverCheck{
 		Scripts:  scripts,
 		Image:    s.Images().BusyBox,
-		Env:      []corev1.EnvVar{noGPUs, kube.Env("DRIVER_MODE", string(mode)), hostSMIPaths(s)},
+		Env:      env,
 		Mounts:   []kube.Mount{hostRoot, state},
 		Security: kube.Privileged(),
 		Patience: patience,

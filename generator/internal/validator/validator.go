@@ -40,6 +40,11 @@ type DriverCheck struct {
 	Patience time.Duration
 }
 
+// SysfsCheck is for a driver_answers that reads only /sys, which needs no privilege.
+func SysfsCheck(scripts kube.Scripts, s kube.Scope) DriverCheck {
+	return DriverCheck{Scripts: scripts, Image: s.Images().BusyBox, Security: kube.Nobody(), Patience: Patience}
+}
+
 // Wait is the init container that holds a pod until the driver answers.
 func (d DriverCheck) Wait() kube.Container {
 	return kube.Container{

@@ -119,6 +119,9 @@ func (c comments) schema(t reflect.Type, enum []string) *reference.Schema {
 			owner = t.FieldByIndex(f.Index[:len(f.Index)-1]).Type
 		}
 		field := c.schema(f.Type, f.Enum)
+		if f.Default != "" {
+			field = &reference.Schema{AnyOf: []*reference.Schema{field, {Enum: []string{f.Default}}}}
+		}
 		field.Description, field.Examples = c[owner.Name()+"."+f.Name], examples[f.Key]
 		object.Properties[f.Key] = field
 		if !strings.Contains(f.Tag.Get("json"), "omit") {

@@ -45,6 +45,12 @@ driver_container_answers() {
     cause='its daemons are still starting'
     return 1
   fi
+  for module in ${EXTRA_MODULES:-}; do
+    if [ ! -d "/host/sys/module/$module" ]; then
+      cause="its sidecar has not loaded $module"
+      return 1
+    fi
+  done
   smi_answers /host/run/nvidia/driver /usr/bin/nvidia-smi
 }
 

@@ -9,4 +9,6 @@ else
   export IS_HOST_DRIVER=true NVIDIA_DRIVER_ROOT=/ DRIVER_ROOT_CTR_PATH=/host
 fi
 export NVIDIA_DEV_ROOT="$NVIDIA_DRIVER_ROOT" DEV_ROOT_CTR_PATH="$DRIVER_ROOT_CTR_PATH"
+# For the MIG manager: only a host's driver has services of the host using it.
+export WITH_SHUTDOWN_HOST_GPU_CLIENTS="$IS_HOST_DRIVER"
 exec "$@"

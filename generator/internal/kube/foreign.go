@@ -1,0 +1,16 @@
+package kube
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Foreign is an object of a kind whose Go type we do not link, so its spec is
+// text. For a CRD that also spares a render the parsing of a large schema.
+type Foreign struct {
+	metav1.PartialObjectMetadata
+	// Spec is the YAML of the top-level key spec, that key included.
+	Spec []byte
+}
+
+// NewForeign makes a Foreign.
+func NewForeign(apiVersion, kind string, meta metav1.ObjectMeta, spec []byte) *Foreign {
+	return &Foreign{metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: kind}, ObjectMeta: meta}, spec}
+}

@@ -1,0 +1,55 @@
+package nvidia
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/generator/internal/kube"
+)
+
+const (
+	mpsName    = "nvidia-mps"
+	mpsHostDir = "/run/nvidia/mps"
+)
+
+var (
+	mpsRoot = kube.HostDir("mps", mpsHostDir).At("/mps")
+	// mpsMounts are what a client of the daemon needs. The shared memory may be mounted after the client starts.
+	mpsMounts = []kube.Mount{mpsRoot, kube.HostDir("mps-shm", mpsHostDir+"/shm").At("/dev/shm").FromHost()}
+)
+
+var mps = kube.Component{
+	Name:  mpsName,
+	Runs:  func(s kube.Scope) bool { return on(s) && s.NVIDIA.MPS() },
+	Reads: reads(pluginConfigReads...),
+	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+		return []kube.DaemonSet{{
+			// The driver manager knows nothing of this pod, so it passes for the plugin.
+			Nodes:     devicePluginOperand.nodes(s),
+			Exclusive: kube.OnePerNode(mpsName),
+			Rollout:   kube.ByTenths,
+			Pod: kube.Pod{
+				Labels:       devicePluginOperand.labels(),
+				RuntimeClass: runtimeClass(s.Pool),
+				// The daemon tells its clients apart by their process IDs.
+				HostPID: true,
+				Init: []kube.Container{stackCheck(s).Wait(), {
+					Name:     "mount-shm",
+					Image:    s.Images().NVIDIADevicePlugin,
+					Command:  []string{"mps-control-daemon", "mount-shm"},
+					Env:      []corev1.EnvVar{noGPUs},
+					Mounts:   []kube.Mount{mpsRoot.Bidirectional()},
+					Security: kube.Privileged(),
+				}},
+				Containers: []kube.Container{withPluginConfig(s, kube.Container{
+					Name:     mpsName,
+					Image:    s.Images().NVIDIADevicePlugin,
+					Command:  []string{"mps-control-daemon"},
+					Env:      []corev1.EnvVar{allGPUs, computeLibraries},
+					Mounts:   mpsMounts,
+					Security: kube.Privileged(),
+					Requests: kube.Requests("10m", "128Mi"),
+				})},
+			},
+		}}
+	},
+}

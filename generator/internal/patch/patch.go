@@ -1,0 +1,112 @@
+// Package patch applies a spec's patches with kustomize's own code.
+package patch
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/provider"
+	"sigs.k8s.io/kustomize/api/resource"
+
+	"github.com/gpuloom/gpuloom/generator/internal/encode"
+	"github.com/gpuloom/gpuloom/generator/internal/kube"
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/problem"
+)
+
+// Apply returns the objects as the plan's patches leave them.
+func Apply(p *plan.Plan, objects []kube.Object) ([]kube.Object, error) {
+	if len(p.Patches) == 0 {
+		return objects, nil
+	}
+	objects = slices.Clone(objects)
+	factory := provider.NewDefaultDepProvider().GetResourceFactory()
+	var problems problem.List
+	for i, patch := range p.Patches {
+		var err error
+		if objects, err = applyOne(factory, patch, objects); err != nil {
+			problems = append(problems, p.Report.Problem(decode.Entry("spec.patches", i), strings.Join(strings.Fields(err.Error()), " ")))
+		}
+	}
+	if problems != nil {
+		return nil, problems
+	}
+	return objects, nil
+}
+
+func applyOne(factory *resource.Factory, patch spec.Patch, objects []kube.Object) (result []kube.Object, err error) {
+	defer func() {
+		// kustomize panics on some malformed patches.
+		if cause := recover(); cause != nil {
+			result, err = objects, fmt.Errorf("kustomize cannot apply this patch (%v); check its shape", cause)
+		}
+	}()
+	changes, err := parse(factory, patch)
+	if err != nil {
+		return objects, err
+	}
+	for _, c := range changes {
+		matched := false
+		for i, object := range objects {
+			if !c.selects(object) {
+				continue
+			}
+			matched = true
+			patched, err := c.applyTo(factory, object)
+			if err != nil {
+				return slices.DeleteFunc(objects, isDeleted), fmt.Errorf("%s %s: %w", kube.Kind(object), object.GetName(), err)
+			}
+			objects[i] = patched
+		}
+		if objects = slices.DeleteFunc(objects, isDeleted); !matched {
+			return objects, noMatch(c.target, objects)
+		}
+	}
+	return objects, nil
+}
+
+func isDeleted(object kube.Object) bool { return object == nil }
+
+// applyTo returns nil for an object that the patch deletes.
+func (c change) applyTo(factory *resource.Factory, object kube.Object) (kube.Object, error) {
+	document, err := factory.FromBytes(encode.Object(object))
+	if err != nil {
+		return nil, err
+	}
+	if err := c.edit(document); err != nil || document.IsNilOrEmpty() {
+		return nil, err
+	}
+	patched, err := typed(document, reflect.TypeOf(object).Elem())
+	if err != nil {
+		return nil, err
+	}
+	if c.merges {
+		restoreOrder(object, patched)
+	}
+	return patched, checkKept(object, patched)
+}
+
+func noMatch(target spec.Target, objects []kube.Object) error {
+	var kinds, names []string
+	for _, object := range objects {
+		kinds = append(kinds, kube.Kind(object))
+		if kube.Kind(object) == target.Kind {
+			names = append(names, object.GetName())
+		}
+	}
+	const mostNames = 20
+	slices.Sort(names)
+	slices.Sort(kinds)
+	switch {
+	case names != nil:
+		return fmt.Errorf("matches nothing; check its target against the rendered %ss: %s", target.Kind, strings.Join(names[:min(len(names), mostNames)], ", "))
+	case target.Kind != "":
+		return fmt.Errorf("matches nothing, as no %s is rendered; %s", target.Kind, problem.Suggest(target.Kind, slices.Compact(kinds)))
+	}
+	return errors.New("matches nothing; check its target against the output of `gpuloom render`")
+}

@@ -1,0 +1,117 @@
+package patch
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	strictjson "sigs.k8s.io/json"
+	"sigs.k8s.io/kustomize/api/resource"
+
+	"github.com/gpuloom/gpuloom/generator/internal/encode"
+	"github.com/gpuloom/gpuloom/generator/internal/kube"
+	"github.com/gpuloom/gpuloom/internal/names"
+)
+
+// typed reads a patched document back, and refuses what the API server would drop or reject.
+func typed(document *resource.Resource, objectType reflect.Type) (kube.Object, error) {
+	document.RemoveBuildAnnotations()
+	text, err := document.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	if objectType != reflect.TypeFor[kube.Foreign]() {
+		object := reflect.New(objectType).Interface().(kube.Object)
+		return object, decodeStrictly(text, object)
+	}
+	var foreign struct {
+		metav1.PartialObjectMetadata
+		foreignSpec
+	}
+	if err := decodeStrictly(text, &foreign); err != nil {
+		return nil, err
+	}
+	return &kube.Foreign{PartialObjectMetadata: foreign.PartialObjectMetadata, Spec: []byte(encode.Config(foreign.foreignSpec))}, nil
+}
+
+type foreignSpec struct {
+	Spec json.RawMessage `json:"spec"`
+}
+
+func decodeStrictly(text []byte, target any) error {
+	faults, err := strictjson.UnmarshalStrict(text, target)
+	if err = errors.Join(append(faults, err)...); err != nil {
+		return fmt.Errorf("%w; check the patch's spelling, indentation and quotes", err)
+	}
+	return nil
+}
+
+// restoreOrder undoes a merge's moving of the containers that it names to the
+// front, which would run a check before the wait that it depends on.
+func restoreOrder(original, patched kube.Object) {
+	before, after := kube.Template(original), kube.Template(patched)
+	if before == nil {
+		return
+	}
+	reorder := func(was, is []corev1.Container) {
+		position := func(c corev1.Container) int {
+			return slices.IndexFunc(was, func(old corev1.Container) bool { return old.Name == c.Name })
+		}
+		slices.SortStableFunc(is, func(a, b corev1.Container) int { return position(a) - position(b) })
+	}
+	reorder(before.Spec.InitContainers, after.Spec.InitContainers)
+	reorder(before.Spec.Containers, after.Spec.Containers)
+}
+
+// checkKept refuses a change to what other objects and later releases rely on.
+func checkKept(original, patched kube.Object) error {
+	if original.GetName() != patched.GetName() || original.GetNamespace() != patched.GetNamespace() ||
+		original.GetObjectKind().GroupVersionKind() != patched.GetObjectKind().GroupVersionKind() {
+		return errors.New("the patch changes its name, namespace or kind, which other objects refer to; leave those as they are")
+	}
+	for _, key := range []string{names.PartOfLabel, names.ManagedByLabel} {
+		if patched.GetLabels()[key] != names.Product {
+			return fmt.Errorf("the patch changes the label %s, by which it is pruned; leave that as it is", key)
+		}
+	}
+	before, after := kube.Template(original), kube.Template(patched)
+	if !reflect.DeepEqual(selector(original), selector(patched)) || before != nil && before.Labels[names.WorkloadLabel] != after.Labels[names.WorkloadLabel] {
+		return errors.New("the patch changes its selector, which a cluster never lets change; add labels under spec.template instead")
+	}
+	if before == nil {
+		return nil
+	}
+	for _, c := range kube.Containers(&after.Spec) {
+		if c.Image == "" {
+			return fmt.Errorf("the patch adds a container %q with no image; its containers are %s, and its initContainers %s",
+				c.Name, containerNames(before.Spec.Containers), containerNames(before.Spec.InitContainers))
+		}
+	}
+	return nil
+}
+
+func selector(object kube.Object) *metav1.LabelSelector {
+	switch o := object.(type) {
+	case *appsv1.DaemonSet:
+		return o.Spec.Selector
+	case *appsv1.Deployment:
+		return o.Spec.Selector
+	case *corev1.Service:
+		return &metav1.LabelSelector{MatchLabels: o.Spec.Selector}
+	}
+	return nil
+}
+
+func containerNames(containers []corev1.Container) string {
+	var list []string
+	for _, c := range containers {
+		list = append(list, c.Name)
+	}
+	return "[" + strings.Join(list, ", ") + "]"
+}

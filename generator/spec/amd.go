@@ -1,0 +1,11 @@
+package spec
+
+// AMD configures AMD GPUs, whose driver the host supplies.
+type AMD struct {
+	Vendor
+	// single offers amd.com/gpu; mixed names each kind of partition, such as
+	// amd.com/cpx_nps4. Default: single.
+	ResourceNaming string `json:"resourceNaming,omitzero" enum:"single,mixed"`
+	// Prometheus metrics, from AMD's device metrics exporter.
+	Metrics *Metrics `json:"metrics,omitzero"`
+}

@@ -1,0 +1,27 @@
+package spec
+
+// Patch changes rendered objects, as an entry of kustomize's patches does.
+type Patch struct {
+	// A strategic merge patch or a list of JSON patch operations, as text.
+	Patch string `json:"patch"`
+	// The objects to change. Default: the one that a strategic merge patch names.
+	Target *Target `json:"target,omitzero"`
+}
+
+// Target selects objects. All but the selectors are regular expressions.
+type Target struct {
+	// Such as apps.
+	Group string `json:"group,omitzero"`
+	// Such as v1.
+	Version string `json:"version,omitzero"`
+	// Such as DaemonSet.
+	Kind string `json:"kind,omitzero"`
+	// Such as nvidia-driver-.*.
+	Name string `json:"name,omitzero"`
+	// The stack's namespace.
+	Namespace string `json:"namespace,omitzero"`
+	// Such as app.kubernetes.io/name=nvidia-driver.
+	LabelSelector string `json:"labelSelector,omitzero"`
+	// In the form of a label selector.
+	AnnotationSelector string `json:"annotationSelector,omitzero"`
+}

@@ -1,0 +1,58 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/decode"
+)
+
+// Intel is the plan for Intel GPUs.
+type Intel struct {
+	Vendor
+	Replicas int
+	Policy   string
+	// Allow and Deny are PCI device IDs, as four lower-case hex digits.
+	Allow, Deny []string
+}
+
+func (p poolPlanner) intel(s *spec.Intel) *Intel {
+	sharing, devices := valueOr(s.Sharing, spec.IntelSharing{}), valueOr(s.Devices, spec.IntelDevices{})
+	intel := &Intel{
+		Vendor:   p.vendor("intel", s.Vendor, valueOr(s.Metrics, spec.Metrics{}), false),
+		Replicas: valueOr(sharing.Replicas, 1),
+		Policy:   cmp.Or(sharing.Policy, "none"),
+		Allow:    p.deviceIDs(p.at("intel.devices.allow"), devices.Allow),
+		Deny:     p.deviceIDs(p.at("intel.devices.deny"), devices.Deny),
+	}
+	if replicas := p.at("intel.sharing.replicas"); intel.Replicas < 1 || intel.Replicas > maxReplicas {
+		p.Errorf(replicas, "found %d; write from 1 to %d", intel.Replicas, maxReplicas)
+	} else if intel.Replicas == 1 && intel.Policy != "none" {
+		p.Errorf(replicas, "a policy matters only when GPUs are shared; write at least 2, or remove the policy")
+	}
+	if devices.Allow != nil && devices.Deny != nil {
+		p.Errorf(p.at("intel.devices.deny"), "the plugin takes allow or deny, not both; remove one")
+	}
+	return intel
+}
+
+// maxDeviceIDs bounds the DaemonSets, which have several terms for each allowed ID.
+const maxDeviceIDs = 32
+
+func (p poolPlanner) deviceIDs(field string, written []string) []string {
+	if written != nil && (len(written) == 0 || len(written) > maxDeviceIDs) {
+		p.Errorf(field, "found %d IDs; name from 1 to %d, or remove the key", len(written), maxDeviceIDs)
+	}
+	var ids []string
+	for i, text := range written {
+		id := strings.TrimPrefix(fold(text), "0x")
+		if !matches(`[0-9a-f]{4}`, id) {
+			p.Errorf(decode.Entry(field, i), `%.40q is not a PCI device ID; write it like "0x56a6", which lspci -nn shows as [8086:56a6]`, text)
+		}
+		ids = append(ids, id)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}

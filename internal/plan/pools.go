@@ -1,0 +1,75 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/decode"
+)
+
+// MaxPoolValues keeps a DaemonSet that excludes them all small enough for kubectl's last-applied annotation.
+const MaxPoolValues = 256
+
+// pools plans the top level, and then each pool.
+func (p planner) pools(s *spec.Stack) {
+	p.PoolLabel = cmp.Or(s.PoolLabel, "gpuloom.dev/pool")
+	p.labelKey("spec.poolLabel", p.PoolLabel)
+	if s.PoolLabel != "" && len(s.Pools) == 0 {
+		p.Warnf("spec.poolLabel", "there are no pools, so this has no effect; use nodeSelector to narrow the stack")
+	}
+	top := spec.Pool{Profile: s.Profile, Runtime: s.Runtime, OSVersions: s.OSVersions, NVIDIA: s.NVIDIA, Intel: s.Intel, AMD: s.AMD}
+	p.Pools = []*Pool{p.pool(top, origin{p.Plan.Report, "spec"})}
+
+	if p.checkMembership(s.Pools) {
+		for i, written := range s.Pools {
+			from := origin{p.Plan.Report, decode.Entry("spec.pools", i)}
+			pool := p.pool(from.inherit(top, written), from)
+			p.Pools = append(p.Pools, pool)
+			if pool.Profile.SecurityContextConstraints != p.UsesSCC() && pool.Profile.Name != "" && p.Pools[0].Profile.Name != "" {
+				p.Errorf(from.at("profile"), "a cluster is OpenShift or it is not; choose a profile that agrees with %s", p.Pools[0].Profile.Name)
+			}
+		}
+	}
+	p.checkUpdates()
+}
+
+// checkMembership defaults each pool's values, and refuses pools that could
+// share a node or a name. It is false if there are too many to plan.
+func (p planner) checkMembership(pools []spec.Pool) bool {
+	names, owners, count := map[string]bool{}, map[string]string{}, 0
+	for i := range pools {
+		pool, field := &pools[i], decode.Entry("spec.pools", i)
+		switch {
+		case pool.Name == "":
+			p.Errorf(field+".name", "missing; name the pool")
+		case names[pool.Name]:
+			p.Errorf(field+".name", "another pool is named %q; rename one", pool.Name)
+		default:
+			p.dnsLabel(field+".name", pool.Name)
+		}
+		names[pool.Name] = true
+
+		valueField := func(n int) string { return decode.Entry(field+".values", n) }
+		if pool.Values == nil {
+			pool.Values, valueField = []string{pool.Name}, func(int) string { return field + ".name" }
+		} else if len(pool.Values) == 0 {
+			p.Errorf(field+".values", "the list is empty; name a value, or remove the key to use the pool's name")
+		}
+		if count += max(len(pool.Values), 1); count > MaxPoolValues {
+			p.Errorf("spec.pools", "more than the limit of %d pool values; give alike nodes one value of another poolLabel", MaxPoolValues)
+			return false
+		}
+		for n, value := range pool.Values {
+			p.labelValue(valueField(n), value)
+			if owner, taken := owners[value]; taken {
+				p.Errorf(valueField(n), "%q is in pool %s already, and a node can be in only one; remove it from one", value, owner)
+			}
+			owners[value] = pool.Name
+		}
+		if selected, narrowed := p.NodeSelector[p.PoolLabel]; narrowed && !slices.Contains(pool.Values, selected) {
+			p.Errorf(field, "nodeSelector shuts out this pool's nodes; remove %s from it", p.PoolLabel)
+		}
+	}
+	return true
+}

@@ -1,0 +1,121 @@
+package plan
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/catalog"
+	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/problem"
+)
+
+// checkProfile reports whether components can rely on the profile.
+func (p planner) checkProfile(field string, profile *spec.Profile) bool {
+	atLeastOne := func(key string, count int) {
+		if count == 0 {
+			p.Errorf(field+"."+key, "the list is empty; name at least one")
+		}
+	}
+	for i, id := range profile.OS.IDs {
+		p.labelValue(decode.Entry(field+".os.ids", i), id)
+	}
+	p.pattern(field+".os.versionPattern", profile.OS.VersionPattern)
+	atLeastOne("runtimes", len(profile.Runtimes))
+	for i, name := range profile.Runtimes {
+		if _, exists := decode.Choose(name, catalog.Runtimes.Names()); !exists {
+			p.Errorf(decode.Entry(field+".runtimes", i), "%s; %s", found(name), problem.Suggest(name, catalog.Runtimes.Names()))
+		}
+	}
+	for key, values := range sorted(profile.AvoidNodes) {
+		p.labelKey(decode.Entry(field+".avoidNodes", key), key)
+		atLeastOne(decode.Entry("avoidNodes", key), len(values))
+		for _, value := range values {
+			p.labelValue(decode.Entry(field+".avoidNodes", key), value)
+		}
+	}
+
+	n := profile.NVIDIA
+	atLeastOne("nvidia.driverModes", len(n.DriverModes))
+	atLeastOne("nvidia.toolkitModes", len(n.ToolkitModes))
+	atLeastOne("nvidia.smiPaths", len(n.SMIPaths))
+	if slices.Contains(n.DriverModes, spec.Container) {
+		atLeastOne("nvidia.driverImages", len(n.DriverImages))
+	}
+	p.checkNVIDIAFacts(field+".nvidia", n)
+	return !p.RefusedWithin(field)
+}
+
+func (p planner) checkNVIDIAFacts(field string, n spec.ProfileNVIDIA) {
+	for i, path := range n.SMIPaths {
+		p.absolutePath(decode.Entry(field+".smiPaths", i), path)
+	}
+	for key, path := range sorted(map[string]string{"draDriverRoot": n.DRADriverRoot, "repoDir": n.RepoDir, "caDir": n.CADir}) {
+		if path != "" {
+			p.absolutePath(field+"."+key, path)
+		}
+	}
+	if !matches(`[\w./-]*`, n.CACommand) {
+		p.Errorf(field+".caCommand", "not the name of one program; write it like update-ca-trust")
+	}
+	if n.DriverToolkit != "" {
+		p.imageReference(field+".driverToolkit", n.DriverToolkit)
+	}
+	p.pattern(field+".draOSVersions", n.DRAOSVersions)
+	for i, file := range n.Subscription {
+		entry := decode.Entry(field+".subscription", i)
+		p.absolutePath(entry+".hostPath", file.HostPath)
+		p.absolutePath(entry+".mountPath", file.MountPath)
+		if file.Type == "" {
+			p.Errorf(entry+".type", "missing; write Directory or File")
+		}
+	}
+	for i, image := range n.DriverImages {
+		p.checkDriverImage(decode.Entry(field+".driverImages", i), image, n.DriverImages[:i])
+	}
+}
+
+func (p planner) checkDriverImage(field string, image spec.DriverImage, earlier []spec.DriverImage) {
+	for key, value := range sorted(map[string]string{"tag": image.Tag, "id": image.ID, "osVersions": image.OSVersions}) {
+		if value == "" {
+			p.Errorf(field+"."+key, "missing; `gpuloom explain profiles.nvidia.driverImages` says what to write")
+		}
+	}
+	for key, value := range sorted(map[string]string{
+		"tag": image.Tag, "id": image.ID, "versionID": image.VersionID, "major": image.Major, "gpuDirectTag": image.GPUDirectTag,
+	}) {
+		p.labelValue(field+"."+key, value)
+	}
+	p.pattern(field+".osVersions", image.OSVersions)
+	p.pattern(field+".builds", image.Builds)
+	p.pattern(field+".kernels", image.Kernels)
+
+	major := func(image spec.DriverImage) string {
+		major, _, _ := strings.Cut(image.Major+image.VersionID, ".")
+		return major
+	}
+	overlaps := func(other spec.DriverImage) bool {
+		return other.ID == image.ID && major(other) == major(image) && (other.Major+image.Major != "" || other.VersionID == image.VersionID)
+	}
+	if (image.VersionID == "") == (image.Major == "") {
+		p.Errorf(field, "write one of versionID and major")
+	} else if i := slices.IndexFunc(earlier, overlaps); i >= 0 {
+		p.Errorf(field, "%s serves some of the same nodes, and a node takes one driver; narrow one with versionID", earlier[i].Tag)
+	}
+}
+
+func (p planner) pattern(field, pattern string) {
+	// matches wraps it, and \Q or a stray bracket could break out of that.
+	for _, form := range []string{pattern, whole(pattern)} {
+		if _, err := regexp.Compile(form); err != nil {
+			p.Errorf(field, "%v; write a regular expression, in single quotes", err)
+		}
+	}
+}
+
+func (p planner) absolutePath(field, path string) {
+	if !matches(`/|(/[\w@+-][\w.@+-]*)+`, path) {
+		p.Errorf(field, "%.80q is not a plain absolute path; write it like /usr/bin/nvidia-smi, with no spaces or '..'", path)
+	}
+}

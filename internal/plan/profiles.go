@@ -1,0 +1,108 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/catalog"
+	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/problem"
+)
+
+// known holds the profiles and runtimes that a spec has defined or asked for.
+// A profile that was refused is nil.
+type known struct {
+	profiles map[string]*spec.Profile
+	runtimes map[string]*catalog.Runtime
+}
+
+func newKnown() known {
+	return known{map[string]*spec.Profile{}, map[string]*catalog.Runtime{}}
+}
+
+func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+func (k known) profile(name string) (profile *spec.Profile, exists bool) {
+	if profile, exists = k.profiles[fold(name)]; !exists {
+		if profile = catalog.Profiles.Get(name); profile != nil {
+			k.profiles[profile.Name], exists = profile, true
+		}
+	}
+	return profile, exists
+}
+
+func (k known) profileNames() []string {
+	names := slices.AppendSeq(catalog.Profiles.Names(), maps.Keys(k.profiles))
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (k known) runtime(name string) *catalog.Runtime {
+	if k.runtimes[name] == nil {
+		k.runtimes[name] = catalog.Runtimes.Get(name)
+	}
+	return k.runtimes[name]
+}
+
+// ownProfiles resolves the user's profiles, each after the one that it extends.
+func (p planner) ownProfiles(written []spec.Profile) {
+	builtIn, position := catalog.Profiles.Names(), map[string]int{}
+	for i, profile := range written {
+		field := decode.Entry("spec.profiles", i) + ".name"
+		if _, taken := position[profile.Name]; taken || slices.Contains(builtIn, profile.Name) {
+			p.Errorf(field, "there is a profile %s already; choose another name, and write `extends: %[1]s`", profile.Name)
+			continue
+		}
+		p.dnsLabel(field, profile.Name)
+		position[profile.Name] = i
+		p.known.profiles[fold(profile.Name)] = nil
+	}
+
+	const resolving, resolved = 1, 2
+	state := make([]int, len(written))
+	var resolve func(i int)
+	resolve = func(i int) {
+		if state[i] != 0 {
+			return
+		}
+		state[i] = resolving
+		defer func() { state[i] = resolved }()
+		field, parentName := decode.Entry("spec.profiles", i), fold(cmp.Or(written[i].Extends, "generic"))
+		if n, own := position[parentName]; own && state[n] == resolving {
+			p.Errorf(field+".extends", "%s leads back to %s, in a cycle; extend a built-in profile in one of them", parentName, written[i].Name)
+			return
+		} else if own {
+			resolve(n)
+		}
+		switch parent, exists := p.known.profile(parentName); {
+		case !exists:
+			p.Errorf(field+".extends", "%s; %s", found(parentName), problem.Suggest(parentName, p.known.profileNames()))
+		case parent != nil:
+			profile := *parent
+			p.overlay(field, reflect.ValueOf(&profile).Elem(), reflect.ValueOf(written[i]))
+			if p.checkProfile(field, &profile) {
+				p.known.profiles[fold(profile.Name)] = &profile
+			}
+		}
+	}
+	for _, i := range sorted(position) {
+		resolve(i)
+	}
+}
+
+// overlay copies the fields that were written. A list or map is replaced whole.
+func (p planner) overlay(field string, base, written reflect.Value) {
+	for _, f := range decode.Fields(base.Type()) {
+		switch path := field + "." + f.Key; {
+		case !p.Wrote(path):
+		case f.Type.Kind() == reflect.Struct:
+			p.overlay(path, base.FieldByIndex(f.Index), written.FieldByIndex(f.Index))
+		default:
+			base.FieldByIndex(f.Index).Set(written.FieldByIndex(f.Index))
+		}
+	}
+}

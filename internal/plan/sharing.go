@@ -1,0 +1,67 @@
+package plan
+
+import (
+	"strings"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+)
+
+// GPUResource is what the device plugin calls a whole GPU.
+const GPUResource = "nvidia.com/gpu"
+
+// maxReplicas keeps a full node's list of devices within one message to the kubelet.
+const maxReplicas = 1000
+
+// Sharing is the plan for sharing NVIDIA GPUs.
+type Sharing struct {
+	MPS                        bool
+	Replicas                   int
+	Rename                     bool
+	FailRequestsGreaterThanOne bool
+}
+
+// MPS reports whether GPUs are shared through MPS.
+func (n *NVIDIA) MPS() bool { return n.Sharing != nil && n.Sharing.MPS }
+
+// Resources are all that the plugin may find, before any renaming.
+func (n *NVIDIA) Resources() []string {
+	resources := []string{GPUResource}
+	if n.MIG.Strategy == "mixed" {
+		for _, profile := range n.MIG.Profiles {
+			resources = append(resources, "nvidia.com/mig-"+strings.ReplaceAll(profile, "+", "."))
+		}
+	}
+	return resources
+}
+
+// Offered is the name under which the plugin offers one of its resources.
+func (n *NVIDIA) Offered(resource string) string {
+	if n.Sharing != nil && n.Sharing.Rename {
+		return resource + ".shared"
+	}
+	return resource
+}
+
+func (p poolPlanner) sharing(s spec.Sharing, mig MIG) *Sharing {
+	if s == (spec.Sharing{}) {
+		return nil
+	}
+	mps := s.Strategy == "mps"
+	sharing := &Sharing{MPS: mps, Replicas: valueOr(s.Replicas, 0), Rename: s.Rename, FailRequestsGreaterThanOne: valueOr(s.FailRequestsGreaterThanOne, mps)}
+
+	const mpsClients, mpsClientsBeforeTuring = 48, 16
+	switch field := p.at("nvidia.sharing.replicas"); {
+	case s.Replicas == nil:
+		p.Errorf(field, "missing; write how many containers may share a GPU")
+	case sharing.Replicas < 2 || sharing.Replicas > maxReplicas:
+		p.Errorf(field, "found %d; write from 2 to %d, or `sharing: {}` for no sharing", sharing.Replicas, maxReplicas)
+	case mps && sharing.Replicas > mpsClients:
+		p.Errorf(field, "MPS serves at most %d containers; write fewer, or `strategy: timeSlicing`", mpsClients)
+	case mps && sharing.Replicas > mpsClientsBeforeTuring:
+		p.Warnf(field, "on GPUs older than Turing, MPS serves at most %d containers", mpsClientsBeforeTuring)
+	}
+	if mps && (mig.Strategy == "mixed" || mig.partitions()) {
+		p.Errorf(p.at("nvidia.sharing.strategy"), "MPS does not work with MIG; write `timeSlicing`, or `mig: {}`")
+	}
+	return sharing
+}

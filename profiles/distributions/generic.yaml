@@ -1,0 +1,11 @@
+name: generic
+description: Any Linux that has its own drivers
+os:
+  versionPattern: '[A-Za-z0-9._-]+'
+  versionExample: "12"
+runtimes: [containerd, crio, k3s, rke2]
+nvidia:
+  driverModes: [preinstalled]
+  toolkitModes: [preinstalled, container]
+  modesReason: a driver image is built for one OS, and this profile names none
+  smiPaths: [/usr/bin/nvidia-smi, /usr/sbin/nvidia-smi, /usr/local/bin/nvidia-smi, /opt/bin/nvidia-smi]
