@@ -29,12 +29,15 @@ func TestContainersRunInOrder(t *testing.T) {
 
 // The driver manager waits for pods by these app labels after changing these node labels.
 func TestDriverManagerCanPauseEveryPodThatHoldsTheDriver(t *testing.T) {
-	stack := Example(t, "rhel")
+	stack := Render(t, "profile: rhel, nvidia: {metrics: {enabled: true}, sharing: {strategy: mps, replicas: 2}, mig: {layout: all-disabled}}")
 	seeded := strings.Fields(stack.Env(rhel9Driver, "prepare-node")["OPERANDS"])
 	for name, known := range map[string]struct{ label, app string }{
 		"nvidia-toolkit":       {"container-toolkit", "nvidia-container-toolkit-daemonset"},
 		"nvidia-device-plugin": {"device-plugin", "nvidia-device-plugin-daemonset"},
 		"nvidia-gfd":           {"gpu-feature-discovery", "gpu-feature-discovery"},
+		"nvidia-dcgm-exporter": {"dcgm-exporter", "nvidia-dcgm-exporter"},
+		"nvidia-mig-manager":   {"mig-manager", "nvidia-mig-manager"},
+		"nvidia-mps":           {"device-plugin", "nvidia-device-plugin-daemonset"},
 		"nvidia-validator":     {"operator-validator", "nvidia-operator-validator"},
 	} {
 		assert.Equal(t, known.app, stack.Templates()[name].Labels["app"])

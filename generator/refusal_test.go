@@ -1,6 +1,7 @@
 package generator_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -94,5 +95,113 @@ func TestRefusedDrivers(t *testing.T) {
 		driver("rhel", `toolkitImages: {9.6.1-0: "a.io/b:c"}`):       at + "toolkitImages: profile rhel compiles in no Driver Toolkit",
 		driver("openshift", `toolkitImages: {415.92.1: "a.io/b:c"}`): at + "toolkitImages[415.92.1]: not an RHCOS build that a driver (rhcos4.18, rhel9.6, rhel9.8) serves",
 		driver("openshift", "toolkitImages: {9.6.1-0: a.io/b}"):      at + `toolkitImages[9.6.1-0]: "a.io/b" is not an image with a tag or digest`,
+	})
+}
+
+func TestRefusedSharingAndMIG(t *testing.T) {
+	nvidia := func(settings string) string { return "profile: ubuntu, nvidia: {" + settings + "}" }
+	devices := func(list string) string { return nvidia("mig: {strategy: mixed, devices: [" + list + "]}") }
+	const sharing, mig = "spec.nvidia.sharing", "spec.nvidia.mig"
+	assertRefusals(t, map[string]string{
+		nvidia("sharing: {strategy: mps}"):                                                           sharing + ".replicas: missing",
+		nvidia("sharing: {replicas: 1}"):                                                             sharing + ".replicas: found 1; write from 2 to 1000",
+		nvidia(`sharing: {replicas: "4"}`):                                                           sharing + `.replicas: found "4"; write a whole number`,
+		nvidia("sharing: {strategy: mps, replicas: 49}"):                                             sharing + ".replicas: MPS serves at most 48",
+		nvidia("sharing: {strategy: mps, replicas: 2}, mig: {strategy: mixed}"):                      sharing + ".strategy: MPS does not work with MIG",
+		nvidia("sharing: {strategy: mps, replicas: 2}, mig: {strategy: single, layout: all-1g.5gb}"): sharing + ".strategy: MPS does not work with MIG",
+		nvidia("sharing: {replicas: 2}, allocation: dra"):                                            sharing + ": only the device plugin shares GPUs",
+		"profile: ubuntu, amd: {sharing: {replicas: 2}}":                                             "spec.amd.sharing: unknown field; AMD's plugin cannot share a GPU",
+
+		nvidia("mig: {strategy: single}, allocation: dra"):                                            mig + ": the MIG manager cannot pause the DRA driver",
+		nvidia("mig: {layout: all-1g.5gb}"):                                                           mig + ".strategy: with none, the plugin would offer partitioned GPUs as whole",
+		nvidia("mig: {strategy: single, layout: all-balanced}"):                                       mig + ".strategy: single needs one profile",
+		nvidia("mig: {strategy: single, devices: [{profiles: {1g.5gb: 1, 2g.10gb: 1}}]}"):             mig + ".strategy: single needs one profile",
+		nvidia("mig: {strategy: single, devices: [{gpus: [0], profiles: {1g.5gb: 1}}, {gpus: [1]}]}"): mig + ".strategy: single needs one profile",
+		nvidia("mig: {strategy: mixed, layout: all-enabled}"):                                         mig + ".layout: all-enabled makes no devices",
+		nvidia("mig: {strategy: mixed, layout: all-1g5gb}"):                                           mig + `.layout: "all-1g5gb" is no stock layout; did you mean "all-1g.5gb"?`,
+		nvidia("mig: {strategy: mixed, layout: all-1g.5gb, devices: [{}]}"):                           mig + ".devices: layout and devices both",
+		"profile: talos, nvidia: {mig: {strategy: single, layout: all-1g.5gb}}":                       mig + ": the MIG manager needs systemd",
+		devices(""):                            mig + ".devices: the list is empty",
+		devices("{gpus: all}, {gpus: [3]}"):    mig + ".devices[1].gpus: GPU 3 is listed twice",
+		devices("{gpus: [-1]}"):                mig + ".devices[0].gpus: found -1",
+		devices("{profiles: {1c.3g.20gb: 1}}"): mig + ".devices[0].profiles[1c.3g.20gb]: not a MIG profile",
+		devices("{profiles: {1g.5gb: 0}}"):     mig + ".devices[0].profiles[1g.5gb]: found 0",
+		devices("{profiles: {4g.20gb: 2}}"):    mig + ".devices[0].profiles: these take 8 slices",
+	})
+}
+
+func TestRefusedDriverVariants(t *testing.T) {
+	ubuntu := func(settings string) string { return "profile: ubuntu, nvidia: {driver: {" + settings + "}}" }
+	const at = "spec.nvidia.driver."
+	assertRefusals(t, map[string]string{
+		"profile: generic, nvidia: {driver: {mode: container}}":                  at + "mode: profile generic takes no container driver",
+		`profile: ubuntu, osVersions: ["26.04"], nvidia: {}`:                     `spec.osVersions[0]: release 2026-12 has no driver for "26.04"`,
+		ubuntu("kernels: [6.14.0-1-generic]"):                                    at + `kernels[0]: NVIDIA precompiles no driver for kernel "6.14.0-1-generic"`,
+		ubuntu("kernels: []"):                                                    at + "kernels: the list is empty",
+		ubuntu("kernels: [6.8.0-1-generic], gds: true"):                          at + "gds: this is for compiling on the node",
+		ubuntu("kernels: [6.8.0-1-generic], build: {caConfigMap: a}"):            at + "build: this is for compiling on the node",
+		ubuntu("gds: true, modules: proprietary"):                                at + "gds: GPUDirect Storage needs the open modules",
+		ubuntu("hostMOFED: true"):                                                at + "hostMOFED: only RDMA uses MOFED",
+		"profile: rhel, nvidia: {driver: {gdrcopy: true}}":                       at + "gdrcopy: NVIDIA publishes no image of this that is known to work on rhel8, rhel9, rhel10",
+		"profile: ubuntu, nvidia: {allocation: dra, driver: {version: 570.1.2}}": at + "version: DRA needs driver 580",
+		"profile: talos, osVersions: [v1.12.6], nvidia: {allocation: dra}":       "spec.osVersions[0]: DRA cannot find the driver on talos v1.12.6",
+	})
+}
+
+func TestRefusedIntelAndMetrics(t *testing.T) {
+	metrics := func(settings string) string { return "profile: talos, nvidia: {metrics: {" + settings + "}}" }
+	const intel, at = "profile: talos, intel: ", "spec.nvidia.metrics."
+	assertRefusals(t, map[string]string{
+		intel + "{sharing: {replicas: 0}}":                 "spec.intel.sharing.replicas: found 0",
+		intel + "{sharing: {policy: packed}}":              "spec.intel.sharing.replicas: a policy matters only when GPUs are shared",
+		intel + "{devices: {allow: [0x56a6]}}":             "spec.intel.devices.allow[0]: found the number 0x56a6; quote it",
+		intel + "{devices: {allow: [a310x]}}":              `spec.intel.devices.allow[0]: "a310x" is not a PCI device ID`,
+		intel + "{devices: {allow: [56a6], deny: [56a5]}}": "spec.intel.devices.deny: the plugin takes allow or deny, not both",
+
+		metrics("serviceMonitor: {}"):                                                      at + "enabled: missing",
+		metrics("enabled: true, serviceMonitor: {interval: 30 s}"):                         at + `serviceMonitor.interval: "30 s" is not a duration`,
+		metrics("enabled: true, serviceMonitor: {labels: {app.kubernetes.io/part-of: a}}"): at + "serviceMonitor.labels[app.kubernetes.io/part-of]: gpuloom sets this label",
+		metrics(`enabled: true, counters: "DCGM_FI_A, gauge, help, with a comma"`):         at + "counters: record on line 1: wrong number of fields",
+		metrics(`enabled: true, counters: "GPU_UTIL, gauge, help"`):                        at + `counters: "GPU_UTIL" is not a DCGM field`,
+		metrics(`enabled: true, counters: "DCGM_FI_A, gage, help"`):                        at + `counters: DCGM_FI_A has the type "gage"`,
+	})
+}
+
+func TestRefusedPools(t *testing.T) {
+	pools := func(list string) string { return "profile: rhel, nvidia: {}, pools: [" + list + "]" }
+	var many []string
+	for i := range 257 {
+		many = append(many, fmt.Sprint("v", i))
+	}
+	assertRefusals(t, map[string]string{
+		pools("{name: a}, {name: b, values: [a]}"):                                                       `spec.pools[1].values[0]: "a" is in pool a already`,
+		pools("{name: a, values: [x]}, {name: a}"):                                                       `spec.pools[1].name: another pool is named "a"`,
+		pools("{values: [a]}"):                                                                           "spec.pools[0].name: missing",
+		pools("{name: ../a}"):                                                                            `spec.pools[0].name: "../a" is not a valid name`,
+		pools("{name: a, values: []}"):                                                                   "spec.pools[0].values: the list is empty",
+		pools("{name: a, values: [" + strings.Join(many, ",") + "]}"):                                    "spec.pools: more than the limit of 256 pool values",
+		pools("{name: a, profile: openshift}"):                                                           "spec.pools[0].profile: a cluster is OpenShift or it is not",
+		pools("{name: a}") + ", nodeSelector: {gpuloom.dev/pool: b}":                                     "spec.pools[0]: nodeSelector shuts out this pool's nodes",
+		pools("{name: a, nvidia: {driver: {mode: preinstalled}, update: {strategy: OnDelete}}}"):         "spec.pools[0].nvidia.update.strategy: driver and toolkit are preinstalled",
+		"profile: rhel, nvidia: {sharing: {replicas: 2}}, pools: [{name: a, nvidia: {allocation: dra}}]": "spec.nvidia.sharing: as spec.pools[0] inherits it: only the device plugin",
+	})
+}
+
+func TestRefusedProfiles(t *testing.T) {
+	own := func(list string) string { return "profile: a, nvidia: {}, profiles: [" + list + "]" }
+	const at = "spec.profiles[0]."
+	assertRefusals(t, map[string]string{
+		own("{name: a, extends: b}, {name: b, extends: a}"):  "spec.profiles[1].extends: a leads back to b, in a cycle",
+		own("{name: a, extends: a}"):                         at + "extends: a leads back to a, in a cycle",
+		own("{name: a, extends: ubunto}"):                    at + `extends: found "ubunto"; did you mean "ubuntu"?`,
+		own("{name: talos}, {name: a}"):                      at + "name: there is a profile talos already",
+		own("{name: a, runtimes: []}"):                       at + "runtimes: the list is empty",
+		own("{name: a, runtimes: [docker]}"):                 at + `runtimes[0]: found "docker"`,
+		own(`{name: a, os: {versionPattern: "a)(b"}}`):       at + "os.versionPattern: error parsing regexp",
+		own(`{name: a, nvidia: {smiPaths: ["/a b"]}}`):       at + `nvidia.smiPaths[0]: "/a b" is not a plain absolute path`,
+		own("{name: a, nvidia: {smiPaths: [/a/../b]}}"):      at + `nvidia.smiPaths[0]: "/a/../b" is not a plain absolute path`,
+		own("{name: a, nvidia: {driverModes: [container]}}"): at + "nvidia.driverImages: the list is empty",
+		own(`{name: a, nvidia: {driverImages: [{tag: a, id: x, major: "9", osVersions: a}, {tag: b, id: x, versionID: "9.1", osVersions: b}]}}`): at + "nvidia.driverImages[1]: a serves some of the same nodes",
+		own(`{name: a, extends: rhel, nvidia: {driverImages: [{tag: ol9, id: ol, major: "9", osVersions: a}]}}`):                                 "spec.nvidia.driver.version: release 2026-12 has no driver for ol9",
 	})
 }
