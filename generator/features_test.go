@@ -131,3 +131,33 @@ func TestServiceMonitorOnlyOnRequest(t *testing.T) {
 	assert.Contains(t, grants(openshift), grant{"prometheus-k8s", "namespace", "endpoints", "get, list, watch"})
 	assert.NotContains(t, Example(t, "openshift").Names("Role"), "gpuloom-prometheus")
 }
+
+func TestNothingHoldsAGPUBeforeItIsPartitioned(t *testing.T) {
+	stack := Example(t, "rhel-mig-canary")
+	assert.Equal(t, "true", stack.Env("nvidia-device-plugin-mig", "wait-for-driver")["NEEDS_MIG_DEVICES"])
+	assert.NotContains(t, stack.Env("nvidia-mig-manager-mig", "wait-for-driver"), "NEEDS_MIG_DEVICES", "it would wait for itself")
+	assert.Equal(t, []string{"wait-for-driver", "wait-for-plugin", "check-injection", "check-cuda"},
+		containerNames(stack.Pod("nvidia-validator-mig").InitContainers))
+
+	undo := Render(t, "profile: rhel, nvidia: {mig: {layout: all-disabled}}")
+	assert.NotContains(t, undo.Env("nvidia-device-plugin", "wait-for-driver"), "NEEDS_MIG_DEVICES")
+	assert.YAMLEq(t, "{version: v1, mig-configs: {all-disabled: [{devices: all, mig-enabled: false}]}}", undo.Data("nvidia-mig-manager-config")["layouts.yaml"])
+}
+
+func TestValidatorIsNoClientOfMPS(t *testing.T) {
+	assert.NotContains(t, containerNames(Example(t, "generic-mps").Pod("nvidia-validator").InitContainers), "check-cuda")
+}
+
+func TestExporterCanSplitASharedGPUAmongPods(t *testing.T) {
+	stack := Example(t, "eks-karpenter")
+	for name, shared := range map[string]bool{"nvidia-dcgm-exporter": false, "nvidia-dcgm-exporter-sliced": true} {
+		assert.Equal(t, shared, stack.Pod(name).HostPID, name)
+		assert.Equal(t, shared, *stack.Pod(name).AutomountServiceAccountToken, name)
+	}
+	assert.Contains(t, grants(stack), grant{"nvidia-dcgm-exporter", "cluster", "pods", "list, watch"})
+}
+
+func TestDriverToolkitCompilesAgainstMOFED(t *testing.T) {
+	stack := Render(t, "profile: openshift, nfd: {mode: existing}, nvidia: {driver: {rdma: true}}")
+	assert.Contains(t, stack.HostPaths("nvidia-driver-rhel9-6-c93d996a", "driver-toolkit"), "/run/mellanox/drivers/usr/src")
+}

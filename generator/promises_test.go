@@ -88,16 +88,20 @@ func TestPodsHoldOnlyWhatTheyNeed(t *testing.T) {
 			assert.NotContains(t, g.resource+g.verbs, "*")
 			assert.NotContains(t, g.resource, "secrets")
 		}
+		hasToken := map[string]bool{}
 		for name, template := range stack.Templates() {
 			pod := template.Spec
 			assert.Equal(t, template.Labels[componentLabel], pod.ServiceAccountName)
-			calls := slices.ContainsFunc(granted, func(g grant) bool { return g.account == pod.ServiceAccountName && g.verbs != "use" })
-			assert.Equal(t, calls, *pod.AutomountServiceAccountToken, name)
+			hasToken[pod.ServiceAccountName] = hasToken[pod.ServiceAccountName] || *pod.AutomountServiceAccountToken
 			for _, c := range Containers(pod) {
 				assert.Len(t, c.Resources.Requests, 2, "%s/%s", name, c.Name)
 				assert.Regexp(t, `^[a-z0-9.-]+\.[a-z]+(:5000)?/.+[:@]`, c.Image, "CRI-O needs a registry, and we a version")
 				assert.NotContains(t, c.Command, "-c", "shell belongs in a script")
 			}
+		}
+		for account, mounted := range hasToken {
+			calls := slices.ContainsFunc(granted, func(g grant) bool { return g.account == account && g.verbs != "use" })
+			assert.Equal(t, calls, mounted, "token of %s", account)
 		}
 	})
 }

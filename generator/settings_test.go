@@ -54,7 +54,6 @@ const (
 	intelPods  = "intel-device-plugin intel-metrics-exporter intel-validator"
 	amdPods    = "amd-device-plugin amd-labeller amd-metrics-exporter amd-validator"
 	gpuPodList = amdPods + " dcgm-exporter device-plugin driver gfd " + intelPods + " toolkit validator"
-	mpsPods    = "dcgm-exporter device-plugin gfd mps"
 )
 
 // Each row changes one block from one value to another, where "" is the value in everything.
@@ -97,10 +96,10 @@ var settingChanges = []struct{ field, block, from, to, rolls string }{
 	{"nvidia.sharing.replicas", "nvidia.sharing", "{replicas: 2}", "{replicas: 3}", "device-plugin gfd"},
 	{"nvidia.sharing.replicas", "nvidia.sharing", "{strategy: mps, replicas: 2}", "{strategy: mps, replicas: 3}", "device-plugin gfd mps"},
 	{"nvidia.sharing.strategy", "nvidia.sharing", "{replicas: 2}", "{strategy: mps, replicas: 2}", "device-plugin gfd +mps validator"},
-	{"nvidia.sharing.rename", "nvidia.sharing", "{strategy: mps, replicas: 2}", "{strategy: mps, replicas: 2, rename: true}", mpsPods + " validator"},
+	{"nvidia.sharing.rename", "nvidia.sharing", "{strategy: mps, replicas: 2}", "{strategy: mps, replicas: 2, rename: true}", "dcgm-exporter device-plugin gfd mps"},
 	{"nvidia.sharing.failRequestsGreaterThanOne", "nvidia.sharing", "{replicas: 2}", "{replicas: 2, failRequestsGreaterThanOne: true}", "device-plugin gfd"},
 	{"nvidia.mig.strategy", "nvidia.mig", "", "{strategy: single}", "device-plugin gfd"},
-	{"nvidia.mig.layout", "nvidia.mig", "{strategy: single}", "{strategy: single, layout: all-1g.5gb}", "+mig-manager"},
+	{"nvidia.mig.layout", "nvidia.mig", "{strategy: single}", "{strategy: single, layout: all-1g.5gb}", "device-plugin +mig-manager validator"},
 	{"nvidia.mig.layout", "nvidia.mig", "{strategy: single, layout: all-1g.5gb}", "{strategy: single, layout: all-2g.10gb}", "mig-manager"},
 	{"nvidia.mig.devices", "nvidia.mig", "{strategy: mixed, devices: [{profiles: {1g.5gb: 1}}]}", "{strategy: mixed, devices: [{profiles: {1g.5gb: 2}}]}", "mig-manager"},
 	{"nvidia.metrics.enabled", "nvidia.metrics", "", "{}", "-dcgm-exporter"},

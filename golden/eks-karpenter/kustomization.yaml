@@ -15,8 +15,10 @@ resources:
 - nvidia-validator.serviceaccount.yaml
 - gpuloom-nfd-gc.clusterrole.yaml
 - gpuloom-nfd-master.clusterrole.yaml
+- gpuloom-nvidia-dcgm-exporter.clusterrole.yaml
 - gpuloom-nfd-gc.clusterrolebinding.yaml
 - gpuloom-nfd-master.clusterrolebinding.yaml
+- gpuloom-nvidia-dcgm-exporter.clusterrolebinding.yaml
 - nfd-worker.role.yaml
 - nvidia-gfd.role.yaml
 - nfd-worker.rolebinding.yaml

@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd-sliced
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-0c17cdc0e31617b2
+        gpuloom.dev/config-checksum: sha256-1587f48f73d72983
     spec:
       volumes:
       - name: host-root

@@ -94,6 +94,10 @@ data:
       if [ "${NEEDS_TOOLKIT_POD:-false}" = true ]; then
         toolkit_is_installed || return
       fi
+      if [ "${NEEDS_MIG_DEVICES:-false}" = true ] && ! grep -q '^ *MIG ' "$state/smi-output"; then
+        cause='the driver answers, but the nvidia-mig-manager pod has not partitioned the GPUs'
+        return 1
+      fi
       echo "$driver_source" >"$state/driver-source"
     }
   host-driver.sh: |
@@ -145,10 +149,7 @@ data:
       ;;
     idle)
       echo 'all checks passed; this pod is Ready while the driver answers and the plugin serves'
-      while :; do
-        sleep 3600 &
-        wait
-      done
+      idle
       ;;
     esac
   wait-for-driver.sh: |
@@ -187,6 +188,14 @@ data:
         sleep 1
       done
       printf 'done waiting for %s\n' "$1"
+    }
+
+    # idle keeps a container running for its probe.
+    idle() {
+      while :; do
+        sleep 3600 &
+        wait
+      done
     }
   with-driver-root.sh: |
     #!/bin/sh

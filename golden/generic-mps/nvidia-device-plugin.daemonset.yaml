@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-e7a54d893058d889
+        gpuloom.dev/config-checksum: sha256-ae8f522e6f0ddcd5
     spec:
       volumes:
       - name: host-root
@@ -130,7 +130,6 @@ spec:
           mountPath: /mps
         - name: mps-shm
           mountPath: /dev/shm
-          mountPropagation: HostToContainer
         - name: config
           readOnly: true
           mountPath: /config

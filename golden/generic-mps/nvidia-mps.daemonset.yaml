@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-mps
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-c5316fa300df79bb
+        gpuloom.dev/config-checksum: sha256-dda9324e0ccf9a27
     spec:
       volumes:
       - name: host-root
@@ -133,7 +133,6 @@ spec:
           mountPath: /mps
         - name: mps-shm
           mountPath: /dev/shm
-          mountPropagation: HostToContainer
         - name: config
           readOnly: true
           mountPath: /config

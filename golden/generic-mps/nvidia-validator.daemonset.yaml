@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-validator
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-0ed8985aeccb2ec4
+        gpuloom.dev/config-checksum: sha256-8b30115279c7be28
     spec:
       volumes:
       - name: host-root
@@ -48,14 +48,6 @@ spec:
             path: wait.sh
       - name: no-compat-libraries
         emptyDir: {}
-      - name: mps
-        hostPath:
-          path: /run/nvidia/mps
-          type: DirectoryOrCreate
-      - name: mps-shm
-        hostPath:
-          path: /run/nvidia/mps/shm
-          type: DirectoryOrCreate
       initContainers:
       - name: wait-for-driver
         image: docker.io/library/busybox:1.37.0-musl
@@ -112,39 +104,6 @@ spec:
         volumeMounts:
         - name: no-compat-libraries
           mountPath: /usr/local/cuda/compat
-        terminationMessagePolicy: FallbackToLogsOnError
-        securityContext:
-          privileged: true
-          runAsUser: 0
-      - name: check-cuda
-        image: nvcr.io/nvidia/k8s/cuda-sample:vectoradd-cuda12.5.0
-        command:
-        - timeout
-        - "--verbose"
-        - "--kill-after=10"
-        - "120"
-        - /cuda-samples/vectorAdd
-        env:
-        - name: NVIDIA_VISIBLE_DEVICES
-          value: all
-        - name: NVIDIA_DRIVER_CAPABILITIES
-          value: compute,utility
-        - name: NVIDIA_DISABLE_REQUIRE
-          value: "true"
-        - name: CUDA_MPS_PIPE_DIRECTORY
-          value: /mps/nvidia.com/gpu/pipe
-        resources:
-          requests:
-            cpu: "10m"
-            memory: "64Mi"
-        volumeMounts:
-        - name: no-compat-libraries
-          mountPath: /usr/local/cuda/compat
-        - name: mps
-          mountPath: /mps
-        - name: mps-shm
-          mountPath: /dev/shm
-          mountPropagation: HostToContainer
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true

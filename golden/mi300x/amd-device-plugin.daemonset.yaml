@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: amd-device-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-c99a9b986e0a59f9
+        gpuloom.dev/config-checksum: sha256-21e999c01d3ccb23
     spec:
       volumes:
       - name: scripts

@@ -64,10 +64,7 @@ data:
       ;;
     idle)
       echo 'all checks passed; this pod is Ready while the driver answers and the plugin serves'
-      while :; do
-        sleep 3600 &
-        wait
-      done
+      idle
       ;;
     esac
   wait-for-driver.sh: |
@@ -106,4 +103,12 @@ data:
         sleep 1
       done
       printf 'done waiting for %s\n' "$1"
+    }
+
+    # idle keeps a container running for its probe.
+    idle() {
+      while :; do
+        sleep 3600 &
+        wait
+      done
     }

@@ -21,7 +21,7 @@ spec:
         gpuloom.dev/workload: amd-validator
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-feb5c48635e77fa8
+        gpuloom.dev/config-checksum: sha256-08b6042196b5402b
     spec:
       volumes:
       - name: scripts

@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-5fbc2dc9b295320e
+        gpuloom.dev/config-checksum: sha256-deafbda34de4e21b
         openshift.io/required-scc: privileged
     spec:
       volumes:

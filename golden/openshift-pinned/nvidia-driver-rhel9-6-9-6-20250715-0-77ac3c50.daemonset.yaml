@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-driver-rhel9-6-9-6-20250715-0-77ac3c50
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-22b2f8fa2c3c8cc1
+        gpuloom.dev/config-checksum: sha256-084b56bf0342b8a6
         openshift.io/required-scc: privileged
     spec:
       volumes:

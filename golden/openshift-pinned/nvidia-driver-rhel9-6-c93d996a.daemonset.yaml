@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-driver-rhel9-6-c93d996a
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-ba2270feb13c0841
+        gpuloom.dev/config-checksum: sha256-c5fc42e4bee57ce0
         openshift.io/required-scc: privileged
     spec:
       volumes:

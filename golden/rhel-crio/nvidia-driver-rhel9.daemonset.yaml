@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-driver-rhel9
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-2a3fb5913076f07a
+        gpuloom.dev/config-checksum: sha256-722f8d4e6e4b99d1
     spec:
       volumes:
       - name: shell

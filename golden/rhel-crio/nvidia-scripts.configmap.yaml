@@ -113,6 +113,10 @@ data:
       if [ "${NEEDS_TOOLKIT_POD:-false}" = true ]; then
         toolkit_is_installed || return
       fi
+      if [ "${NEEDS_MIG_DEVICES:-false}" = true ] && ! grep -q '^ *MIG ' "$state/smi-output"; then
+        cause='the driver answers, but the nvidia-mig-manager pod has not partitioned the GPUs'
+        return 1
+      fi
       echo "$driver_source" >"$state/driver-source"
     }
   host-driver.sh: |
@@ -200,6 +204,12 @@ data:
     # With eviction on, the manager ends by uncordoning the node, whoever cordoned
     # it. After a reboot there is nothing to evict, so the cordon is not its own.
     [ -f /sys/module/nvidia/refcnt ] || export ENABLE_GPU_POD_EVICTION=false
+
+    # The Driver Toolkit builds these only with the driver, so a lost one calls for a whole reload.
+    for module in ${EXTRA_MODULES:-}; do
+      [ -d "/sys/module/$module" ] || rm -f /run/nvidia/nvidia-driver.state
+    done
+
     exec driver-manager uninstall_driver
   start-driver.sh: |
     #!/bin/sh
@@ -304,10 +314,7 @@ data:
       ;;
     idle)
       echo 'all checks passed; this pod is Ready while the driver answers and the plugin serves'
-      while :; do
-        sleep 3600 &
-        wait
-      done
+      idle
       ;;
     esac
   wait-for-driver.sh: |
@@ -346,6 +353,14 @@ data:
         sleep 1
       done
       printf 'done waiting for %s\n' "$1"
+    }
+
+    # idle keeps a container running for its probe.
+    idle() {
+      while :; do
+        sleep 3600 &
+        wait
+      done
     }
   with-driver-root.sh: |
     #!/bin/sh

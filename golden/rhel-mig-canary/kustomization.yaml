@@ -53,3 +53,5 @@ resources:
 - nvidia-mig-manager-mig-mixed.daemonset.yaml
 - nvidia-toolkit.daemonset.yaml
 - nvidia-validator.daemonset.yaml
+- nvidia-validator-mig.daemonset.yaml
+- nvidia-validator-mig-mixed.daemonset.yaml

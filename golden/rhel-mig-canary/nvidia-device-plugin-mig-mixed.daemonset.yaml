@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin-mig-mixed
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-01f9775698dd34b4
+        gpuloom.dev/config-checksum: sha256-6d55143fd2d84a9f
     spec:
       volumes:
       - name: host-root
@@ -77,6 +77,8 @@ spec:
         - name: HOST_SMI_PATHS
           value: /usr/bin/nvidia-smi
         - name: NEEDS_TOOLKIT_POD
+          value: "true"
+        - name: NEEDS_MIG_DEVICES
           value: "true"
         - name: WAIT_SECONDS
           value: "1800"

@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd-mig-mixed
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-c3a71080763e0a64
+        gpuloom.dev/config-checksum: sha256-e81b1249745e71fa
     spec:
       volumes:
       - name: host-root

@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd-mig
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-89189ab4e63e5bc7
+        gpuloom.dev/config-checksum: sha256-945aadd6609dfd33
     spec:
       volumes:
       - name: host-root

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-mig-manager-mig
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-1dd6cc8f9fdae816
+        gpuloom.dev/config-checksum: sha256-57ebaaa1edeb578e
     spec:
       volumes:
       - name: host-root
@@ -39,6 +39,10 @@ spec:
             path: driver.sh
           - key: host-driver.sh
             path: host-driver.sh
+          - key: kubectl.sh
+            path: kubectl.sh
+          - key: layout-state.sh
+            path: layout-state.sh
           - key: toolkit-spec.sh
             path: toolkit-spec.sh
           - key: wait-for-driver.sh
@@ -47,6 +51,8 @@ spec:
             path: wait.sh
           - key: with-driver-root.sh
             path: with-driver-root.sh
+      - name: shell
+        emptyDir: {}
       - name: config
         configMap:
           name: nvidia-mig-manager-mig-config
@@ -98,6 +104,33 @@ spec:
         securityContext:
           privileged: true
           runAsUser: 0
+      - name: copy-shell
+        image: docker.io/library/busybox:1.37.0-musl
+        command:
+        - cp
+        - /bin/sh
+        - /bin/date
+        - /bin/sleep
+        - /bin/timeout
+        - /shell
+        resources:
+          requests:
+            cpu: "5m"
+            memory: "16Mi"
+        volumeMounts:
+        - name: shell
+          mountPath: /shell
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsUser: 65534
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
       - name: choose-layout
         image: registry.k8s.io/kubectl:v1.34.1
         command:
@@ -181,6 +214,48 @@ spec:
         securityContext:
           privileged: true
           runAsUser: 0
+      - name: layout-state
+        image: registry.k8s.io/kubectl:v1.34.1
+        command:
+        - /shell/sh
+        - /gpuloom/layout-state.sh
+        - idle
+        env:
+        - name: NODE_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: spec.nodeName
+        resources:
+          requests:
+            cpu: "10m"
+            memory: "64Mi"
+        volumeMounts:
+        - name: shell
+          readOnly: true
+          mountPath: /shell
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        readinessProbe:
+          exec:
+            command:
+            - /shell/sh
+            - /gpuloom/layout-state.sh
+            - ready
+          timeoutSeconds: 70
+          periodSeconds: 20
+          failureThreshold: 1
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsUser: 65534
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
       serviceAccountName: nvidia-mig-manager
       automountServiceAccountToken: true
       hostPID: true
@@ -242,3 +317,4 @@ spec:
     type: RollingUpdate
     rollingUpdate:
       maxUnavailable: "10%"
+  minReadySeconds: 60

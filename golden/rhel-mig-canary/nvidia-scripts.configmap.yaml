@@ -113,6 +113,10 @@ data:
       if [ "${NEEDS_TOOLKIT_POD:-false}" = true ]; then
         toolkit_is_installed || return
       fi
+      if [ "${NEEDS_MIG_DEVICES:-false}" = true ] && ! grep -q '^ *MIG ' "$state/smi-output"; then
+        cause='the driver answers, but the nvidia-mig-manager pod has not partitioned the GPUs'
+        return 1
+      fi
       echo "$driver_source" >"$state/driver-source"
     }
   host-driver.sh: |
@@ -139,6 +143,16 @@ data:
       # Not --request-timeout: with that flag kubectl ignores the pod's token.
       output=$(timeout 60 kubectl "$@" 2>&1) || fail "cannot $1 $2 $3: ${output:-no answer in 60 s}"
     }
+  layout-state.sh: |
+    #!/bin/sh
+    # The MIG manager keeps running after a failed change, and only a label tells.
+    . /gpuloom/kubectl.sh
+
+    [ "$1" = ready ] || idle
+    api get node "$NODE_NAME" -o 'jsonpath={.metadata.labels.nvidia\.com/mig\.config\.state}'
+    [ "$output" = success ] && exit
+    echo "the MIG layout's state is ${output:-not known yet}; see the log of the nvidia-mig-manager container"
+    exit 1
   packages.sh: |
     # shellcheck shell=sh
 
@@ -200,6 +214,12 @@ data:
     # With eviction on, the manager ends by uncordoning the node, whoever cordoned
     # it. After a reboot there is nothing to evict, so the cordon is not its own.
     [ -f /sys/module/nvidia/refcnt ] || export ENABLE_GPU_POD_EVICTION=false
+
+    # The Driver Toolkit builds these only with the driver, so a lost one calls for a whole reload.
+    for module in ${EXTRA_MODULES:-}; do
+      [ -d "/sys/module/$module" ] || rm -f /run/nvidia/nvidia-driver.state
+    done
+
     exec driver-manager uninstall_driver
   start-driver.sh: |
     #!/bin/sh
@@ -304,10 +324,7 @@ data:
       ;;
     idle)
       echo 'all checks passed; this pod is Ready while the driver answers and the plugin serves'
-      while :; do
-        sleep 3600 &
-        wait
-      done
+      idle
       ;;
     esac
   wait-for-driver.sh: |
@@ -346,6 +363,14 @@ data:
         sleep 1
       done
       printf 'done waiting for %s\n' "$1"
+    }
+
+    # idle keeps a container running for its probe.
+    idle() {
+      while :; do
+        sleep 3600 &
+        wait
+      done
     }
   with-driver-root.sh: |
     #!/bin/sh

@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-validator
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-0ed8985aeccb2ec4
+        gpuloom.dev/config-checksum: sha256-8b30115279c7be28
     spec:
       volumes:
       - name: host-root
@@ -245,6 +245,11 @@ spec:
                 - paused-for-driver-upgrade
                 - paused-for-mig-change
                 - paused-for-mig-change_paused-for-driver-upgrade
+              - key: gpuloom.dev/pool
+                operator: NotIn
+                values:
+                - mig
+                - mig-mixed
               - key: kubernetes.io/os
                 operator: In
                 values:

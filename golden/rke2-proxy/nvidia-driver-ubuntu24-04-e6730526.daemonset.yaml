@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-driver-ubuntu24-04-e6730526
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-b4f754b503ffcb1b
+        gpuloom.dev/config-checksum: sha256-ffd9c7bfa3e5223c
     spec:
       volumes:
       - name: shell

@@ -21,7 +21,7 @@ spec:
         gpuloom.dev/workload: intel-validator
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-4e736ba421e5ec74
+        gpuloom.dev/config-checksum: sha256-0edd59e728a10cf1
     spec:
       volumes:
       - name: scripts

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-99e9fa3eb597fd88
+        gpuloom.dev/config-checksum: sha256-cf7ba00d913c4754
     spec:
       volumes:
       - name: host-root

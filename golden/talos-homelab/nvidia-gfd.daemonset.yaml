@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-b83726b2b7e31f87
+        gpuloom.dev/config-checksum: sha256-e14a1881fd17879b
     spec:
       volumes:
       - name: host-root

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-toolkit
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-ab4425374289946c
+        gpuloom.dev/config-checksum: sha256-81862236be30b18c
     spec:
       volumes:
       - name: host-root

@@ -60,7 +60,8 @@ func (p poolPlanner) driver(s spec.Driver) *Driver {
 // precompiledBranch refuses what a precompiled image would ignore or fail on.
 func (p poolPlanner) precompiledBranch(s spec.Driver, version string) string {
 	for key, set := range sorted(map[string]bool{
-		"build": s.Build != nil && *s.Build != spec.Build{}, "toolkitImages": len(s.ToolkitImages) > 0, "gds": s.GDS, "gdrcopy": s.GDRCopy,
+		"build": s.Build != nil && *s.Build != spec.Build{}, "toolkitImages": len(s.ToolkitImages) > 0,
+		"rdma": s.RDMA, "gds": s.GDS, "gdrcopy": s.GDRCopy,
 	}) {
 		if set {
 			p.Errorf(p.at("nvidia.driver."+key), "this is for compiling on the node, and kernels asks for precompiled images; remove one of them")

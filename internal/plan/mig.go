@@ -17,7 +17,7 @@ type MIG struct {
 	// Layout is the value of the node label nvidia.com/mig.config. Without one
 	// there is no MIG manager.
 	Layout string
-	// Devices define a layout of the user's own, and cover every GPU.
+	// Devices, if any, define the layout, and cover every GPU.
 	Devices []spec.MIGDevices
 	// Profiles are all that a node may come to have.
 	Profiles []string
@@ -33,8 +33,8 @@ const (
 	slicesPerGPU = 7
 )
 
-// partitions reports whether the layout makes MIG devices.
-func (m MIG) partitions() bool { return m.Layout != "" && len(m.Profiles) > 0 }
+// Partitions reports whether the layout makes MIG devices.
+func (m MIG) Partitions() bool { return m.Layout != "" && len(m.Profiles) > 0 }
 
 func (p poolPlanner) mig(s spec.MIG) MIG {
 	field := p.at("nvidia.mig")
@@ -54,6 +54,10 @@ func (p poolPlanner) mig(s spec.MIG) MIG {
 	case s.Layout != "":
 		mig.Layout, mig.Profiles = p.stockLayout(field+".layout", s.Layout)
 		alike = mig.Layout != balanced
+		if mig.Layout == noMIG {
+			// Left to work it out, the manager would exit on a node that has no GPU with MIG.
+			mig.Devices = []spec.MIGDevices{{}}
+		}
 	default:
 		// Someone else may partition the GPUs, in any way.
 		mig.Profiles = strings.Fields(p.Release.MIGProfiles)
@@ -63,7 +67,7 @@ func (p poolPlanner) mig(s spec.MIG) MIG {
 	switch {
 	case p.Profile.NoSystemd:
 		p.Errorf(field, "the MIG manager needs systemd, which %s lacks; keep only strategy, and partition the GPUs another way", p.Profile.Name)
-	case mig.Strategy == "none" && mig.partitions():
+	case mig.Strategy == "none" && mig.Partitions():
 		p.Errorf(field+".strategy", "with none, the plugin would offer partitioned GPUs as whole ones; write `single` or `mixed`")
 	case mig.Strategy == "single" && !alike:
 		p.Errorf(field+".strategy", "single needs one profile on every GPU, and this layout mixes them; write `mixed`")

@@ -60,7 +60,7 @@ func (p poolPlanner) sharing(s spec.Sharing, mig MIG) *Sharing {
 	case mps && sharing.Replicas > mpsClientsBeforeTuring:
 		p.Warnf(field, "on GPUs older than Turing, MPS serves at most %d containers", mpsClientsBeforeTuring)
 	}
-	if mps && (mig.Strategy == "mixed" || mig.partitions()) {
+	if mps && (mig.Strategy == "mixed" || mig.Partitions()) {
 		p.Errorf(p.at("nvidia.sharing.strategy"), "MPS does not work with MIG; write `timeSlicing`, or `mig: {}`")
 	}
 	return sharing

@@ -42,6 +42,11 @@ var devicePlugin = kube.Component{
 			plugin.Env = append(plugin.Env, kube.Env("MPS_ROOT", mpsHostDir))
 			plugin.Mounts = append(plugin.Mounts, mpsMounts...)
 		}
+		check := stackCheck(s)
+		if s.NVIDIA.MIG.Partitions() {
+			// A workload on a GPU that is still whole would make the MIG manager fail.
+			check.Env = append(check.Env, kube.Env("NEEDS_MIG_DEVICES", "true"))
+		}
 		return []kube.DaemonSet{{
 			Nodes:     devicePluginOperand.nodes(s),
 			Exclusive: kube.OnePerNode(devicePluginName),
@@ -49,7 +54,7 @@ var devicePlugin = kube.Component{
 			Pod: kube.Pod{
 				Labels:       devicePluginOperand.labels(),
 				RuntimeClass: runtimeClass(s.Pool),
-				Init:         []kube.Container{stackCheck(s).Wait()},
+				Init:         []kube.Container{check.Wait()},
 				Containers:   []kube.Container{withDriverRoot(s, withPluginConfig(s, plugin))},
 			},
 		}}

@@ -71,9 +71,10 @@ func driverPod(s kube.Scope, target plan.DriverTarget) kube.Pod {
 		}
 		// Checked before the driver manager unloads a driver that could not be replaced.
 		pod.Init = append(pod.Init, driverToolkit(target, driverToolkitCheckName, "check"))
+		_, mofedMounts := mofed(s)
 		pod.Containers = []kube.Container{
 			driverContainer(s, target, []string{"ocp_dtk_entrypoint", "nv-ctr-run-with-dtk"}, driverToolkitShare),
-			driverToolkit(target, driverToolkitName, "build", hostLogs, hostOSRelease),
+			driverToolkit(target, driverToolkitName, "build", append(mofedMounts, hostLogs, hostOSRelease)...),
 		}
 	}
 	if s.NVIDIA.Driver.RDMA {
@@ -83,7 +84,7 @@ func driverPod(s kube.Scope, target plan.DriverTarget) kube.Pod {
 	for _, extra := range extraModules(s) {
 		pod.Containers = append(pod.Containers, extra.sidecar(s, target))
 	}
-	pod.Init = append(pod.Init, driverManager(s))
+	pod.Init = append(pod.Init, driverManager(s, target))
 	return pod
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/internal/kube"
 	"github.com/gpuloom/gpuloom/generator/internal/validator"
+	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
 const driverManagerName = "driver-manager"
@@ -22,9 +23,6 @@ var driverManagerCalls = []kube.Call{
 	kube.Anywhere("resourceclaims.resource.k8s.io", "get"),
 }
 
-// shell is where copy-shell leaves a shell for the kubectl image, which has none.
-var shell = kube.EmptyDir("shell", "/shell")
-
 // prepareNode stands the pod aside on a host with its own driver, and
 // otherwise sets the labels by which the driver manager pauses the other pods.
 func prepareNode(s kube.Scope) []kube.Container {
@@ -32,13 +30,7 @@ func prepareNode(s kube.Scope) []kube.Container {
 	for _, o := range operands {
 		labels = append(labels, o.deploy)
 	}
-	return []kube.Container{{
-		Name:     "copy-shell",
-		Image:    s.Images().BusyBox,
-		Command:  []string{"cp", "/bin/sh", "/bin/date", "/bin/sleep", "/bin/timeout", shell.Path()},
-		Mounts:   []kube.Mount{shell},
-		Security: kube.Nobody(),
-	}, {
+	return []kube.Container{copyShell(s), {
 		Name:    "prepare-node",
 		Image:   s.Images().Kubectl,
 		Command: scripts.CommandWith(shell.Path("sh"), "prepare-node.sh"),
@@ -51,8 +43,11 @@ func prepareNode(s kube.Scope) []kube.Container {
 }
 
 // driverManager clears the node of an earlier driver, and of what holds it.
-func driverManager(s kube.Scope) kube.Container {
-	mofedEnv, mofedMounts := mofed(s)
+func driverManager(s kube.Scope, target plan.DriverTarget) kube.Container {
+	extraEnv, mofedMounts := mofed(s)
+	if target.DriverToolkit != "" {
+		extraEnv = append(extraEnv, extraModuleNames(s)...)
+	}
 	return kube.Container{
 		Name:    driverManagerName,
 		Image:   s.Images().NVIDIADriverManager,
@@ -68,7 +63,7 @@ func driverManager(s kube.Scope) kube.Container {
 			kube.Env("DRAIN_USE_FORCE", strconv.FormatBool(s.NVIDIA.Update.EvictUnmanaged)),
 			// By default it would wait for ever on a disruption budget, with the node cordoned.
 			kube.Env("DRAIN_TIMEOUT_SECONDS", validator.Patience.String()),
-		}, mofedEnv...),
+		}, extraEnv...),
 		Mounts: append([]kube.Mount{
 			runNVIDIA.Bidirectional(), hostRoot, kube.HostPath("host-sys", "/sys"), scripts.Mount("start-driver-manager.sh"),
 		}, mofedMounts...),

@@ -40,9 +40,12 @@ var exporter = kube.Component{
 			env = append(env, kube.Env("KUBERNETES_VIRTUAL_GPUS", "true"), kube.Env("NVIDIA_RESOURCE_NAMES", n.Offered(plan.GPUResource)))
 		}
 		var calls []kube.Call
+		if n.Sharing != nil || n.DRA {
+			calls = append(calls, kube.Anywhere("pods", "list", "watch"))
+		}
 		if n.DRA {
 			env = append(env, kube.Env("KUBERNETES_ENABLE_DRA", "true"))
-			calls = []kube.Call{kube.Anywhere("pods", "list", "watch"), kube.Anywhere(resourceSlices, "list", "watch")}
+			calls = append(calls, kube.Anywhere(resourceSlices, "list", "watch"))
 		}
 		health := kube.HTTPGet(metrics.PortName, "/health")
 		return []kube.DaemonSet{{
@@ -51,8 +54,10 @@ var exporter = kube.Component{
 			Pod: kube.Pod{
 				Labels:       exporterOperand.labels(),
 				RuntimeClass: runtimeClass(s.Pool),
-				Calls:        calls,
-				Init:         []kube.Container{stackCheck(s).Wait()},
+				// To split a shared GPU's use, it traces each process to its pod.
+				HostPID: n.Sharing != nil,
+				Calls:   calls,
+				Init:    []kube.Container{stackCheck(s).Wait()},
 				Containers: []kube.Container{{
 					Name:      exporterName,
 					Image:     s.Images().NVIDIADCGMExporter,

@@ -3,6 +3,7 @@ package nvidia
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -37,6 +38,18 @@ func extraModules(s kube.Scope) []extraModule {
 		})
 	}
 	return modules
+}
+
+// extraModuleNames is a variable that lists the modules for a script, if there are any.
+func extraModuleNames(s kube.Scope) []corev1.EnvVar {
+	var names []string
+	for _, extra := range extraModules(s) {
+		names = append(names, extra.module)
+	}
+	if names == nil {
+		return nil
+	}
+	return []corev1.EnvVar{kube.Env("EXTRA_MODULES", strings.Join(names, " "))}
 }
 
 func extraModuleSwitches(s kube.Scope) []corev1.EnvVar {

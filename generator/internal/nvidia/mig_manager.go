@@ -43,6 +43,8 @@ var migManager = kube.Component{
 			Nodes:     migManagerOperand.nodes(s),
 			Exclusive: kube.OnePerNode(migManagerName),
 			Rollout:   kube.ByTenths,
+			// The state label is the last layout's until the manager has started.
+			MinReadySeconds: 60,
 			Pod: kube.Pod{
 				Labels:       migManagerOperand.labels(),
 				RuntimeClass: runtimeClass(s.Pool),
@@ -54,7 +56,7 @@ var migManager = kube.Component{
 					kube.Anywhere("pods", "list"),
 					kube.InNamespace("pods", "delete"),
 				},
-				Init: []kube.Container{stackCheck(s).Wait(), {
+				Init: []kube.Container{stackCheck(s).Wait(), copyShell(s), {
 					Name:     "choose-layout",
 					Image:    s.Images().Kubectl,
 					Command:  []string{"kubectl", "label", "node", "$(NODE_NAME)", "--overwrite", "nvidia.com/mig.config=" + mig.Layout},
@@ -70,10 +72,27 @@ var migManager = kube.Component{
 					Mounts:   mounts,
 					Security: kube.Privileged(),
 					Requests: kube.Requests("10m", "64Mi"),
-				})},
+				}), layoutState(s)},
 			},
 		}}
 	},
+}
+
+// layoutState keeps the pod unready until the layout is applied, which stops a rollout at a failure.
+func layoutState(s kube.Scope) kube.Container {
+	script := func(action string) []string {
+		return append(scripts.CommandWith(shell.Path("sh"), "layout-state.sh"), action)
+	}
+	return kube.Container{
+		Name:      "layout-state",
+		Image:     s.Images().Kubectl,
+		Command:   script("idle"),
+		Env:       []corev1.EnvVar{kube.NodeName},
+		Mounts:    []kube.Mount{shell.ReadOnly(), scripts.Mount("layout-state.sh")},
+		Security:  kube.Nobody(),
+		Requests:  kube.Requests("10m", "64Mi"),
+		Readiness: &corev1.Probe{ProbeHandler: kube.Exec(script("ready")), PeriodSeconds: 20, TimeoutSeconds: 70, FailureThreshold: 1},
+	}
 }
 
 // hostClients are the host's services that hold a GPU open, which are stopped for a change.

@@ -13,8 +13,8 @@ const (
 
 var (
 	mpsRoot = kube.HostDir("mps", mpsHostDir).At("/mps")
-	// mpsMounts are what a client of the daemon needs. The shared memory may be mounted after the client starts.
-	mpsMounts = []kube.Mount{mpsRoot, kube.HostDir("mps-shm", mpsHostDir+"/shm").At("/dev/shm").FromHost()}
+	// mpsMounts are what the daemon and its clients share.
+	mpsMounts = []kube.Mount{mpsRoot, kube.HostDir("mps-shm", mpsHostDir+"/shm").At("/dev/shm")}
 )
 
 var mps = kube.Component{

@@ -2,11 +2,11 @@ package nvidia
 
 import (
 	"regexp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/generator/internal/kube"
-	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
 const validatorName = "nvidia-validator"
@@ -15,24 +15,33 @@ var validatorComponent = kube.Component{
 	Name: validatorName,
 	Runs: on,
 	Reads: func(s kube.Scope) []string {
+		settings := []string{"nvidia.allocation"}
 		if s.NVIDIA.MPS() {
-			return reads("nvidia.allocation", "nvidia.sharing")(s)
+			settings = append(settings, "nvidia.sharing")
 		}
-		return reads("nvidia.allocation")(s)
+		if s.NVIDIA.MIG.Layout != "" {
+			settings = append(settings, "nvidia.mig")
+		}
+		return reads(settings...)(s)
 	},
 	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
 		socket := kube.DevicePlugins.Path(`nvidia-[^/]+\.sock`)
 		if s.NVIDIA.DRA {
 			socket = regexp.QuoteMeta(draPlugins.Path(draDriver, "dra.sock"))
 		}
-		cuda := proof(s, "check-cuda", "/cuda-samples/vectorAdd")
-		if s.NVIDIA.MPS() {
-			// The daemon's server is then the only process that may use a GPU directly.
-			cuda.Env = append(cuda.Env, kube.Env("CUDA_MPS_PIPE_DIRECTORY", mpsRoot.Path(s.NVIDIA.Offered(plan.GPUResource), "pipe")))
-			cuda.Mounts = append(cuda.Mounts, mpsMounts...)
-		}
 		// The image has no nvidia-smi of its own, so that runs only if the runtime put it there.
-		pod := stackCheck(s).Pod(validatorName, socket, proof(s, "check-injection", "nvidia-smi", "-L"), cuda)
+		proofs := []kube.Container{proof(s, "check-injection", "nvidia-smi", "-L")}
+		// MPS serves one user at a time, so a client running as root would shut out the workloads.
+		if !s.NVIDIA.MPS() {
+			proofs = append(proofs, proof(s, "check-cuda", "/cuda-samples/vectorAdd"))
+		}
+		pod := stackCheck(s).Pod(validatorName, socket)
+		if s.NVIDIA.MIG.Layout == "" {
+			pod.Init = slices.Insert(pod.Init, 1, proofs...)
+		} else {
+			// After the plugin, since until then a proof could hold a GPU that the MIG manager must reset.
+			pod.Init = append(pod.Init, proofs...)
+		}
 		pod.Labels = validatorOperand.labels()
 		pod.RuntimeClass = runtimeClass(s.Pool)
 		return []kube.DaemonSet{{Nodes: validatorOperand.nodes(s), Rollout: kube.AllAtOnce, Pod: pod}}

@@ -41,14 +41,7 @@ func driverCheck(s kube.Scope) validator.DriverCheck {
 	if s.NVIDIA.Driver != nil {
 		mode, patience = spec.Container, compilePatience
 	}
-	env := []corev1.EnvVar{noGPUs, kube.Env("DRIVER_MODE", string(mode)), hostSMIPaths(s)}
-	var modules []string
-	for _, extra := range extraModules(s) {
-		modules = append(modules, extra.module)
-	}
-	if modules != nil {
-		env = append(env, kube.Env("EXTRA_MODULES", strings.Join(modules, " ")))
-	}
+	env := append([]corev1.EnvVar{noGPUs, kube.Env("DRIVER_MODE", string(mode)), hostSMIPaths(s)}, extraModuleNames(s)...)
 	return validator.DriverCheck{
 		Scripts:  scripts,
 		Image:    s.Images().BusyBox,

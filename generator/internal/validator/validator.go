@@ -57,23 +57,23 @@ func (d DriverCheck) Wait() kube.Container {
 	}
 }
 
-// Pod waits for the driver, runs the proofs, and waits for the plugin. It is
-// then Ready only while the driver answers and the kubelet is connected to a
+// Pod waits for the driver and then for the plugin. After that it is
+// Ready only while the driver answers and the kubelet is connected to a
 // socket whose path matches the regular expression pluginSocket.
-func (d DriverCheck) Pod(name, pluginSocket string, proofs ...kube.Container) kube.Pod {
+func (d DriverCheck) Pod(name, pluginSocket string) kube.Pod {
 	socket := kube.Env("PLUGIN_SOCKET", pluginSocket)
 	script := d.Scripts.Mount("validator.sh")
 	return kube.Pod{
 		// The kubelet's connections are listed only in the host's network namespace.
 		HostNetwork: true,
-		Init: slices.Concat([]kube.Container{d.Wait()}, proofs, []kube.Container{{
+		Init: []kube.Container{d.Wait(), {
 			Name:     "wait-for-plugin",
 			Image:    d.Image,
 			Command:  d.Scripts.Command("validator.sh", "wait-for-plugin"),
 			Env:      []corev1.EnvVar{socket, Limit(Patience)},
 			Mounts:   []kube.Mount{script},
 			Security: kube.Nobody(),
-		}}),
+		}},
 		Containers: []kube.Container{{
 			Name:    name,
 			Image:   d.Image,

@@ -80,5 +80,9 @@ driver_answers() {
   if [ "${NEEDS_TOOLKIT_POD:-false}" = true ]; then
     toolkit_is_installed || return
   fi
+  if [ "${NEEDS_MIG_DEVICES:-false}" = true ] && ! grep -q '^ *MIG ' "$state/smi-output"; then
+    cause='the driver answers, but the nvidia-mig-manager pod has not partitioned the GPUs'
+    return 1
+  fi
   echo "$driver_source" >"$state/driver-source"
 }

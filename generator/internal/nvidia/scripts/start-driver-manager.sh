@@ -4,4 +4,10 @@ set -eu
 # With eviction on, the manager ends by uncordoning the node, whoever cordoned
 # it. After a reboot there is nothing to evict, so the cordon is not its own.
 [ -f /sys/module/nvidia/refcnt ] || export ENABLE_GPU_POD_EVICTION=false
+
+# The Driver Toolkit builds these only with the driver, so a lost one calls for a whole reload.
+for module in ${EXTRA_MODULES:-}; do
+  [ -d "/sys/module/$module" ] || rm -f /run/nvidia/nvidia-driver.state
+done
+
 exec driver-manager uninstall_driver

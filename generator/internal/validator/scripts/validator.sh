@@ -22,9 +22,6 @@ ready)
   ;;
 idle)
   echo 'all checks passed; this pod is Ready while the driver answers and the plugin serves'
-  while :; do
-    sleep 3600 &
-    wait
-  done
+  idle
   ;;
 esac

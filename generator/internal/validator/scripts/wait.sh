@@ -28,3 +28,11 @@ wait_for() {
   done
   printf 'done waiting for %s\n' "$1"
 }
+
+# idle keeps a container running for its probe.
+idle() {
+  while :; do
+    sleep 3600 &
+    wait
+  done
+}
