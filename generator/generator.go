@@ -64,22 +64,31 @@ func (m Manifests) YAML() []byte {
 
 // Render builds the stack's objects.
 func Render(stack *Stack) (Manifests, error) {
-	set := build(stack.plan)
-	built := set.Objects()
-	objects, err := patch.Apply(stack.plan, built)
+	objects, err := assemble(stack.plan)
 	if err != nil {
 		return nil, err
 	}
-	finish(objects)
-	if err := verify(stack.plan, built, objects, set.Supplied()); err != nil {
+	if err := applyImages(stack.plan, objects); err != nil {
 		return nil, err
 	}
+	stampHashes(objects)
 	slices.SortFunc(objects, applyOrder)
 	manifests := make(Manifests, len(objects))
 	for i, object := range objects {
 		manifests[i] = Manifest{Kind: kube.Kind(object), Name: object.GetName(), YAML: encode.Object(object)}
 	}
 	return manifests, nil
+}
+
+// assemble builds the objects, patches them, and checks that they fit together.
+func assemble(p *plan.Plan) ([]kube.Object, error) {
+	set := build(p)
+	built := set.Objects()
+	patched, err := patch.Apply(p, built)
+	if err != nil {
+		return nil, err
+	}
+	return patched, verify(p, built, patched, set.Supplied())
 }
 
 func build(p *plan.Plan) *kube.Set {
@@ -104,8 +113,8 @@ func build(p *plan.Plan) *kube.Set {
 	return set
 }
 
-// finish adds the hashes, which can be taken only of the final objects.
-func finish(objects []kube.Object) {
+// stampHashes adds the hashes, which can be taken only of the final objects.
+func stampHashes(objects []kube.Object) {
 	configMaps := kube.ConfigMapsOf(objects)
 	for _, object := range objects {
 		if template := kube.Template(object); template != nil {

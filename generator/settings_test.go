@@ -68,6 +68,9 @@ var settingChanges = []struct{ field, block, from, to, rolls string }{
 	{"tolerations", "tolerations", "", "[]", strings.Replace(gpuPodList, "toolkit", "nfd-worker toolkit", 1)},
 	{"nfd.mode", "nfd", "", "{mode: existing}", gpuPodList + " -nfd-gc -nfd-master -nfd-worker"},
 	{"poolLabel", "poolLabel", "", "a", ""},
+	{"images.registry", "images", "", "{registry: a.io}", strings.Replace(gpuPodList, "toolkit", "nfd-gc nfd-master nfd-worker toolkit", 1)},
+	{"images.pullSecrets", "images", "", "{pullSecrets: [a]}", strings.Replace(gpuPodList, "toolkit", "nfd-gc nfd-master nfd-worker toolkit", 1)},
+	{"images.overrides", "images", "", "{overrides: [{name: nvcr.io/nvidia/k8s-device-plugin, newTag: a}]}", "device-plugin gfd"},
 	{"profiles", "profiles", "", "[{name: unused}]", ""},
 	{"patches", "patches", "", `[{target: {name: nvidia-gfd, kind: DaemonSet}, patch: "[{op: add, path: /spec/template/spec/hostPID, value: true}]"}]`, "gfd"},
 	{"pools", "pools", "", "[{name: p, amd: {resourceNaming: single}}]", "amd-device-plugin +amd-device-plugin-p"},
@@ -148,7 +151,7 @@ func TestSettingsOfOtherProfilesRollJustTheDriver(t *testing.T) {
 }
 
 func TestEverySettingHasARow(t *testing.T) {
-	covered := []string{"nvidia.driver.build.hostSubscription", "nvidia.driver.toolkitImages"}
+	covered := []string{"images.digests", "nvidia.driver.build.hostSubscription", "nvidia.driver.toolkitImages"}
 	for _, c := range settingChanges {
 		covered = append(covered, c.field)
 	}

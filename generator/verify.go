@@ -53,10 +53,7 @@ func verify(p *plan.Plan, built, patched []kube.Object, supplied map[kube.Identi
 			}
 		}
 	}
-	if problems != nil {
-		return problems
-	}
-	return nil
+	return problems.Err()
 }
 
 func references(object kube.Object) []kube.Identity {

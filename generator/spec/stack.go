@@ -70,6 +70,8 @@ type Stack struct {
 	PoolLabel string `json:"poolLabel,omitzero"`
 	// Sets of nodes that differ from the top level, which serves all others.
 	Pools []Pool `json:"pools,omitzero"`
+	// Where the cluster pulls images from.
+	Images Images `json:"images,omitzero"`
 	// Profiles of your own.
 	Profiles []Profile `json:"profiles,omitzero"`
 	// Changes to any other field of the rendered objects, applied in order.

@@ -62,7 +62,8 @@ kustomize and kpt.`,
 			return krm.Run(cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 		}),
 	}
-	root.AddCommand(newRender(), newProfiles(), newExplain(), newSchema(), newVersion())
+	root.AddCommand(newRender(), newProfiles(), newExplain(), newSchema(), newVersion(), newArgoCD())
+	root.AddCommand(registryCommands()...)
 	return root
 }
 

@@ -24,6 +24,7 @@ type Plan struct {
 	Tolerations     []corev1.Toleration
 	NFD             spec.NFDMode
 	PoolLabel       string
+	Images          spec.Images
 	Patches         []spec.Patch
 	// Pools divide the nodes. The first is the top level, and has no name.
 	Pools []*Pool
@@ -83,6 +84,11 @@ func (p planner) stack(s *spec.Stack) {
 	p.ownProfiles(s.Profiles)
 	p.pools(s)
 	p.namespace(s)
+	p.Images = p.images(s.Images)
+	if len(p.Images.PullSecrets) > 0 && len(p.DriverToolkitStreams()) > 0 {
+		p.Warnf("spec.images.pullSecrets", "driver pods that follow the cluster's Driver Toolkit get none of these, as they would "+
+			"lose the internal registry's; add the login to the cluster's global pull secret")
+	}
 	if top := p.Pools[0].Profile; top.OwnNFD && s.NFD.Mode == "" {
 		p.Errorf("spec.nfd.mode", "required with profile %s, whose own NFD cannot run beside ours; "+
 			"write `existing` if the cluster has it, otherwise `install`", top.Name)

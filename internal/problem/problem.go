@@ -42,6 +42,14 @@ func (l List) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// Err is the list as an error, or nil if it is empty.
+func (l List) Err() error {
+	if len(l) == 0 {
+		return nil
+	}
+	return l
+}
+
 // From returns the problems in an error.
 func From(err error) List {
 	if list, is := errors.AsType[List](err); is {

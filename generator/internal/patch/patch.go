@@ -33,10 +33,7 @@ func Apply(p *plan.Plan, objects []kube.Object) ([]kube.Object, error) {
 			problems = append(problems, p.Report.Problem(decode.Entry("spec.patches", i), strings.Join(strings.Fields(err.Error()), " ")))
 		}
 	}
-	if problems != nil {
-		return nil, problems
-	}
-	return objects, nil
+	return objects, problems.Err()
 }
 
 func applyOne(factory *resource.Factory, patch spec.Patch, objects []kube.Object) (result []kube.Object, err error) {
