@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gpuloom/gpuloom/internal/registry"
+)
+
+func newPush(client registry.Client) *cobra.Command {
+	var insecure bool
+	cmd := &cobra.Command{
+		Use:   "push [SPEC] oci://REF",
+		Short: "Push a spec's objects to a registry, as an artifact for Flux",
+		Long: `Push the directory that 'render -o' writes as a Flux OCI artifact, and print
+REF@digest. The same objects give the same digest.
+
+` + specHelp + "\n" + loginHelp,
+		Example: `  gpuloom push oci://registry.example.com/gpu-stack:v1`,
+		Args:    cobra.RangeArgs(1, 2),
+		RunE: action(func(cmd *cobra.Command, args []string) error {
+			last := len(args) - 1
+			to, err := registry.ParseArtifact(args[last])
+			if err != nil {
+				return usageError{err}
+			}
+			manifests, err := renderSpec(cmd, args[:last])
+			if err != nil {
+				return err
+			}
+			if insecure {
+				client.Insecure = []string{to.Host}
+			}
+			client.Retrying = newStatusLog(cmd.ErrOrStderr()).retrying
+			return interruptibly(cmd, "run it again to finish", func(ctx context.Context) error {
+				if to.Digest, err = client.PushArtifact(ctx, to, manifests.Files()); err != nil {
+					return err
+				}
+				return printResult(cmd, to.String()+"\n")
+			})
+		}),
+	}
+	insecureFlag(cmd, &insecure, "REF's registry")
+	return cmd
+}
