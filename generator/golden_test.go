@@ -12,8 +12,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/catalog"
@@ -81,27 +79,18 @@ func TestEveryProfileAndDriverModeHasAnExample(t *testing.T) {
 	}
 }
 
-// grant is one rule that reaches one account.
+// grant is a rendered.Grant that can be compared.
 type grant struct{ account, scope, resource, verbs string }
 
 func grants(stack *stacktest.Stack) []grant {
 	var all []grant
-	add := func(subjects []rbacv1.Subject, scope string, rules []rbacv1.PolicyRule) {
-		for _, subject := range subjects {
-			for _, rule := range rules {
-				resource := strings.TrimSuffix(strings.Join(rule.Resources, ",")+"."+strings.Join(rule.APIGroups, ","), ".")
-				resource = strings.Join(append([]string{resource}, rule.ResourceNames...), " ")
-				all = append(all, grant{subject.Name, scope, resource, strings.Join(rule.Verbs, ", ")})
-			}
-		}
+	granted, err := stack.Read().Grants()
+	if err != nil {
+		panic(err)
 	}
-	for _, binding := range stacktest.All[rbacv1.ClusterRoleBinding](stack, "ClusterRoleBinding") {
-		add(binding.Subjects, "cluster", stacktest.Get[rbacv1.ClusterRole](stack, "ClusterRole", binding.RoleRef.Name).Rules)
+	for _, g := range granted {
+		all = append(all, grant{g.Account, g.Scope, g.Resource, strings.Join(g.Verbs, ", ")})
 	}
-	for _, binding := range stacktest.All[rbacv1.RoleBinding](stack, "RoleBinding") {
-		add(binding.Subjects, "namespace", stacktest.Get[rbacv1.Role](stack, "Role", binding.RoleRef.Name).Rules)
-	}
-	slices.SortStableFunc(all, func(a, b grant) int { return strings.Compare(a.account, b.account) })
 	return all
 }
 
@@ -113,17 +102,10 @@ func permissions(stack *stacktest.Stack) string {
 		fmt.Fprintf(&table, "| %s | %s | %s | %s |\n", g.account, g.scope, g.resource, g.verbs)
 	}
 	table.WriteString("\n## On the node\n\n| Workload | Token | Privileged containers | Host namespaces | Writable host paths |\n|---|---|---|---|---|\n")
-	templates := stack.Templates()
-	for _, name := range slices.Sorted(maps.Keys(templates)) {
-		pod := templates[name].Spec
-		var namespaces []string
-		for namespace, shared := range map[string]bool{"IPC": pod.HostIPC, "network": pod.HostNetwork, "PID": pod.HostPID} {
-			if shared {
-				namespaces = append(namespaces, namespace)
-			}
-		}
-		fmt.Fprintf(&table, "| %s | %t | %s | %s | %s |\n", name, *pod.AutomountServiceAccountToken,
-			cell(privilegedContainers(pod)), cell(namespaces), cell(writableHostPaths(pod)))
+	for _, w := range stack.Read().Workloads {
+		access := w.HostAccess()
+		fmt.Fprintf(&table, "| %s | %t | %s | %s | %s |\n", w.Name, *w.Pod().AutomountServiceAccountToken,
+			cell(access.Privileged), cell(access.Namespaces), cell(access.WritablePaths))
 	}
 	return table.String()
 }
@@ -132,28 +114,5 @@ func cell(values []string) string {
 	if len(values) == 0 {
 		return "none"
 	}
-	return strings.Join(slices.Compact(slices.Sorted(slices.Values(values))), ", ")
-}
-
-func privilegedContainers(pod corev1.PodSpec) []string {
-	var names []string
-	for _, c := range stacktest.Containers(pod) {
-		if c.SecurityContext.Privileged != nil && *c.SecurityContext.Privileged {
-			names = append(names, c.Name)
-		}
-	}
-	return names
-}
-
-func writableHostPaths(pod corev1.PodSpec) []string {
-	var paths []string
-	for _, volume := range pod.Volumes {
-		for _, c := range stacktest.Containers(pod) {
-			writes := func(m corev1.VolumeMount) bool { return m.Name == volume.Name && !m.ReadOnly }
-			if volume.HostPath != nil && slices.ContainsFunc(c.VolumeMounts, writes) {
-				paths = append(paths, volume.HostPath.Path)
-			}
-		}
-	}
-	return paths
+	return strings.Join(values, ", ")
 }

@@ -80,8 +80,12 @@ func assertReferencesResolve(t *testing.T, stack *Stack, model stackModel) {
 	}
 	for _, binding := range All[rbacv1.RoleBinding](stack, "RoleBinding") {
 		assert.Contains(t, append(stack.Names("ServiceAccount"), "prometheus-k8s"), binding.Subjects[0].Name)
+		assert.Contains(t, stack.Names("Role"), binding.RoleRef.Name)
 	}
-	grants(stack) // It fails on a binding with no role.
+	for _, binding := range All[rbacv1.ClusterRoleBinding](stack, "ClusterRoleBinding") {
+		assert.Contains(t, stack.Names("ServiceAccount"), binding.Subjects[0].Name)
+		assert.Contains(t, stack.Names("ClusterRole"), binding.RoleRef.Name)
+	}
 	for _, service := range All[corev1.Service](stack, "Service") {
 		assert.Subset(t, stack.Templates()[service.Name].Labels, service.Spec.Selector)
 		assert.Equal(t, service.Spec.Ports[0].TargetPort.String(), stack.Pod(service.Name).Containers[0].Ports[0].Name)

@@ -36,7 +36,9 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	case err == nil:
 		return 0
 	case errors.As(err, new(failure)):
-		root.PrintErrln(err)
+		if err.Error() != "" {
+			root.PrintErrln(err)
+		}
 		return exitFailed
 	default:
 		root.PrintErrf("%v\nRun '%s --help' for usage.\n", err, command.CommandPath())
@@ -64,6 +66,9 @@ kustomize and kpt.`,
 	}
 	root.AddCommand(newRender(), newProfiles(), newExplain(), newSchema(), newVersion(), newArgoCD())
 	root.AddCommand(registryCommands()...)
+	root.AddCommand(checkCommands()...)
+	root.AddCommand(doctorCommands()...)
+	root.AddCommand(importCommands()...)
 	return root
 }
 

@@ -1,7 +1,11 @@
 // Package layout fits text to a terminal.
 package layout
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
 
 // Width is the number of columns that output stays within.
 const Width = 80
@@ -11,7 +15,7 @@ const Width = 80
 func Wrap(first, text string) string {
 	var lines strings.Builder
 	line, empty := first, true
-	for word := range strings.FieldsSeq(text) {
+	for word := range strings.FieldsFuncSeq(text, isGap) {
 		switch {
 		case empty:
 			line += word
@@ -24,4 +28,15 @@ func Wrap(first, text string) string {
 		empty = false
 	}
 	return lines.String() + strings.TrimRight(line, " ") + "\n"
+}
+
+// isGap includes control characters, with which text from a cluster could redraw the terminal.
+func isGap(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+
+// Count is a number with its noun.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }

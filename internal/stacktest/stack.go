@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/gpuloom/gpuloom/generator"
+	"github.com/gpuloom/gpuloom/internal/rendered"
 )
 
 // Spec wraps the body of a spec, given as one line of flow YAML, in a GPUStack.
@@ -42,6 +43,14 @@ func RenderFile(t testing.TB, spec []byte) *Stack {
 	s := &Stack{Manifests: manifests, Warnings: parsed.Warnings(), t: t}
 	s.DaemonSets = All[appsv1.DaemonSet](s, "DaemonSet")
 	return s
+}
+
+// Read returns the output as gpuloom's own tools see it.
+func (s *Stack) Read() *rendered.Stack {
+	s.t.Helper()
+	stack, err := rendered.Read(s.YAML())
+	require.NoError(s.t, err)
+	return stack
 }
 
 // All decodes the objects of one kind, and fails on a field that T lacks.

@@ -1,0 +1,228 @@
+// Package cluster reads from a live cluster. It can send nothing but GET.
+//
+// It uses client-go for kubeconfig files and logins, but not its typed clients,
+// whose registration of every API type would slow the start of each command.
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+const (
+	// firstAnswer is how long an unreachable server is waited for.
+	firstAnswer = 8 * time.Second
+	anyAnswer   = time.Minute
+	pageSize    = "500"
+)
+
+// Flags are kubectl's flags for choosing a cluster.
+type Flags struct {
+	kubeconfig string
+	overrides  clientcmd.ConfigOverrides
+}
+
+// AddFlags adds the flags to a command's. It leaves out --cluster and
+// --namespace, which mean other things to gpuloom.
+func AddFlags(set *pflag.FlagSet) *Flags {
+	f := &Flags{}
+	set.StringVar(&f.kubeconfig, "kubeconfig", "", "the kubeconfig `FILE`, in place of $KUBECONFIG or ~/.kube/config")
+	set.StringVar(&f.overrides.CurrentContext, "context", "", "the kubeconfig's context `NAME`")
+	set.StringVar(&f.overrides.Context.AuthInfo, "user", "", "the kubeconfig's user `NAME`")
+	set.StringVar(&f.overrides.ClusterInfo.Server, "server", "", "the API server's `URL`")
+	set.StringVar(&f.overrides.AuthInfo.Token, "token", "", "a bearer `TOKEN` to log in with")
+	set.StringVar(&f.overrides.AuthInfo.Impersonate, "as", "", "a `USER` to impersonate")
+	set.StringArrayVar(&f.overrides.AuthInfo.ImpersonateGroups, "as-group", nil, "a `GROUP` to impersonate")
+	set.StringVar(&f.overrides.Timeout, "request-timeout", "", "how long to wait for each answer, as a `DURATION` (default 1m)")
+	return f
+}
+
+// Client is a cluster that has answered.
+type Client struct {
+	Version version.Info
+	server  *url.URL
+	http    *http.Client
+}
+
+// Connect reaches the cluster, or fails within 10 s with an error that names the server.
+func (f *Flags) Connect(ctx context.Context) (*Client, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules = f.kubeconfig, nil
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster is configured; pass --kubeconfig, or set KUBECONFIG")
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
+	}
+	if config.UserAgent = "gpuloom"; config.Timeout == 0 {
+		config.Timeout = anyAnswer
+	}
+	c := &Client{}
+	if c.server, _, err = rest.DefaultServerUrlFor(config); err != nil {
+		return nil, err
+	}
+	if c.http, err = rest.HTTPClientFor(config); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, firstAnswer, fmt.Errorf("no answer in %s", firstAnswer))
+	defer cancel()
+	if err := c.get(ctx, "/version", nil, &c.Version); err != nil && !errors.As(err, new(*Forbidden)) {
+		return nil, fmt.Errorf("%w; check the kubeconfig's context, your login and the network", err)
+	}
+	return c, nil
+}
+
+// Resource is a kind of object, in one namespace or in all.
+type Resource struct {
+	// APIVersion is such as v1 or apps/v1.
+	APIVersion string
+	// Plural is such as daemonsets.
+	Plural    string
+	Namespace string
+}
+
+// In narrows the resource to a namespace.
+func (r Resource) In(namespace string) Resource {
+	r.Namespace = namespace
+	return r
+}
+
+func (r Resource) path() string {
+	path := "/api/" + r.APIVersion
+	if strings.Contains(r.APIVersion, "/") {
+		path = "/apis/" + r.APIVersion
+	}
+	if r.Namespace != "" {
+		path += "/namespaces/" + url.PathEscape(r.Namespace)
+	}
+	return path + "/" + r.Plural
+}
+
+// ErrNotFound means that the object, or its whole kind, does not exist.
+var ErrNotFound = errors.New("not found")
+
+// Forbidden means that the user lacks a permission.
+type Forbidden struct {
+	// Permission is such as "list daemonsets.apps in namespace gpu-system".
+	Permission string
+}
+
+func (f *Forbidden) Error() string { return "the permission to " + f.Permission + " is missing" }
+
+func (r Resource) explain(verb string, err error) error {
+	if forbidden, is := errors.AsType[*Forbidden](err); is {
+		forbidden.Permission = verb + " " + r.Plural
+		if group, _, grouped := strings.Cut(r.APIVersion, "/"); grouped {
+			forbidden.Permission += "." + group
+		}
+		if r.Namespace != "" {
+			forbidden.Permission += " in namespace " + r.Namespace
+		}
+	}
+	return err
+}
+
+// Get reads one object.
+func Get[T any](ctx context.Context, c *Client, r Resource, name string) (*T, error) {
+	object := new(T)
+	if err := c.get(ctx, r.path()+"/"+url.PathEscape(name), nil, object); err != nil {
+		return nil, r.explain("get", err)
+	}
+	return object, nil
+}
+
+// Selector narrows a list, in the syntax of kubectl's flags.
+type Selector struct{ Labels, Fields string }
+
+// Each lists objects a page at a time, and calls visit for each until it fails.
+func Each[T any](ctx context.Context, c *Client, r Resource, selector Selector, visit func(*T) error) error {
+	query := url.Values{"limit": {pageSize}, "labelSelector": {selector.Labels}, "fieldSelector": {selector.Fields}}
+	for {
+		var page struct {
+			Metadata metav1.ListMeta
+			Items    []*T
+		}
+		if err := c.get(ctx, r.path(), query, &page); err != nil {
+			return r.explain("list", err)
+		}
+		for _, item := range page.Items {
+			if err := visit(item); err != nil {
+				return err
+			}
+		}
+		if page.Metadata.Continue == "" {
+			return nil
+		}
+		query.Set("continue", page.Metadata.Continue)
+	}
+}
+
+// List is Each for a list that is worth holding whole.
+func List[T any](ctx context.Context, c *Client, r Resource, selector Selector) ([]*T, error) {
+	var items []*T
+	err := Each(ctx, c, r, selector, func(item *T) error {
+		items = append(items, item)
+		return nil
+	})
+	return items, err
+}
+
+// Log returns the last lines of a container's log.
+func (c *Client) Log(ctx context.Context, namespace, pod, container string, lines int) (string, error) {
+	pods := Resource{"v1", "pods", namespace}
+	query := url.Values{"container": {container}, "tailLines": {fmt.Sprint(lines)}, "limitBytes": {"65536"}}
+	body, err := c.read(ctx, pods.path()+"/"+url.PathEscape(pod)+"/log", query)
+	return string(body), Resource{"v1", "pods/log", namespace}.explain("get", err)
+}
+
+func (c *Client) get(ctx context.Context, path string, query url.Values, target any) error {
+	body, err := c.read(ctx, path, query)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(body, target); err != nil {
+		return fmt.Errorf("%s does not answer as a Kubernetes API server: %w", c.server.Redacted(), err)
+	}
+	return nil
+}
+
+func (c *Client) read(ctx context.Context, path string, query url.Values) ([]byte, error) {
+	address := c.server.JoinPath(path)
+	address.RawQuery = query.Encode()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := c.http.Do(request)
+	if failed, is := errors.AsType[*url.Error](err); is {
+		return nil, fmt.Errorf("cannot reach %s: %w", c.server.Redacted(), failed.Err)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("cannot read from %s: %w", c.server.Redacted(), err)
+	case response.StatusCode == http.StatusForbidden:
+		return nil, &Forbidden{"get " + path}
+	case response.StatusCode == http.StatusNotFound && path != "/version":
+		return nil, ErrNotFound
+	case response.StatusCode != http.StatusOK:
+		var status metav1.Status
+		_ = json.Unmarshal(body, &status) // A proxy's page has no message.
+		return nil, fmt.Errorf("%s answers %s to %s: %s", c.server.Redacted(), response.Status, path, status.Message)
+	}
+	return body, nil
+}

@@ -1,0 +1,67 @@
+package cluster
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/spf13/pflag"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+)
+
+func connect(t *testing.T, server string, args ...string) (*Client, error) {
+	kubeconfig := filepath.Join(t.TempDir(), "config")
+	require.NoError(t, os.WriteFile(kubeconfig, fmt.Appendf(nil,
+		"{clusters: [{name: a, cluster: {server: %q}}], contexts: [{name: a, context: {cluster: a}}], current-context: a}", server), 0o600))
+	set := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags := AddFlags(set)
+	require.NoError(t, set.Parse(append(args, "--kubeconfig", kubeconfig)))
+	return flags.Connect(t.Context())
+}
+
+func TestListsArePagedAndRefusalsNamed(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		assert.Equal(t, http.MethodGet, r.Method)
+		switch r.URL.Path + r.URL.Query().Get("limit") + r.URL.Query().Get("continue") {
+		case "/version":
+			fmt.Fprint(w, `{"gitVersion": "v1.34.3"}`)
+		case "/api/v1/nodes500":
+			fmt.Fprint(w, `{"metadata": {"continue": "next"}, "items": [{"metadata": {"name": "a"}}]}`)
+		case "/api/v1/nodes500next":
+			fmt.Fprint(w, `{"items": [{"metadata": {"name": "b"}}]}`)
+		case "/apis/apps/v1/namespaces/gpu/daemonsets500":
+			w.WriteHeader(http.StatusForbidden)
+		default:
+			w.WriteHeader(http.StatusNotFound)
+		}
+	}))
+	defer server.Close()
+	c, err := connect(t, server.URL)
+	require.NoError(t, err)
+	assert.Equal(t, "v1.34.3", c.Version.GitVersion)
+
+	nodes, err := List[corev1.Node](t.Context(), c, Resource{APIVersion: "v1", Plural: "nodes"}, Selector{})
+	require.NoError(t, err)
+	require.Len(t, nodes, 2)
+	assert.Equal(t, "b", nodes[1].Name)
+
+	_, err = List[struct{}](t.Context(), c, Resource{"apps/v1", "daemonsets", "gpu"}, Selector{})
+	assert.Equal(t, &Forbidden{"list daemonsets.apps in namespace gpu"}, err)
+	_, err = Get[struct{}](t.Context(), c, Resource{APIVersion: "v1", Plural: "namespaces"}, "gpu")
+	assert.ErrorIs(t, err, ErrNotFound)
+}
+
+func TestUnreachableServerIsNamed(t *testing.T) {
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	_, err := connect(t, silent.URL)
+	assert.ErrorContains(t, err, "cannot reach "+silent.URL+": no answer in 8s")
+
+	silent.Close()
+	_, err = connect(t, silent.URL)
+	assert.ErrorContains(t, err, "cannot reach "+silent.URL)
+}

@@ -1,0 +1,49 @@
+// Package finding is what check and doctor report. Its JSON may gain fields, and never loses one.
+package finding
+
+import "slices"
+
+// Severity says how much a finding matters. Only an Error fails a command.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Info    Severity = "info"
+)
+
+// Page is the manual's page on which each finding's ID is a heading.
+type Page string
+
+// Finding is one thing that is wrong, or worth knowing.
+type Finding struct {
+	// ID never changes, and names a heading in the manual.
+	ID       string   `json:"id"`
+	Severity Severity `json:"severity"`
+	// Node is empty for a finding about the whole stack or cluster.
+	Node string `json:"node,omitempty"`
+	// Message does not name the node, so that alike nodes can share it.
+	Message string `json:"message"`
+	Fix     string `json:"fix"`
+}
+
+// Node is what runs, or will run, on one node.
+type Node struct {
+	Name string `json:"name"`
+	// GPUs are vendors: nvidia, intel, amd.
+	GPUs []string `json:"gpus"`
+	// Pods are components, such as nvidia-device-plugin.
+	Pods []string `json:"pods"`
+}
+
+// Report is a command's whole result, with the findings in the order to read them.
+type Report struct {
+	Nodes    []Node    `json:"nodes"`
+	Findings []Finding `json:"findings"`
+}
+
+// Failed reports whether any finding is an error.
+func (r Report) Failed() bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == Error })
+}

@@ -1,0 +1,106 @@
+// Package rendered reads a stack's output back. Tools that take their facts
+// from here stay true after patches.
+package rendered
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/names"
+)
+
+// Object is any rendered object.
+type Object struct {
+	metav1.PartialObjectMetadata
+	// JSON is the whole object, with sorted keys.
+	JSON []byte
+}
+
+// Workload is a DaemonSet or a Deployment.
+type Workload struct {
+	metav1.PartialObjectMetadata
+	Spec struct {
+		Template       corev1.PodTemplateSpec         `json:"template"`
+		UpdateStrategy appsv1.DaemonSetUpdateStrategy `json:"updateStrategy"`
+	} `json:"spec"`
+}
+
+// Component is what the workload does, such as nvidia-driver, whatever its pool and OS.
+func (w *Workload) Component() string { return w.Labels[names.ComponentLabel] }
+
+// Pod is the workload's pod.
+func (w *Workload) Pod() *corev1.PodSpec { return &w.Spec.Template.Spec }
+
+// Containers lists its init containers and containers in order.
+func (w *Workload) Containers() []corev1.Container {
+	return append(append([]corev1.Container{}, w.Pod().InitContainers...), w.Pod().Containers...)
+}
+
+// Env returns the fixed value of a variable in the first container that has it.
+func (w *Workload) Env(name string) string {
+	for _, c := range w.Containers() {
+		for _, variable := range c.Env {
+			if variable.Name == name {
+				return variable.Value
+			}
+		}
+	}
+	return ""
+}
+
+// Stack is a set of rendered objects.
+type Stack struct {
+	Objects   []Object
+	Workloads []*Workload
+}
+
+// Read parses a stream of YAML documents.
+func Read(stream []byte) (*Stack, error) {
+	stack := &Stack{}
+	text, err := io.ReadAll(decode.Text(bytes.NewReader(stream)))
+	if err != nil {
+		return nil, err
+	}
+	for reader, n := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))), 1; ; n++ {
+		document, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return stack, nil
+		}
+		if err == nil {
+			err = stack.add(document)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("document %d: %s", n, strings.Join(strings.Fields(err.Error()), " "))
+		}
+	}
+}
+
+func (s *Stack) add(document []byte) error {
+	text, err := yaml.YAMLToJSON(document)
+	if err != nil || string(text) == "null" {
+		return err
+	}
+	object := Object{JSON: text}
+	if err := json.Unmarshal(text, &object.PartialObjectMetadata); err != nil || object.Kind == "" || object.Name == "" {
+		return errors.New("not a Kubernetes object with a kind and a name")
+	}
+	s.Objects = append(s.Objects, object)
+	if object.Kind == "DaemonSet" || object.Kind == "Deployment" {
+		workload := &Workload{}
+		s.Workloads = append(s.Workloads, workload)
+		return json.Unmarshal(text, workload)
+	}
+	return nil
+}
