@@ -11,21 +11,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gpuloom/gpuloom/e2e/internal/process"
+	"github.com/gpuloom/gpuloom/e2e/internal/rootfs"
 )
 
 // plan tells a copy of the test binary what to become. Go can run no code between fork and exec, so that copy
 // sets up the new namespaces and then replaces itself with the container's program.
 type plan struct {
-	Root         string
-	ReadOnlyRoot bool
-	Mounts       []mount
-	Args, Env    []string
+	Mounts    []mount
+	Args, Env []string
 }
 
-type mount struct {
-	Source, Target string
-	ReadOnly       bool
-}
+type mount = rootfs.Mount
 
 // planVariable holds the plan as JSON.
 const planVariable = "GPULOOM_E2E_SANDBOX"

@@ -46,12 +46,11 @@ func (p *Pod) Start(name string) *process.Process {
 	require.NotEmpty(p.t, container.Command, "the sandbox knows no image's entrypoint")
 
 	env := p.environment(container)
+	root := []mount{{Source: p.t.TempDir(), Target: "/", ReadOnly: hasReadOnlyRoot(container)}}
 	running := launch(p.t, p.cluster.Address(), plan{
-		Root:         p.t.TempDir(),
-		ReadOnlyRoot: hasReadOnlyRoot(container),
-		Mounts:       slices.Concat(imageMounts(p.t, container.Image), p.runtimeMounts(container), p.volumeMounts(container)),
-		Args:         env.expandAll(slices.Concat(container.Command, container.Args)),
-		Env:          env.list(),
+		Mounts: slices.Concat(root, imageMounts(p.t, container.Image), p.runtimeMounts(container), p.volumeMounts(container)),
+		Args:   env.expandAll(slices.Concat(container.Command, container.Args)),
+		Env:    env.list(),
 	})
 	p.t.Cleanup(func() {
 		running.Stop()

@@ -3,28 +3,23 @@ package kubelet
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gpuloom/gpuloom/e2e/internal/rootfs"
 )
 
 // plan tells a copy of the test binary what to become, since Go can run no code between fork and exec.
 type plan struct {
-	// Mounts starts with the root, and has each mount after the one that holds it.
 	Mounts    []mount
 	User      int
 	Args, Env []string
 }
 
-type mount struct {
-	Source, Target string
-	ReadOnly       bool
-}
+type mount = rootfs.Mount
 
 const (
 	planVariable = "GPULOOM_E2E_CONTAINER"
@@ -53,7 +48,7 @@ func enter(encoded string) error {
 	if err := json.Unmarshal([]byte(encoded), &p); err != nil {
 		return err
 	}
-	if err := changeRoot(p.Mounts); err != nil {
+	if err := rootfs.Enter(p.Mounts); err != nil {
 		return err
 	}
 	if err := errors.Join(syscall.Setgid(p.User), syscall.Setuid(p.User)); err != nil {
@@ -68,43 +63,4 @@ func enter(encoded string) error {
 		return err
 	}
 	return unix.Exec(program, p.Args, p.Env)
-}
-
-func changeRoot(mounts []mount) error {
-	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
-		return fmt.Errorf("making mounts private: %w", err)
-	}
-	root := mounts[0].Source
-	for _, m := range mounts {
-		if err := bind(m.Source, filepath.Join(root, m.Target)); err != nil {
-			return fmt.Errorf("mounting %s: %w", m.Target, err)
-		}
-	}
-	// Only now, because one mount may hold the mount point of the next.
-	for _, m := range mounts {
-		if !m.ReadOnly {
-			continue
-		}
-		readOnly := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}
-		if err := unix.MountSetattr(unix.AT_FDCWD, filepath.Join(root, m.Target), 0, readOnly); err != nil {
-			return fmt.Errorf("making %s read-only: %w", m.Target, err)
-		}
-	}
-	return errors.Join(unix.Chroot(root), os.Chdir("/"))
-}
-
-func bind(source, target string) error {
-	info, err := os.Stat(source)
-	if err != nil {
-		return err
-	}
-	if info.IsDir() {
-		err = os.MkdirAll(target, 0o755)
-	} else if _, err = os.Stat(target); err != nil {
-		err = errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), os.WriteFile(target, nil, 0o644))
-	}
-	if err != nil {
-		return err
-	}
-	return unix.Mount(source, target, "", unix.MS_BIND, "")
 }
