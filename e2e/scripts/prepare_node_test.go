@@ -38,7 +38,10 @@ func TestPrepareNodeSetsTheLabelsThatAreMissing(t *testing.T) {
 		calls := kubectl.Calls()
 		require.Len(t, calls, 2)
 		assert.Equal(t, []string{"get", "node", kubelet.NodeName}, calls[0].Args[:3])
-		assert.Equal(t, label(deploy+"container-toolkit=true", deploy+"gpu-feature-discovery=true"), calls[1].Args)
+		assert.Equal(t, label(
+			deploy+"container-toolkit=true", deploy+"gpu-feature-discovery=true",
+			deploy+"dcgm-exporter=true", deploy+"mig-manager=true", deploy+"dra-driver=true",
+		), calls[1].Args)
 	})
 }
 
@@ -46,7 +49,9 @@ func TestPrepareNodeWritesNothingIfEveryLabelIsSet(t *testing.T) {
 	t.Parallel()
 	eachPodWith(t, prepareNode, []string{"rhel-crio"}, func(t *testing.T, r rig) {
 		var set string
-		for _, operand := range []string{"container-toolkit", "device-plugin", "gpu-feature-discovery", "operator-validator"} {
+		for _, operand := range []string{
+			"container-toolkit", "device-plugin", "gpu-feature-discovery", "operator-validator", "dcgm-exporter", "mig-manager", "dra-driver",
+		} {
 			set += " " + deploy + operand + " "
 		}
 		container, kubectl := withKubectl(t, r, reply{Output: set})

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gpuloom/gpuloom/e2e/internal/await"
+	"github.com/gpuloom/gpuloom/e2e/internal/fakehost"
 	"github.com/gpuloom/gpuloom/e2e/internal/fakehost/kubelet"
 	"github.com/gpuloom/gpuloom/e2e/internal/stack"
 )
@@ -31,9 +32,12 @@ type gpuStack struct {
 var gpuStacks = map[string]gpuStack{
 	"host driver":      {"talos-nvidia", "nvidia", "nvidia-gpu.sock", nvidiaAt(talosSMI), notLoadedCause},
 	"driver container": {"rhel", "nvidia", "nvidia-gpu.sock", nvidiaAt(containerSMI), notLoadedCause},
+	"renamed resource": {"eks-al2023", "nvidia", "nvidia-gpu.shared.sock", nvidiaAt(hostSMI), notLoadedCause},
 	"MIG resource":     {"eks-al2023", "nvidia", "nvidia-mig-1g.5gb.sock", nvidiaAt(hostSMI), notLoadedCause},
 	"i915":             {"talos-intel", "intel", "gpu.intel.com-i915.sock", intelWith("i915"), noIntelDriver},
 	"xe":               {"talos-intel", "intel", "gpu.intel.com-xe.sock", intelWith("xe"), noIntelDriver},
+	"AMD":              {"mi300x", "amd", "amd.com_gpu", amdLoaded, notBroughtUp},
+	"AMD partition":    {"mi300x", "amd", "amd.com_cpx_nps4", amdLoaded, notBroughtUp},
 }
 
 func nvidiaAt(path string) func(*kubelet.Node) (lose, mend func()) {
@@ -52,6 +56,13 @@ func intelWith(module string) func(*kubelet.Node) (lose, mend func()) {
 		mend()
 		return func() { node.Remove(driverLink("renderD128")) }, mend
 	}
+}
+
+func amdLoaded(node *kubelet.Node) (lose, mend func()) {
+	node.Plug(0, fakehost.AMDMI300X)
+	node.Mkdir(kfd)
+	bringUp(node, 0)
+	return func() { node.Remove(renderDevice(0)) }, func() { node.Mkdir(renderDevice(0)) }
 }
 
 // validatorRig is a validator's pod on a node whose driver works.
@@ -89,7 +100,11 @@ func (v validatorRig) startPlugin(socket string) *kubelet.Process {
 	}
 	container := pod.Container(name)
 	container.Entrypoint = name
-	container.Image.Stub("/usr/bin/"+name, reply{Serve: pluginDir + socket})
+	program := "/usr/bin/" + name
+	if v.vendor == "amd" {
+		program = "/root/k8s-device-plugin"
+	}
+	container.Image.Stub(program, reply{Serve: pluginDir + socket})
 	running := container.Start()
 	running.AwaitLog("serving")
 	return running
@@ -161,7 +176,12 @@ func TestValidatorIsNotFooledByAKilledPluginsSocket(t *testing.T) {
 func TestValidatorIsNotFooledByOtherPlugins(t *testing.T) {
 	t.Parallel()
 	eachValidator(t, func(t *testing.T, v validatorRig) {
-		for _, socket := range []string{"kubelet.sock", "gpu.intel.com-i915_monitoring.sock", v.socket + ".old"} {
+		others := []string{"kubelet.sock", "gpu.intel.com-i915_monitoring.sock", "gpu.intel.com-monitoring.sock"}
+		// AMD's names have no fixed ending.
+		if v.vendor != "amd" {
+			others = append(others, v.socket+".old", "amd.com_gpu")
+		}
+		for _, socket := range others {
 			running := v.startPlugin(socket)
 			v.node.Dial(pluginDir + socket)
 			running.AwaitLog("accepted")

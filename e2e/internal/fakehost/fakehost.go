@@ -34,6 +34,23 @@ type Device struct {
 	Class, Vendor, ID string
 }
 
+// PCIDir is where sysfs shows the device at an index of Host.PCI.
+func PCIDir(slot int) string {
+	return fmt.Sprintf("/sys/bus/pci/devices/0000:00:%02x.0", slot)
+}
+
+// Files returns what sysfs shows of the device in a slot, by path.
+func (d Device) Files(slot int) map[string]string {
+	dir := PCIDir(slot)
+	return map[string]string{
+		dir + "/class":            "0x" + d.Class + "00\n",
+		dir + "/vendor":           "0x" + d.Vendor + "\n",
+		dir + "/device":           "0x" + d.ID + "\n",
+		dir + "/subsystem_vendor": "0x" + d.Vendor + "\n",
+		dir + "/subsystem_device": "0x0000\n",
+	}
+}
+
 // Write returns a new directory that stands for the host's root.
 func (h Host) Write(t testing.TB) string {
 	t.Helper()
@@ -54,12 +71,9 @@ func (h Host) Write(t testing.TB) string {
 		write("lib/modules/"+h.OS.Kernel+"/modules.builtin", lines("kernel/drivers/%s.ko", h.BuiltIn), 0o644)
 	}
 	for slot, device := range h.PCI {
-		dir := fmt.Sprintf("sys/bus/pci/devices/0000:00:%02x.0/", slot)
-		write(dir+"class", "0x"+device.Class+"00\n", 0o644)
-		write(dir+"vendor", "0x"+device.Vendor+"\n", 0o644)
-		write(dir+"device", "0x"+device.ID+"\n", 0o644)
-		write(dir+"subsystem_vendor", "0x"+device.Vendor+"\n", 0o644)
-		write(dir+"subsystem_device", "0x0000\n", 0o644)
+		for path, text := range device.Files(slot) {
+			write(path, text, 0o644)
+		}
 	}
 	for path, text := range h.Programs {
 		write(path, text, 0o755)

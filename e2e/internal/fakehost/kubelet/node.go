@@ -27,12 +27,25 @@ func NewNode(t testing.TB, host fakehost.Host) *Node {
 	return n
 }
 
+// Plug adds a PCI device that has no driver.
+func (n *Node) Plug(slot int, device fakehost.Device) {
+	n.t.Helper()
+	for path, text := range device.Files(slot) {
+		n.Write(path, text)
+	}
+}
+
 // Dial connects to a Unix socket from the host's network namespace, as the kubelet does.
 func (n *Node) Dial(socket string) net.Conn {
 	n.t.Helper()
+	return n.dialFrom(n.network, socket)
+}
+
+func (n *Node) dialFrom(from network, socket string) net.Conn {
+	n.t.Helper()
 	address := n.socketAddress(socket)
 	var conn net.Conn
-	require.NoError(n.t, n.network.do(func() (err error) {
+	require.NoError(n.t, from.do(func() (err error) {
 		conn, err = net.Dial("unix", address)
 		return err
 	}))

@@ -2,6 +2,7 @@ package kubelet
 
 import (
 	"cmp"
+	"net"
 	"os"
 	"slices"
 	"testing"
@@ -44,6 +45,12 @@ func (n *Node) Pod(s stack.Stack, workload string) *Pod {
 // Supply adds a ConfigMap that the stack leaves to its user.
 func (p *Pod) Supply(configMap string, data map[string]string) {
 	p.configMaps[configMap] = data
+}
+
+// Dial connects to one of the host's Unix sockets from the pod's network namespace.
+func (p *Pod) Dial(socket string) net.Conn {
+	p.t.Helper()
+	return p.node.dialFrom(p.network, socket)
 }
 
 // Volume returns one of the pod's emptyDir or ConfigMap volumes.
