@@ -23,6 +23,8 @@ func TestEveryExampleAppliesInOnePass(t *testing.T) {
 				t.Parallel()
 				s := stack.Example(t, example)
 				c := controlplane.New(t)
+				provideCRDs(t, c, s)
+				provideRuntimeClass(c, example)
 
 				assertReport(t, s, c.Apply(s, mode.flag), mode.first)
 				c.Settle()

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"errors"
 	"slices"
 	"testing"
 
@@ -12,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gpuloom/gpuloom/e2e/internal/await"
 	"github.com/gpuloom/gpuloom/e2e/internal/controlplane"
 	"github.com/gpuloom/gpuloom/e2e/internal/fakehost"
 	"github.com/gpuloom/gpuloom/e2e/internal/nfd"
@@ -94,7 +92,7 @@ func TestFounding4OpenShiftGetsOneDriverOfTheRightTag(t *testing.T) {
 func TestFounding4JustThePrivilegedPodsMayUseTheSCC(t *testing.T) {
 	t.Parallel()
 	stacks := map[string]stack.Stack{"intel": stack.Inline(t, `{profile: openshift, nfd: {mode: install}, intel: {}}`)}
-	for _, example := range []string{"openshift-4.15", "openshift", "openshift-pinned", "openshift-preinstalled"} {
+	for _, example := range []string{"openshift-4.15", "openshift", "openshift-pinned", "openshift-preinstalled", "openshift-monitoring"} {
 		stacks[example] = stack.Example(t, example)
 	}
 	for name, s := range stacks {
@@ -154,16 +152,7 @@ func TestFounding5ATranscoderIsBoundToTheArcNode(t *testing.T) {
 				}}},
 			}, metav1.CreateOptions{})
 			require.NoError(t, err)
-			var reason string
-			await.Until(t, "the scheduler to refuse the pod", func() error {
-				pod, err := pods.Get(t.Context(), "jellyfin", metav1.GetOptions{})
-				require.NoError(t, err)
-				if reason = controlplane.Unschedulable(pod); reason == "" {
-					return errors.New("it has given no reason")
-				}
-				return nil
-			})
-			assert.Contains(t, reason, "Insufficient "+i915)
+			c.AwaitRefusal("jellyfin", "Insufficient "+i915)
 
 			c.Offer("talos-arc-1", i915, 1)
 			assert.Equal(t, "talos-arc-1", c.BoundPod("jellyfin", controlplane.AnyNode).Spec.NodeName)

@@ -22,17 +22,31 @@ const (
 	plugin         = "nvidia-device-plugin"
 	gfd            = "nvidia-gfd"
 	validator      = "nvidia-validator"
+	mps            = "nvidia-mps"
+	migManager     = "nvidia-mig-manager"
+	exporter       = "nvidia-dcgm-exporter"
+	dra            = "nvidia-dra"
 	intelPlugin    = "intel-device-plugin"
 	intelValidator = "intel-validator"
+	intelExporter  = "intel-metrics-exporter"
+	amdPlugin      = "amd-device-plugin"
+	amdLabeller    = "amd-labeller"
+	amdValidator   = "amd-validator"
+	amdExporter    = "amd-metrics-exporter"
 )
 
 const (
 	nvidiaPresent = "nvidia.com/gpu.present"
 	intelPresent  = "intel.feature.node.kubernetes.io/gpu"
+	amdPresent    = "feature.node.kubernetes.io/amd-gpu"
+	poolLabel     = "gpuloom.dev/pool"
 	osID          = "feature.node.kubernetes.io/system-os_release.ID"
 	osVersion     = "feature.node.kubernetes.io/system-os_release.VERSION_ID"
 	osBuild       = "feature.node.kubernetes.io/system-os_release.OSTREE_VERSION"
 )
+
+// intelMonitoring is the resource that Intel's plugin offers to its exporter.
+const intelMonitoring = "gpu.intel.com/monitoring"
 
 // The nodes of the listing eks-al2023-mixed.
 const (
@@ -47,6 +61,7 @@ func install(t *testing.T, s stack.Stack, listings ...string) *controlplane.Clus
 	t.Helper()
 	c := controlplane.New(t)
 	c.AddNodes(listings...)
+	provideCRDs(t, c, s)
 	c.Apply(s)
 	return c
 }

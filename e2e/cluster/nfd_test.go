@@ -65,6 +65,54 @@ func TestNFDLabelsOnlyNodesWithAUsableGPU(t *testing.T) {
 	c.AssertNothingForbidden("nfd-master", worker)
 }
 
+func TestNFDTellsAMDsGPUsFromItsOtherChips(t *testing.T) {
+	t.Parallel()
+	c := install(t, stack.Example(t, "mi300x"))
+	discoverOnUbuntu(t, c, nfd.Hosts{
+		"mi300x":  {PCI: devices{fakehost.AMDHostBridge, fakehost.AMDGPUBridge, fakehost.BMCVGA, fakehost.AMDMI300X}},
+		"mi210":   {PCI: devices{fakehost.AMDMI210}},
+		"bridges": {PCI: devices{fakehost.AMDHostBridge, fakehost.AMDGPUBridge, fakehost.BMCVGA}, Loaded: []string{"amdgpu"}},
+	})
+
+	assert.Equal(t, "true", c.Labels("mi300x")[amdPresent])
+	assert.NotContains(t, c.Labels("bridges"), amdPresent)
+	amd := []string{worker, amdPlugin, amdLabeller, amdValidator, amdExporter}
+	c.RequirePlacement(placement{"mi300x": amd, "mi210": amd, "bridges": {worker}})
+	c.AssertNothingForbidden("nfd-master", worker)
+}
+
+func TestNFDTellsAnArcCardFromAnIntegratedGPU(t *testing.T) {
+	t.Parallel()
+	const integrated = "gpu.intel.com/device-id.0380-1912.present"
+	c := install(t, stack.Example(t, "intel-arc"))
+	i915 := []string{"i915"}
+	discoverOnUbuntu(t, c, nfd.Hosts{
+		"both":      {PCI: devices{fakehost.IntelHD530, fakehost.IntelNIC, fakehost.IntelArcA310}, Loaded: i915},
+		"igpu":      {PCI: devices{fakehost.IntelHD530}, Loaded: i915},
+		"no-module": {PCI: devices{fakehost.IntelArcA310}},
+	})
+
+	assert.Subset(t, c.Labels("both"), labels{arcA310: "true", integrated: "true"})
+	assert.Subset(t, c.Labels("igpu"), labels{intelPresent: "true", integrated: "true"})
+	assert.NotContains(t, c.Labels("igpu"), arcA310)
+	// The exporter gets its GPUs from the plugin.
+	c.AwaitRefusal(intelExporter, "Insufficient "+intelMonitoring)
+	c.Offer("both", intelMonitoring, 1)
+	c.RequirePlacement(placement{"both": {worker, intelPlugin, intelValidator, intelExporter}, "igpu": {worker}, "no-module": {worker}})
+	c.AssertNothingForbidden("nfd-master", worker)
+}
+
+// discoverOnUbuntu adds a node for each host, and has NFD label it.
+func discoverOnUbuntu(t *testing.T, c *controlplane.Cluster, hosts nfd.Hosts) {
+	t.Helper()
+	for node, host := range hosts {
+		c.AddNode(node)
+		host.OS = fakehost.Ubuntu2404
+		hosts[node] = host
+	}
+	nfd.Start(t, c).Discover(hosts)
+}
+
 func TestNFDBuildLabelChoosesThePinnedDriver(t *testing.T) {
 	t.Parallel()
 	const (

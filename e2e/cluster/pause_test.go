@@ -23,6 +23,11 @@ var operands = []struct{ component, label, app string }{
 	{plugin, deployPlugin, "nvidia-device-plugin-daemonset"},
 	{gfd, deployGFD, "gpu-feature-discovery"},
 	{validator, deployValidator, "nvidia-operator-validator"},
+	{exporter, deployExporter, "nvidia-dcgm-exporter"},
+	{migManager, deployMIG, "nvidia-mig-manager"},
+	{dra, deployDRA, "nvidia-dra-driver-kubelet-plugin"},
+	// Neither manager knows of the MPS daemon, so it has to pass for the plugin.
+	{mps, deployPlugin, "nvidia-device-plugin-daemonset"},
 }
 
 // pause and resume model k8s-driver-manager v0.12.0. It writes an absent label as empty, which pauses nothing.
@@ -83,18 +88,83 @@ func TestDriverRestartPausesAndResumesTheOperands(t *testing.T) {
 	}
 }
 
-// Under another label or namespace, the driver manager would unload the module while an operand still holds it.
-func TestDriverManagerCanFindTheOperands(t *testing.T) {
-	t.Parallel()
-	c := install(t, stack.Example(t, "rhel"))
-	c.AddNode("gpu", rhelGPU)
-
-	namespace := c.BoundPod(driver, "gpu").Namespace
-	for _, operand := range operands {
-		pod := c.BoundPod(operand.component, "gpu")
-		assert.Equal(t, operand.app, pod.Labels["app"])
-		assert.Equal(t, namespace, pod.Namespace)
+// everyOperand returns a cluster whose nodes have every NVIDIA component between them, and what runs on each.
+func everyOperand(t *testing.T) (*controlplane.Cluster, placement) {
+	t.Helper()
+	c := install(t, stack.Inline(t, `{profile: rhel, osVersions: ["9"], nvidia: {metrics: {enabled: true}}, pools: [
+		{name: mps, nvidia: {sharing: {strategy: mps, replicas: 2}, mig: {layout: all-disabled}}},
+		{name: mig, nvidia: {mig: {strategy: single, layout: all-1g.5gb}}},
+		{name: dra, nvidia: {allocation: dra}}]}`))
+	running := placement{
+		"mps": {worker, driver, toolkit, plugin, gfd, validator, exporter, migManager, mps},
+		"mig": {worker, driver, toolkit, plugin, gfd, validator, exporter, migManager},
+		"dra": {worker, driver, toolkit, dra, gfd, validator, exporter},
 	}
+	for pool := range running {
+		c.AddNode(pool, rhelGPU, labels{poolLabel: pool})
+	}
+	c.RequirePlacement(running)
+	return c, running
+}
+
+func TestDriverRestartPausesEveryKindOfOperand(t *testing.T) {
+	t.Parallel()
+	c, running := everyOperand(t)
+
+	for node := range running {
+		require.Zero(t, driverPod(t, c, node, fakehost.Host{OS: fakehost.RHEL9}).Run(prepareNode))
+		driverManager(c, node, pause)
+	}
+	c.RequirePlacement(placement{"mps": {worker, driver}, "mig": {worker, driver}, "dra": {worker, driver}})
+
+	for node := range running {
+		driverManager(c, node, resume)
+	}
+	c.RequirePlacement(running)
+}
+
+// Under another label or namespace, a manager would go ahead while an operand still holds the GPU.
+func TestManagersCanFindTheOperands(t *testing.T) {
+	t.Parallel()
+	c, _ := everyOperand(t)
+
+	namespace := c.BoundPod(driver, "mps").Namespace
+	for _, operand := range operands {
+		node := "mps"
+		if operand.component == dra {
+			node = "dra"
+		}
+		pod := c.BoundPod(operand.component, node)
+		assert.Equal(t, operand.app, pod.Labels["app"], operand.component)
+		assert.Equal(t, namespace, pod.Namespace, operand.component)
+	}
+}
+
+// migChange models mig-parted v0.15.0, which overwrites every value but false, an absent one included.
+func migChange(c *controlplane.Cluster, node, value string) {
+	before, after := c.Labels(node), labels{}
+	for _, label := range []string{deployPlugin, deployGFD, deployExporter, deploy + "dcgm", deploy + "nvsm"} {
+		if before[label] != "false" {
+			after[label] = value
+		}
+	}
+	c.Label(node, after)
+}
+
+func TestMIGChangePausesAndResumesTheGPUsClients(t *testing.T) {
+	t.Parallel()
+	c, running := everyOperand(t)
+	before := c.BoundPod(migManager, "mig")
+	stay := []string{worker, driver, toolkit, validator, migManager}
+
+	migChange(c, "mig", pausedForMIG)
+	migChange(c, "mps", pausedForMIG)
+	c.RequirePlacement(placement{"mig": stay, "mps": stay, "dra": running["dra"]})
+
+	migChange(c, "mig", "true")
+	migChange(c, "mps", "true")
+	c.RequirePlacement(running)
+	assert.Equal(t, before.UID, c.BoundPod(migManager, "mig").UID, "the change replaced the manager's own pod")
 }
 
 func TestNodeLabelsTurnNVIDIAPodsOff(t *testing.T) {

@@ -21,6 +21,9 @@ const (
 	deployPlugin    = deploy + "device-plugin"
 	deployGFD       = deploy + "gpu-feature-discovery"
 	deployValidator = deploy + "operator-validator"
+	deployExporter  = deploy + "dcgm-exporter"
+	deployMIG       = deploy + "mig-manager"
+	deployDRA       = deploy + "dra-driver"
 
 	prepareNode = "prepare-node"
 )
@@ -28,20 +31,30 @@ const (
 // rhelGPU holds what NFD says of a RHEL 9.6 node with an NVIDIA GPU.
 var rhelGPU = labels{nvidiaPresent: "true", osID: "rhel", osVersion: "9.6", osVersion + ".major": "9"}
 
+// seeded returns the label of every operand, which is true unless it is among the exceptions.
+func seeded(exceptions labels) labels {
+	all := labels{}
+	for _, operand := range operands {
+		all[operand.label] = "true"
+	}
+	maps.Copy(all, exceptions)
+	return all
+}
+
 func TestPrepareNodeSeedsOnlyAbsentAndEmptyLabels(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct{ before, want labels }{
 		"absent": {
 			before: labels{},
-			want:   labels{deployToolkit: "true", deployPlugin: "true", deployGFD: "true", deployValidator: "true"},
+			want:   seeded(nil),
 		},
 		"empty and false": {
 			before: labels{deployToolkit: "", deployPlugin: "false", deployGFD: ""},
-			want:   labels{deployToolkit: "true", deployPlugin: "false", deployGFD: "true", deployValidator: "true"},
+			want:   seeded(labels{deployPlugin: "false"}),
 		},
 		"nothing to seed": {
-			before: labels{deployToolkit: pausedForDriver, deployPlugin: pausedForMIG, deployGFD: "false", deployValidator: "true"},
-			want:   labels{deployToolkit: pausedForDriver, deployPlugin: pausedForMIG, deployGFD: "false", deployValidator: "true"},
+			before: seeded(labels{deployToolkit: pausedForDriver, deployPlugin: pausedForMIG, deployGFD: "false"}),
+			want:   seeded(labels{deployToolkit: pausedForDriver, deployPlugin: pausedForMIG, deployGFD: "false"}),
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -65,8 +78,7 @@ func TestPrepareNodeUnderTheOpenShiftAccount(t *testing.T) {
 
 	require.Zero(t, driverPod(t, c, "ocp-gpu-0", fakehost.Host{OS: fakehost.RHCOS419("9.6.20250715-0")}).Run(prepareNode))
 
-	assert.Equal(t, labels{deployToolkit: "true", deployPlugin: "true", deployGFD: "true", deployValidator: "true"},
-		deployLabels(c, "ocp-gpu-0"))
+	assert.Equal(t, seeded(nil), deployLabels(c, "ocp-gpu-0"))
 	c.AssertNothingForbidden(driver)
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -73,6 +74,24 @@ func (c *Cluster) BoundPod(component, node string) *corev1.Pod {
 		return nil
 	})
 	return &found[0]
+}
+
+// AwaitRefusal waits until the scheduler has refused a component's pod for a reason that holds the text.
+func (c *Cluster) AwaitRefusal(component, reason string) {
+	c.t.Helper()
+	await.Until(c.t, fmt.Sprintf("the scheduler to refuse a %s pod with %q", component, reason), func() error {
+		var reasons []string
+		for _, pod := range c.Pods() {
+			if pod.Labels[stack.ComponentLabel] != component {
+				continue
+			}
+			if strings.Contains(Unschedulable(&pod), reason) {
+				return nil
+			}
+			reasons = append(reasons, Unschedulable(&pod))
+		}
+		return fmt.Errorf("its reasons are %q", reasons)
+	})
 }
 
 // Pods returns every pod as it is now, unbound and Terminating ones included.

@@ -3,6 +3,7 @@ package controlplane
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
@@ -28,6 +29,7 @@ func (c *Cluster) Settle() {
 		for _, daemonSet := range daemonSets {
 			errs = append(errs, daemonSetSettled(&daemonSet, pods))
 		}
+		errs = append(errs, noOrphans(daemonSets, pods))
 		deployments, err := c.Apps.Deployments(metav1.NamespaceAll).List(c.t.Context(), metav1.ListOptions{})
 		require.NoError(c.t, err)
 		for _, deployment := range deployments.Items {
@@ -83,6 +85,18 @@ func daemonSetSettled(daemonSet *appsv1.DaemonSet, pods []corev1.Pod) error {
 		status.CurrentNumberScheduled != status.DesiredNumberScheduled || bound != status.DesiredNumberScheduled {
 		return fmt.Errorf("DaemonSet %s has %d pods for %d nodes, at generation %d of %d; are its pods admitted?",
 			daemonSet.Name, bound, status.DesiredNumberScheduled, status.ObservedGeneration, daemonSet.Generation)
+	}
+	return nil
+}
+
+// noOrphans fails until the garbage collector has caught up with the deletion of DaemonSets.
+func noOrphans(daemonSets []appsv1.DaemonSet, pods []corev1.Pod) error {
+	for _, pod := range pods {
+		owner := metav1.GetControllerOf(&pod)
+		if owner != nil && owner.Kind == "DaemonSet" &&
+			!slices.ContainsFunc(daemonSets, func(d appsv1.DaemonSet) bool { return d.UID == owner.UID }) {
+			return fmt.Errorf("pod %s has outlived its DaemonSet", pod.Name)
+		}
 	}
 	return nil
 }
