@@ -18,7 +18,7 @@ const loginHelp = `Logins come from where 'docker login' or 'podman login' saved
 func registryCommands() []*cobra.Command { return commandsWith(registry.Client{}) }
 
 func commandsWith(client registry.Client) []*cobra.Command {
-	return []*cobra.Command{newPush(client)}
+	return []*cobra.Command{newImages(), newLock(client), newMirror(client), newPush(client)}
 }
 
 func insecureFlag(cmd *cobra.Command, insecure *bool, where string) {

@@ -32,10 +32,13 @@ func explain(image string, err error) fault {
 		request *url.Error
 		lookup  *net.DNSError
 	)
+	// A private registry is asked by HTTPS and by HTTP, and err may hold both
+	// outcomes. The one from the scheme that it does not speak is noise.
+	plain := errors.Is(err, http.ErrSchemeMismatch)
 	switch {
 	case errors.As(err, &login):
 		return fault{image, "cannot read your registry credentials: " + string(login), "mend the file or its credential helper", false}
-	case errors.As(err, &answer):
+	case errors.As(err, &answer) && (plain || !errors.As(err, &request)):
 		return explainAnswer(image, answer)
 	}
 	host := "the registry"
@@ -48,7 +51,7 @@ func explain(image string, err error) fault {
 	switch {
 	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return fault{image, "the certificate of " + host + " is not trusted", "add its CA to this machine's, or pass --insecure if the registry is your own", false}
-	case errors.Is(err, http.ErrSchemeMismatch) && !errors.As(err, new(*net.OpError)) && !cut(err):
+	case plain && !errors.As(err, new(*net.OpError)) && !cut(err):
 		return fault{image, host + " speaks plain HTTP", "pass --insecure if the registry is your own", false}
 	case errors.As(err, &lookup):
 		return fault{image, "cannot look up " + lookup.Name + ": " + lookup.Err, network, !lookup.IsNotFound}

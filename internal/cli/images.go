@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gpuloom/gpuloom/generator"
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/decode"
+)
+
+func newImages() *cobra.Command {
+	return &cobra.Command{
+		Use:   "images [SPEC]",
+		Short: "List a spec's images",
+		Long:  "List the images as the pods name them, one a line. It asks no registry.\n\n" + specHelp,
+		Args:  cobra.MaximumNArgs(1),
+		RunE: action(func(cmd *cobra.Command, args []string) error {
+			found, err := readImages(cmd, args)
+			if err != nil {
+				return err
+			}
+			var lines []string
+			for _, image := range found.images {
+				lines = append(lines, image.String()+"\n")
+			}
+			return printResult(cmd, strings.Join(slices.Compact(lines), ""))
+		}),
+	}
+}
+
+// specImages are a spec's images, and what it says of them.
+type specImages struct {
+	file   specFile
+	images []generator.Image
+	rules  spec.Images
+}
+
+func readImages(cmd *cobra.Command, args []string) (specImages, error) {
+	file, err := readSpec(cmd, args)
+	if err != nil {
+		return specImages{}, err
+	}
+	stack, err := generator.Parse(file.name, file.data)
+	if err != nil {
+		return specImages{}, err
+	}
+	var written spec.GPUStack
+	if _, err := decode.Into(file.name, file.data, &written); err != nil {
+		return specImages{}, err
+	}
+	images, err := generator.Images(stack)
+	return specImages{file, images, written.Spec.Images}, err
+}

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/imageref"
+	"github.com/gpuloom/gpuloom/internal/registry"
+	"github.com/gpuloom/gpuloom/internal/specedit"
+)
+
+func newLock(client registry.Client) *cobra.Command {
+	var insecure bool
+	cmd := &cobra.Command{
+		Use:   "lock [SPEC]",
+		Short: "Pin a spec's images by digest",
+		Long: `Ask the registry that the cluster pulls from for each image's digest, and write
+them to spec.images.digests. Nothing else in the file changes, and nothing at all
+if an image fails. A spec from standard input is printed.
+
+` + specHelp + "\n" + loginHelp,
+		Example: `  gpuloom lock
+
+  # Leave the file alone, and write a copy.
+  gpuloom lock - < gpuloom.yaml > locked.yaml`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: action(func(cmd *cobra.Command, args []string) error {
+			found, err := readImages(cmd, args)
+			if err != nil {
+				return err
+			}
+			piped := slices.Contains(args, "-")
+			if info, err := os.Stat(found.file.name); !piped && err == nil && !info.Mode().IsRegular() {
+				return fmt.Errorf("%s: not a file that can be edited; pipe it to `gpuloom lock -`", found.file.name)
+			}
+			if insecure {
+				client.Insecure = ownHosts(found.rules)
+			}
+			client.Retrying = newStatusLog(cmd.ErrOrStderr()).retrying
+			return interruptibly(cmd, "the spec is unchanged", func(ctx context.Context) error {
+				return lock(ctx, cmd, client, found, piped)
+			})
+		}),
+	}
+	insecureFlag(cmd, &insecure, "images.registry and each newName")
+	return cmd
+}
+
+func lock(ctx context.Context, cmd *cobra.Command, client registry.Client, found specImages, piped bool) error {
+	names := map[string]bool{}
+	for _, image := range found.images {
+		if !image.Fixed {
+			names[image.Name] = true
+		}
+	}
+	digests, err := client.Digests(ctx, slices.Sorted(maps.Keys(names)))
+	if err != nil {
+		return err
+	}
+	file := found.file
+	locked, err := specedit.SetDigests(file.name, file.data, digests)
+	switch {
+	case err != nil:
+		return err
+	case piped:
+		err = printResult(cmd, string(locked))
+	case bytes.Equal(locked, file.data):
+		cmd.PrintErrln(file.name, "is up to date")
+	default:
+		err = specedit.Replace(file.name, file.data, locked)
+	}
+	if err == nil {
+		reportPins(cmd, found, digests)
+	}
+	return err
+}
+
+func reportPins(cmd *cobra.Command, found specImages, digests map[string]string) {
+	for _, image := range found.images {
+		switch digest := digests[image.Name]; {
+		case image.Fixed:
+		case image.Digest != "" && image.Digest != digest:
+			cmd.PrintErrf("changed %s@%s, which was %s\n", image.Name, digest, image.Digest)
+		case found.rules.Digests[image.Name] == "":
+			cmd.PrintErrf("pinned  %s@%s\n", image.Name, digest)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(found.rules.Digests)) {
+		if digests[name] == "" {
+			cmd.PrintErrln("dropped", name)
+		}
+	}
+}
+
+// ownHosts are the registries that the spec chose in place of upstream's.
+func ownHosts(rules spec.Images) []string {
+	var hosts []string
+	if address, err := imageref.Registry(rules.Registry); err == nil {
+		hosts = append(hosts, hostOf(address))
+	}
+	for _, override := range rules.Overrides {
+		if override.NewName != "" {
+			hosts = append(hosts, imageref.Parse(override.NewName).Host)
+		}
+	}
+	return hosts
+}

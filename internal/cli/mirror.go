@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/imageref"
+	"github.com/gpuloom/gpuloom/internal/registry"
+)
+
+func newMirror(client registry.Client) *cobra.Command {
+	var to string
+	var insecure bool
+	cmd := &cobra.Command{
+		Use:   "mirror [SPEC] --to REGISTRY",
+		Short: "Copy a spec's images to your registry",
+		Long: `Copy each image from where it is published, with its path, tag, digest and every
+architecture, and print its new name. What is there already is skipped.
+
+` + specHelp + "\n" + loginHelp,
+		Example: `  # With images.registry set to the same address:
+  gpuloom mirror --to registry.example.com/gpu
+  gpuloom lock`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: action(func(cmd *cobra.Command, args []string) error {
+			address, err := imageref.Registry(to)
+			if err != nil {
+				return wrongUsage("--to: %v", err)
+			}
+			found, err := readImages(cmd, args)
+			if err != nil {
+				return err
+			}
+			if insecure {
+				client.Insecure = []string{hostOf(address)}
+			}
+			return interruptibly(cmd, "run it again to copy the rest", func(ctx context.Context) error {
+				return mirror(ctx, cmd, client, found, address)
+			})
+		}),
+	}
+	cmd.Flags().StringVar(&to, "to", "", "the `REGISTRY` to copy to, which may end in a path")
+	cobra.CheckErr(cmd.MarkFlagRequired("to"))
+	insecureFlag(cmd, &insecure, "REGISTRY")
+	return cmd
+}
+
+func mirror(ctx context.Context, cmd *cobra.Command, client registry.Client, found specImages, address string) error {
+	sources := make([]imageref.Ref, len(found.images))
+	for i, image := range found.images {
+		sources[i] = imageref.Parse(image.Source + "@" + image.Digest)
+	}
+	copies, err := registry.Copies(sources, address)
+	if err != nil {
+		return err
+	}
+	progress := &mirrorProgress{log: newStatusLog(cmd.ErrOrStderr()), total: len(copies)}
+	client.Retrying = progress.log.retrying
+	progress.Received(0)
+	mirrored, err := client.Mirror(ctx, copies, progress)
+	progress.log.setStatus("")
+	noteUnused(cmd, found.rules, address)
+	var lines strings.Builder
+	for _, image := range mirrored {
+		fmt.Fprintln(&lines, image)
+	}
+	return errors.Join(err, printResult(cmd, lines.String()))
+}
+
+// noteUnused says what keeps the cluster from pulling from the mirror.
+func noteUnused(cmd *cobra.Command, rules spec.Images, address string) {
+	if current, _ := imageref.Registry(rules.Registry); current != address {
+		cmd.PrintErrf("note: to pull from this mirror, set spec.images.registry to %s\n", address)
+	}
+	for _, override := range rules.Overrides {
+		if renamed := imageref.Parse(override.NewName); override.NewName != "" && renamed.In(address) != renamed {
+			cmd.PrintErrf("note: the override of %s wins over images.registry; to pull the copy, set its newName to %s\n",
+				override.Name, renamed.In(address).Repository())
+		}
+	}
+}
+
+func hostOf(address string) string {
+	host, _, _ := strings.Cut(address, "/")
+	return host
+}
+
+type mirrorProgress struct {
+	mutex           sync.Mutex
+	log             *statusLog
+	finished, total int
+	bytes           int64
+}
+
+func (p *mirrorProgress) Received(bytes int) { p.advance(0, bytes) }
+
+func (p *mirrorProgress) Finished(from imageref.Ref, copied bool) {
+	state := "present"
+	if copied {
+		state = "copied "
+	}
+	p.log.println(state + " " + from.String())
+	p.advance(1, 0)
+}
+
+func (p *mirrorProgress) advance(images, bytes int) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.finished += images
+	p.bytes += int64(bytes)
+	p.log.setStatus(fmt.Sprintf("%d of %d images, %d MiB", p.finished, p.total, p.bytes>>20))
+}
