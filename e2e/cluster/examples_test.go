@@ -118,11 +118,11 @@ var exampleNodes = map[string]map[string]exampleNode{
 		"plain": {labels: rhelGPU, want: containerDriver, driver: "580.178.04-rhel9"},
 		"mig": {
 			labels: machine("rhel", "9.6", nvidiaPresent, inPool+"mig"), driver: "580.178.04-rhel9",
-			want: []string{worker, driver, toolkit, plugin, gfd, validator, migManager}, pool: "mig", own: []string{plugin, gfd, migManager},
+			want: []string{worker, driver, toolkit, plugin, gfd, validator, migManager}, pool: "mig", own: []string{plugin, gfd, validator, migManager},
 		},
 		"mig-mixed": {
 			labels: machine("rhel", "9.6", nvidiaPresent, inPool+"mig-mixed"), driver: "580.178.04-rhel9",
-			want: []string{worker, driver, toolkit, plugin, gfd, validator, migManager}, pool: "mig-mixed", own: []string{plugin, gfd, migManager},
+			want: []string{worker, driver, toolkit, plugin, gfd, validator, migManager}, pool: "mig-mixed", own: []string{plugin, gfd, validator, migManager},
 		},
 		"canary": {
 			labels: machine("rhel", "9.6", nvidiaPresent, inPool+"canary"), driver: "595.91.07-rhel9",
