@@ -1,17 +1,32 @@
 BINARY := .cache/bin/gpuloom
+IMAGE_BUILDER := CGO_ENABLED=0 go run -trimpath ./internal/image
 
-.PHONY: build test e2e golden generate lint bench
+.PHONY: build image image-push packages test e2e golden generate lint bench
 
+# The flags are those of the image and the packages, so that all three share compiled code.
 build:
-	CGO_ENABLED=0 go build -o $(BINARY) ./cmd/gpuloom
+	CGO_ENABLED=0 go build -trimpath -o $(BINARY) ./cmd/gpuloom
+
+# Writes an OCI layout to dist/image, and prints its digest. Needs only Go.
+image:
+	@$(IMAGE_BUILDER)
+
+image-push:
+	@test -n "$$IMAGE" || { echo 'usage: make image-push IMAGE=registry.example.com/gpuloom:TAG' >&2; exit 2; }
+	@$(IMAGE_BUILDER) -push "$$IMAGE"
+
+# Writes an archive for each platform to dist/packages, and publishes nothing. Needs GoReleaser 2.
+packages:
+	goreleaser release --snapshot --clean
 
 # Needs only Go.
 test:
 	go test ./...
 
 # Needs Linux, root and micromamba.
-e2e: build
+e2e: build image
 	e2e/install.sh
+	e2e/delivery/install.sh
 	cd e2e && go test -count=1 -timeout 30m ./...
 
 golden:
