@@ -1,5 +1,81 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
 
-func importCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/gpuloom/gpuloom/internal/catalog"
+	"github.com/gpuloom/gpuloom/internal/importer"
+)
+
+func importCommands() []*cobra.Command { return []*cobra.Command{newImport(), newHost()} }
+
+func newImport() *cobra.Command {
+	var profileName string
+	chart := &choice{choices: importer.Charts()}
+	cmd := &cobra.Command{
+		Use:   "import FILE... --profile PROFILE",
+		Short: "Print a spec from the GPU Operator's or a plugin chart's settings",
+		Long: `Import reads Helm values, a Flux HelmRelease, an Argo CD Application, a k3s or
+RKE2 HelmChart, a ClusterPolicy or a GpuDevicePlugin, and prints a spec that
+renders. Give the ConfigMaps, Secrets and values files that they name as further
+files. Of two values files the later wins. FILE may be - for standard input.
+
+Standard error lists each key that was not carried over or had no effect, and
+then the order in which to cut over.
+
+Charts:
+  ` + strings.Join(importer.Charts(), "\n  "),
+		Example: `  gpuloom import release.yaml time-slicing.yaml --profile talos > gpuloom.yaml
+  kubectl get clusterpolicy -o yaml | gpuloom import - --profile openshift`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: action(func(cmd *cobra.Command, args []string) error {
+			profile, err := importer.Profile(profileName)
+			if err != nil {
+				return wrongUsage("--profile: %w", err)
+			}
+			var files []importer.File
+			for _, name := range args {
+				file, err := readImported(cmd, name)
+				if err != nil {
+					return err
+				}
+				files = append(files, importer.File{Name: file.name, Data: file.data})
+			}
+			result, err := importer.Import(files, importer.Options{Profile: profile, Chart: chart.value})
+			if err != nil {
+				return err
+			}
+			if err := printResult(cmd, string(result.Spec)); err != nil {
+				return err
+			}
+			cmd.PrintErr(result.Report())
+			return nil
+		}),
+	}
+	cmd.Flags().StringVar(&profileName, "profile", "", "the nodes' distribution (see 'gpuloom profiles')")
+	cmd.Flags().Var(chart, "chart", "the `chart` of values whose keys do not tell")
+	cobra.CheckErr(cmd.MarkFlagRequired("profile"))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("chart", cobra.FixedCompletions(chart.choices, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return catalog.Profiles.Names(), cobra.ShellCompDirectiveNoFileComp
+	}))
+	return cmd
+}
+
+func readImported(cmd *cobra.Command, name string) (specFile, error) {
+	if name == "-" {
+		return readLimited("stdin", cmd.InOrStdin())
+	}
+	if info, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
+		return specFile{}, fmt.Errorf("%s: no such file; name a values file or a manifest", name)
+	} else if err == nil && info.IsDir() {
+		return specFile{}, fmt.Errorf("%s: a directory; name the files in it, as in %[1]s/*.yaml", name)
+	}
+	return readSpec(cmd, []string{name})
+}

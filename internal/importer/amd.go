@@ -1,0 +1,46 @@
+package importer
+
+import (
+	"sync"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+)
+
+// amdChart is the chart of AMD's device plugin, not of its operator.
+func amdChart() *chart {
+	return &chart{
+		name: "amd-gpu", vendor: amd, keys: sync.OnceValue(amdKeys), convert: (*importer).amd,
+		installsNFD: func(im *importer, values *node) bool { return im.flag(values.at("nfd.enabled"), false) },
+	}
+}
+
+func amdKeys() *keys {
+	k := &keys{}
+	k.carried("nfd.enabled imagePullSecrets node_selector|node_selector_enabled dp|lbl.image.repository")
+	k.patched("amd-device-plugin", "dp.resources|updateStrategy dp.image.tag=1.31.0.9 securityContext")
+	k.patched("amd-labeller", "lbl.resources|updateStrategy|securityContext|serviceAccount lbl.image.tag=labeller-1.31.0.9")
+	k.add(Lost, "gpuloom always runs the labeller.", "labeller.enabled=true")
+	k.add(Lost, everyTaint, "tolerations")
+	k.add(Lost, ownNames, "nameOverride|fullnameOverride|serviceAccount")
+	nfdKeys(k, "node-feature-discovery")
+	return k
+}
+
+func (im *importer) amd(values *node) {
+	im.flag(values.at("nfd.enabled"), false)
+	if selector := values.field("node_selector"); im.flag(values.field("node_selector_enabled"), false) {
+		gpuLabel := "feature.node.kubernetes.io/amd-gpu"
+		if im.stack.NFD.Mode == spec.NFDExisting {
+			gpuLabel = "feature.node.kubernetes.io/pci-0300_1002.present"
+		}
+		im.carrySelector(selector, gpuLabel, func(s *spec.Stack) *spec.Vendor { return &s.AMD.Vendor })
+	} else {
+		off(selector, "node_selector_enabled is off.")
+	}
+	for _, key := range []string{"dp.image.repository", "lbl.image.repository"} {
+		if repository, found := im.text(values.at(key)); found {
+			im.carryImage(values.at(key), im.release.Images.AMDDevicePlugin, repository)
+		}
+	}
+	im.carryPullSecrets(values.field("imagePullSecrets"))
+}

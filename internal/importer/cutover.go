@@ -1,0 +1,62 @@
+package importer
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+)
+
+// steps put removal first: beside the old stack there would be two plugins, and its removal would take objects of ours.
+func (im *importer) steps(installs []install) []string {
+	s := im.stack
+	driver := spec.Driver{}
+	if s.NVIDIA != nil {
+		driver = *s.NVIDIA.Driver
+	}
+	container := driver.Mode == spec.Container
+
+	review := "Save the spec as gpuloom.yaml, settle what was not carried over, and run `gpuloom check --cluster`. " +
+		"It reports the old stack until that is gone."
+	if container && driver.Version == "" {
+		review += " The driver will be " + im.release.NVIDIADriver.Version + "; to keep the one that you run, write nvidia.driver.version."
+	}
+	if s.NFD.Mode == spec.NFDExisting {
+		review += " The spec relies on the cluster's own NFD; if it has none, write `nfd.mode: install`."
+	}
+	if len(s.Images.Overrides) > 0 {
+		review += " `gpuloom images` shows which images still come from upstream."
+	}
+	steps := []string{review}
+
+	if s.NVIDIA != nil && s.NVIDIA.MIG != nil && s.NVIDIA.MIG.Strategy != "none" {
+		steps = append(steps, "If GPUs are partitioned, see how with `kubectl get nodes -L nvidia.com/mig.config`. "+
+			"That label no longer chooses a layout: write nvidia.mig.layout or devices, in a pool for each.")
+	}
+	if container || s.NVIDIA != nil && s.NVIDIA.Toolkit.Mode == spec.Container {
+		steps = append(steps, "Stop the GPU workloads. The old driver and toolkit go with their pods.")
+	}
+	remove := "Remove the old stack: uninstall the chart, or delete it from Git and let it be pruned."
+	if slices.ContainsFunc(installs, func(in install) bool { return in.chart.operator }) {
+		remove = "Delete the ClusterPolicy and uninstall the operator, or delete both from Git and let them be pruned. " +
+			"Done later, this would delete the new RuntimeClass too."
+	}
+	steps = append(steps, remove, "Wait until its pods are gone and its uninstall hooks have run. No new GPU pod starts from now until the last step.")
+
+	var copies []string
+	for _, name := range s.Images.PullSecrets {
+		copies = append(copies, "Secret "+name)
+	}
+	if build := driver.Build; build != nil {
+		for _, name := range []string{build.CAConfigMap, build.RepoConfigMap} {
+			if name != "" {
+				copies = append(copies, "ConfigMap "+name)
+			}
+		}
+	}
+	apply := "Apply: `gpuloom render | kubectl apply -f -`."
+	if len(copies) > 0 {
+		apply += " Create these in the namespace gpu-system: " + strings.Join(copies, ", ") + "."
+	}
+	return append(steps, apply, "Wait until each GPU node's validator is Ready. If one is not, run `gpuloom doctor`.")
+}

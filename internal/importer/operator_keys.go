@@ -1,0 +1,102 @@
+package importer
+
+import "strings"
+
+const (
+	sandboxComponents = "vfioManager|vgpuManager|vgpuDeviceManager|sandboxDevicePlugin|kataSandboxDevicePlugin|ccManager"
+	everyTaint        = "The spec keeps gpuloom's default, which tolerates every taint, these too. To tolerate fewer, write tolerations."
+	ownNames          = "gpuloom's objects have fixed names. For another namespace, write namespace."
+	ownNFD            = "gpuloom configures its own NFD. If other workloads rely on this, patch nfd-worker, nfd-master or nfd-gc, " +
+		"or run an NFD yourself and write `nfd.mode: existing`."
+	noOperator = "It is for the operator itself, and gpuloom runs none."
+	alwaysGFD  = "gpuloom runs GFD wherever NFD runs. To keep it off a node, label that nvidia.com/gpu.deploy.gpu-feature-discovery=false."
+)
+
+// operatorKeys are those that the chart and the ClusterPolicy of GPU Operator v26.7.0 share.
+func operatorKeys() *keys {
+	k := &keys{}
+	for block, component := range map[string]string{
+		"driver": "nvidia-driver", "driver.manager": "nvidia-driver", "gds": "nvidia-driver", "gdrcopy": "nvidia-driver",
+		"toolkit": "nvidia-toolkit", "devicePlugin": "nvidia-device-plugin", "gfd": "nvidia-gfd",
+		"dcgmExporter": "nvidia-dcgm-exporter", "migManager": "nvidia-mig-manager",
+	} {
+		k.carried(block + ".repository|image|version|imagePullSecrets")
+		k.patched(component, strings.ReplaceAll("@.env|args|resources @.imagePullPolicy=IfNotPresent @.hostNetwork=false", "@", block))
+	}
+	k.carried(`driver|toolkit|devicePlugin|dcgmExporter|migManager.enabled=true gds|gdrcopy.enabled=false mig.strategy
+		driver.usePrecompiled|useOpenKernelModules=false driver.kernelModuleType=auto driver.rdma.enabled|useHostMofed=false
+		driver.certConfig|kernelModuleConfig.name driver.repoConfig.configMapName driver.upgradePolicy.autoUpgrade
+		devicePlugin|dcgmExporter|migManager.config.name devicePlugin.config.default validator.imagePullSecrets
+		dcgmExporter.serviceMonitor.enabled|interval|additionalLabels`)
+	k.patched("nvidia-driver", "driver.startupProbe|livenessProbe|readinessProbe|secretEnv gds.version=2.29.4 gdrcopy.version=v2.6")
+	k.patched("nvidia-toolkit", "toolkit.installDir=/usr/local/nvidia")
+	k.patched("nvidia-mps", "devicePlugin.mps.root=/run/nvidia/mps")
+	k.patched("nvidia-mig-manager", "migManager.gpuClientsConfig migManager.config.default=all-disabled")
+	k.patched("nvidia-dcgm-exporter", `dcgmExporter.annotations|hpcJobMapping|podLabelAllowlistRegex dcgmExporter.service.type=ClusterIP
+		dcgmExporter.service.internalTrafficPolicy=Cluster dcgmExporter.hostPID|enablePodLabels|enablePodUID=false`)
+	k.patched("the ServiceMonitor nvidia-dcgm-exporter", `dcgmExporter.serviceMonitor.relabelings
+		dcgmExporter.serviceMonitor.scrapeTimeout=10s dcgmExporter.serviceMonitor.honorLabels=false`)
+	k.patched("every DaemonSet", `daemonsets.labels|annotations daemonsets.priorityClassName=system-node-critical
+		daemonsets.updateStrategy=RollingUpdate daemonsets.rollingUpdate.maxUnavailable=1 hostPaths.kubeletRootDir=/var/lib/kubelet`)
+
+	k.add(Lost, everyTaint, "daemonsets.tolerations")
+	k.add(Lost, alwaysGFD, "gfd.enabled=true")
+	k.add(Lost, "The profile says where the host keeps its driver. For another place, write a profile with nvidia.smiPaths (docs/profiles/generic.md).",
+		"hostPaths.rootFS=/ hostPaths.driverInstallDir=/run/nvidia/driver")
+	k.add(Lost, "gpuloom's validator is its own, and does not read the operator's settings. To change its pod, patch nvidia-validator.",
+		`validator.env|args|resources|version validator.repository=nvcr.io/nvidia validator.image=gpu-operator validator.hostNetwork=false
+		validator.imagePullPolicy=IfNotPresent validator.plugin|toolkit|driver|cuda|vfioPCI|vgpuManager|vgpuDevices.env`)
+	k.add(Lost, "A rolling driver goes one node at a time, and evicts only GPU pods. For more control, write "+
+		"`nvidia.update.strategy: OnDelete` and drain each node yourself (docs/operating.md).",
+		`driver.upgradePolicy.maxParallelUpgrades=1 driver.upgradePolicy.maxUnavailable=25% driver.upgradePolicy.drain.enable|force|deleteEmptyDir=false
+		driver.upgradePolicy.drain|waitForCompletion.podSelector driver.upgradePolicy.drain.timeoutSeconds=300
+		driver.upgradePolicy.waitForCompletion.timeoutSeconds=0`)
+	k.add(Lost, "gpuloom does not set up vGPU guests. Install that driver on the host, and write `nvidia.driver.mode: preinstalled`.",
+		"driver.licensingConfig.configMapName|secretName driver.licensingConfig.nlsEnabled=true driver.virtualTopology")
+	k.add(Lost, "gpuloom serves containers only. It stays off nodes whose label nvidia.com/gpu.workload.config says vm-passthrough or vm-vgpu.",
+		"sandboxWorkloads.enabled=false sandboxWorkloads.defaultWorkload=container sandboxWorkloads.mode=kubevirt kataManager "+sandboxComponents)
+	k.add(Lost, "gpuloom runs no separate DCGM; the exporter has its own inside. Deploy one yourself if other programs connect to it.", "dcgm")
+	k.add(Lost, "gpuloom has no such exporter; alert on the readiness of the nvidia-validator pods.", "nodeStatusExporter")
+	k.add(Lost, "gpuloom chooses how GPUs are injected from the toolkit's mode; `gpuloom host` shows what a workload must set.",
+		"cdi.enabled=true cdi.nriPluginEnabled|default=false operator.runtimeClass=nvidia")
+	k.add(Lost, "gpuloom's Namespace always has the pod security labels that its pods need.", "psa.enabled=false")
+	k.add(Lost, "The profile decides: openshift compiles in the Driver Toolkit, and no other does.", "operator.use_ocp_driver_toolkit=false")
+	k.add(Lost, "The spec's runtime is containerd, crio, k3s or rke2; write one of them.", "operator.defaultRuntime")
+	k.add(Lost, noOperator, "operator.labels|annotations|metrics|initContainer")
+	k.add(NoEffect, "Kubernetes has had no pod security policies since 1.25.", "psp")
+	return k
+}
+
+func operatorChartKeys() *keys {
+	k := operatorKeys()
+	k.carried(`nfd.enabled gpuCluster.deployCR devicePlugin|dcgmExporter|migManager.config.create=false
+		devicePlugin|dcgmExporter|migManager.config.data driver.upgradePolicy.gpuPodDeletion.force|deleteEmptyDir=false`)
+	k.add(Lost, noOperator, `operator.repository|image|version|imagePullPolicy|imagePullSecrets|env|priorityClassName|nodeSelector
+		operator.cleanupCRD|upgradeCRD|tolerations|affinity|logging|resources|defaultGPUMode clusterPolicy.deployCR=true`)
+	k.patched("nvidia-driver", "driver.upgradePolicy.gpuPodDeletion.timeoutSeconds=300")
+	k.add(Lost, "It is for DRA. gpuloom runs that with `nvidia.allocation: dra`, without ComputeDomains; patch nvidia-dra for the rest.", "draDriver")
+	k.add(Lost, "A driver for some nodes is a pool with its own nvidia.driver (docs/pools.md).",
+		"driver.nvidiaDriverCRD.enabled=false driver.nvidiaDriverCRD.deployDefaultCR=true driver.nvidiaDriverCRD.driverType=gpu driver.nvidiaDriverCRD.nodeSelector")
+	k.add(Lost, "The profile says whether this is OpenShift.", "platform.openshift=false")
+	k.add(Lost, "Apply these objects yourself, beside the stack.", "extraObjects")
+	k.add(Lost, ownNames, "nameOverride|fullnameOverride")
+	k.add(Lost, ownNFD, "nfd.nodefeaturerules=false global")
+	nfdKeys(k, "node-feature-discovery")
+	return k
+}
+
+func clusterPolicyKeys() *keys {
+	k := operatorKeys()
+	k.carried("driver.upgradePolicy.podDeletion.force|deleteEmptyDir=false")
+	k.patched("nvidia-driver", "driver.upgradePolicy.podDeletion.timeoutSeconds=300")
+	k.patched("every DaemonSet", "daemonsets.podSecurityContext")
+	k.add(Lost, "A driver for some nodes is a pool with its own nvidia.driver (docs/pools.md).", "driver.useNvidiaDriverCRD=false")
+	return k
+}
+
+// nfdKeys are for NFD's chart as a dependency. Its versions differ, so none of its keys counts as unknown.
+func nfdKeys(k *keys, block string) {
+	k.add(Lost, everyTaint, block+".worker.tolerations")
+	k.add(Lost, "nfd-master and nfd-gc tolerate the control-plane and GPU taints. For others, patch those Deployments.", block+".master|gc.tolerations")
+	k.add(Lost, ownNFD, block+" "+block+".master|gc|worker")
+}

@@ -1,0 +1,63 @@
+package importer
+
+import (
+	"fmt"
+	"strings"
+)
+
+// migLayouts only reports: which node has which layout is in node labels, which no file shows.
+func (o operator) migLayouts() {
+	block := o.values.field("migManager")
+	if !o.flag(block.field("enabled"), true) {
+		off(block, "The MIG manager is off.")
+		return
+	}
+	const cure = "Under the operator a node's label nvidia.com/mig.config chooses its layout. " +
+		"Make a pool for the nodes of each, with nvidia.mig.layout or devices (docs/sharing.md)."
+	block.verdict = &verdict{Lost, "The spec runs the MIG manager only where it has a layout. " +
+		"Once it does, set this with a patch for nvidia-mig-manager, or under images."}
+	config := block.field("config")
+	if config.field("name").value == "default-mig-parted-config" {
+		config.field("name").settled = true
+		return
+	}
+	entries := o.configEntries(config, "its MIG layouts are lost")
+	if entries == nil {
+		return
+	}
+	why := []string{cure}
+	if file := o.embedded(entries.field("config.yaml")); file != nil {
+		for _, layout := range file.field("mig-configs").children() {
+			if devices := migDevices(layout); devices != "" {
+				why = append(why, fmt.Sprintf("%s is `devices: [%s]`.", layout.key, devices))
+			}
+		}
+	}
+	o.note(entries, Lost, "%s", strings.Join(why, " "))
+}
+
+// migDevices writes a layout of mig-parted in the spec's terms. It is empty if there is no such form.
+func migDevices(layout *node) string {
+	var entries []string
+	for _, entry := range layout.items {
+		if !entry.field("device-filter").empty() {
+			return ""
+		}
+		gpus := "all"
+		if items := entry.field("devices").items; len(items) > 0 {
+			var indexes []string
+			for _, index := range items {
+				indexes = append(indexes, index.value)
+			}
+			gpus = "[" + strings.Join(indexes, ", ") + "]"
+		}
+		var profiles []string
+		for _, profile := range entry.field("mig-devices").children() {
+			profiles = append(profiles, profile.key+": "+profile.value)
+		}
+		if on, _ := parseBool(entry.field("mig-enabled").value); on && len(profiles) > 0 {
+			entries = append(entries, fmt.Sprintf("{gpus: %s, profiles: {%s}}", gpus, strings.Join(profiles, ", ")))
+		}
+	}
+	return strings.Join(entries, ", ")
+}

@@ -1,0 +1,146 @@
+package importer
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/plan"
+)
+
+const (
+	// configLabel chooses a node's config, so as poolLabel it keeps each node's settings.
+	configLabel = "nvidia.com/device-plugin.config"
+	mostConfigs = 16
+)
+
+// pluginConfigKeys are those of the device plugin's own file.
+var pluginConfigKeys = sync.OnceValue(func() *keys {
+	k := &keys{}
+	k.carried("version=v1 flags.migStrategy sharing.timeSlicing|mps.renameByDefault|failRequestsGreaterThanOne|resources")
+	k.patched("nvidia-device-plugin", `flags.mpsRoot|nvidiaDevRoot|gdrcopyEnabled|gdsEnabled|mofedEnabled|deviceDiscoveryStrategy imex
+		flags.failOnInitError=true flags.nvidiaDriverRoot=/ flags.plugin.deviceIDStrategy=uuid
+		flags.plugin.passDeviceSpecs|deviceListStrategy|cdiAnnotationPrefix|nvidiaCTKPath|containerDriverRoot|sharedDevicesAllocationPolicy`)
+	k.patched("nvidia-gfd", "flags.useNodeFeatureAPI flags.gfd.oneshot|noTimestamp|sleepInterval|outputFile|machineTypeFile")
+	k.add(NoEffect, "The plugin ignores it.", "resources")
+	return k
+})
+
+func (im *importer) carryMIGStrategy(from *node, strategy string) {
+	im.carry(from, func(s *spec.Stack) { s.NVIDIA.MIG = migBlock(strategy) })
+}
+
+func migBlock(strategy string) *spec.MIG {
+	if strategy == "none" {
+		return nil
+	}
+	return &spec.MIG{Strategy: strategy}
+}
+
+// pluginConfigs carries the default config to the top level, and each other one to a pool.
+// migSetBy names the key, if any, that overrides their MIG strategy.
+func (im *importer) pluginConfigs(entries, chosen *node, fallback, migSetBy string) {
+	name, found := im.text(chosen)
+	if found && entries.fields[name] == nil {
+		im.note(chosen, Lost, "No config has this name, so nodes without the label %s get no sharing. Correct it and import again.", configLabel)
+	} else if !found {
+		name = fallback
+	}
+	if entry := entries.fields[name]; entry != nil {
+		if config, ok := im.pluginConfig(entry, migSetBy); ok {
+			if config.MIG != nil {
+				im.carryMIGStrategy(entry, config.MIG.Strategy)
+			}
+			im.carry(entry, func(s *spec.Stack) { s.NVIDIA.Sharing = config.Sharing })
+		}
+	}
+	for i, entry := range entries.children() {
+		switch {
+		case entry.key == name:
+		case i >= mostConfigs:
+			im.note(entry, Lost, "Import makes pools of the first %d configs only; add this one by hand (docs/pools.md).", mostConfigs)
+		default:
+			im.configPool(entry, migSetBy)
+		}
+	}
+}
+
+func (im *importer) configPool(entry *node, migSetBy string) {
+	config, ok := im.pluginConfig(entry, migSetBy)
+	if !ok {
+		return
+	}
+	// A config stands alone, while a pool inherits.
+	ensure(&config.Sharing)
+	if migSetBy == "" && im.stack.NVIDIA.MIG != nil {
+		ensure(&config.MIG)
+	}
+	pool := spec.Pool{NVIDIA: &config}
+	pool.Name = strings.Trim(regexp.MustCompile(`[^a-z0-9]+`).ReplaceAllString(strings.ToLower(entry.key), "-"), "-")
+	if pool.Name != entry.key {
+		pool.Values = []string{entry.key}
+	}
+	im.carry(entry, func(s *spec.Stack) { s.PoolLabel, s.Pools = configLabel, append(s.Pools, pool) })
+}
+
+// pluginConfig reads one file of the plugin.
+func (im *importer) pluginConfig(entry *node, migSetBy string) (config spec.NVIDIA, ok bool) {
+	file := im.embedded(entry)
+	if file == nil {
+		return config, false
+	}
+	im.reportRepeats(file)
+	if strategy := file.at("flags.migStrategy"); migSetBy != "" && !strategy.empty() {
+		im.note(strategy, NoEffect, "%s overrides it.", migSetBy)
+	} else if text, found := im.text(strategy); found && text != "none" {
+		config.MIG = migBlock(text)
+	}
+	// The plugin prefers MPS if a file has both.
+	for _, strategy := range []string{"mps", "timeSlicing"} {
+		if block := file.field("sharing").field(strategy); config.Sharing == nil {
+			config.Sharing = im.sharing(block)
+		} else {
+			off(block, "MPS takes its place.")
+		}
+	}
+	im.reportRest(file, pluginConfigKeys())
+	return config, true
+}
+
+// sharing takes the replicas of whole GPUs, or else of the first resource: the spec has one number for all.
+func (im *importer) sharing(block *node) *spec.Sharing {
+	resources := block.field("resources")
+	var replicas *int
+	counts := map[*node]int{}
+	for _, resource := range resources.items {
+		count, found := im.integer(resource.field("replicas"))
+		if !found {
+			continue
+		}
+		counts[resource] = count
+		if name := resource.field("name").value; replicas == nil || name == plan.GPUResource || name == "gpu" {
+			replicas = &count
+		}
+	}
+	if replicas == nil {
+		block.verdict = &verdict{Lost, "No resource has a number of replicas, so the spec shares nothing; write nvidia.sharing."}
+		return nil
+	}
+	resourceKeys := &keys{}
+	resourceKeys.add(NoEffect, "The plugin ignores it; only renameByDefault renames, and every device is shared.", "rename devices=all")
+	resourceKeys.carried("replicas")
+	for _, resource := range resources.items {
+		resource.field("name").settled = true
+		if count, found := counts[resource]; found && count != *replicas {
+			im.note(resource, Lost, "The spec shares all of a node's GPUs and MIG devices alike, here %d ways. Use a pool for nodes that differ.", *replicas)
+		}
+		im.reportRest(resource, resourceKeys)
+	}
+	resources.settled = true
+	sharing := &spec.Sharing{Strategy: block.key, Replicas: replicas, Rename: im.flag(block.field("renameByDefault"), false)}
+	if fail, found := im.boolean(block.field("failRequestsGreaterThanOne")); found {
+		sharing.FailRequestsGreaterThanOne = &fail
+	}
+	return sharing
+}

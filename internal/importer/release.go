@@ -1,0 +1,240 @@
+package importer
+
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// release is what a delivery tool says of one chart.
+type release struct {
+	// chart is nil if the object does not name it.
+	chart *chart
+	from  *node
+	// layers are values, the weakest first, and sets go over them all.
+	layers []*node
+	sets   []assignment
+	// unread are references to values that did not come along.
+	unread []*node
+	// adopted counts the first layers, which are files that it does not name.
+	adopted int
+}
+
+func (r *release) add(layer *node) {
+	if layer != nil && layer.shape == mapping {
+		r.layers = append(r.layers, layer)
+	}
+}
+
+func (im *importer) unwrap(object *node) []*release {
+	s := object.field("spec")
+	switch kindOf(object) {
+	case "HelmRelease":
+		return im.helmRelease(object)
+	case "HelmChart":
+		return im.helmChart(object)
+	case "Application":
+		sources := s.field("sources").items
+		if len(sources) == 0 {
+			sources = []*node{s.field("source")}
+		}
+		var releases []*release
+		for _, source := range sources {
+			releases = append(releases, im.applicationSource(source)...)
+		}
+		return releases
+	}
+	r := &release{chart: clusterPolicy(), from: &node{origin: object.origin, key: object.key}}
+	if kindOf(object) == "GpuDevicePlugin" {
+		r.chart = intelResource()
+	}
+	r.add(s)
+	return []*release{r}
+}
+
+// named starts a release. It is nil, and reported, if the name is certainly another chart's.
+func (im *importer) named(from *node, name string, certain bool) *release {
+	if !im.spend(documentCost) {
+		return nil
+	}
+	c := chartAt(name)
+	if c == nil && certain && name != "" && !placeholder().MatchString(name) && (im.Chart == "" || len(im.releases) > 1) {
+		why := "Its chart is none of " + strings.Join(Charts(), ", ") + ". If it is a renamed one, add --chart."
+		switch path.Base(name) {
+		case "intel-device-plugins-operator":
+			why = "gpuloom runs Intel's GPU plugin without this operator. Keep it only for other Intel devices."
+		case "node-feature-discovery":
+			why = "Keep this NFD, with `nfd.mode: existing`; or remove it and write `nfd.mode: install`."
+		}
+		im.note(from, Lost, "%s", why)
+		return nil
+	}
+	return &release{chart: c, from: from}
+}
+
+func (im *importer) helmRelease(object *node) []*release {
+	s := object.field("spec")
+	name := s.at("chart.spec.chart").value
+	if source := im.byName[s.at("chartRef.kind").value+"/"+s.at("chartRef.name").value]; source != nil {
+		name = cmp.Or(source.at("spec.url").value, source.at("spec.chart").value)
+	}
+	// A path in a Git repository may be an umbrella chart, and a missing source is often named after its chart.
+	r := im.named(object, cmp.Or(name, s.at("chartRef.name").value), name != "" && s.at("chart.spec.sourceRef.kind").value != "GitRepository")
+	if r == nil {
+		return nil
+	}
+	for _, reference := range s.field("valuesFrom").items {
+		entry := &node{}
+		if entries := im.store(reference.field("kind").value, reference.field("name").value); entries != nil {
+			entry = entries.field(cmp.Or(reference.field("valuesKey").value, "values.yaml"))
+		}
+		switch target := reference.field("targetPath"); {
+		case entry.shape == absent && target.empty():
+			r.unread = append(r.unread, reference)
+		case entry.shape == absent:
+			im.note(reference, Lost, "It is not among the files, so its value was not read. Import again with it as one more file.")
+		case target.empty():
+			r.add(im.embedded(entry))
+		default:
+			r.sets = append(r.sets, assignment{target.value, entry})
+		}
+	}
+	r.add(im.embedded(s.field("values")))
+	for _, key := range []string{"chart.spec.valuesFiles", "chart.spec.valuesFile"} {
+		if files := s.at(key); !files.empty() {
+			im.note(files, Lost, "These files are inside the chart, and were not read. Import again with them first.")
+		}
+	}
+	if renderers := s.field("postRenderers"); !renderers.empty() {
+		im.note(renderers, Lost, "They change the chart's objects. Write those that still matter under patches, with gpuloom's names (docs/patches.md).")
+	}
+	return im.finish(r, s)
+}
+
+func (im *importer) applicationSource(source *node) []*release {
+	helm, name := source.field("helm"), source.field("chart").value
+	reference := cmp.Or(name, strings.Trim(source.field("path").value, "./"), source.field("repoURL").value)
+	if name == "" && helm.shape == absent && chartAt(reference) == nil {
+		return nil // It only lends its files to another source.
+	}
+	r := im.named(source, reference, name != "")
+	if r == nil {
+		return nil
+	}
+	for _, file := range helm.field("valueFiles").items {
+		if values := im.valuesFile(file.value); len(values) > 0 {
+			r.layers = append(r.layers, values...)
+		} else {
+			r.unread = append(r.unread, file)
+		}
+	}
+	inline := helm.field("values")
+	if object := helm.field("valuesObject"); object.shape == mapping {
+		if !inline.empty() {
+			im.note(inline, NoEffect, "Argo CD reads valuesObject in its place.")
+		}
+		inline = object
+	}
+	r.add(im.embedded(inline))
+	for _, parameter := range helm.field("parameters").items {
+		r.sets = append(r.sets, assignment{parameter.field("name").value, parameter.field("value")})
+	}
+	for _, parameter := range helm.field("fileParameters").items {
+		im.note(parameter, Lost, "Its file was not read; put the content in the values, and import again.")
+	}
+	return im.finish(r, source)
+}
+
+// valuesFile finds the documents of the file whose name ends most like the reference.
+func (im *importer) valuesFile(reference string) []*node {
+	if !im.spend(documentCost) {
+		return nil
+	}
+	var best []*node
+	most := 1
+	for _, values := range im.plain {
+		want, have := strings.Split(reference, "/"), strings.Split(filepath.ToSlash(values.file), "/")
+		slices.Reverse(want)
+		slices.Reverse(have)
+		shared := 0
+		for shared < min(len(want), len(have)) && want[shared] == have[shared] {
+			shared++
+		}
+		switch {
+		case shared > most:
+			best, most = []*node{values}, shared
+		case shared == most && (best == nil || best[0].file == values.file):
+			best = append(best, values)
+		}
+	}
+	return best
+}
+
+func (im *importer) helmChart(object *node) []*release {
+	s := object.field("spec")
+	r := im.named(object, s.field("chart").value, true)
+	if r == nil {
+		return nil
+	}
+	specs := []*node{s}
+	if config := im.byName["HelmChartConfig/"+object.at("metadata.name").value]; config != nil {
+		config.settled, specs = true, append(specs, config.field("spec"))
+	}
+	for _, s := range specs {
+		r.add(im.embedded(s.field("values")))
+		r.add(im.embedded(s.field("valuesContent")))
+		for _, reference := range s.field("valuesSecrets").items {
+			entries := im.store("Secret", reference.field("name").value)
+			if entries == nil {
+				r.unread = append(r.unread, reference)
+				continue
+			}
+			for _, key := range reference.field("keys").items {
+				r.add(im.embedded(entries.field(key.value)))
+			}
+		}
+	}
+	for _, value := range s.field("set").children() {
+		r.sets = append(r.sets, assignment{value.key, value})
+	}
+	return im.finish(r, s)
+}
+
+// finish looks inside the values of an umbrella chart, and reports what the wrapper repeats.
+func (im *importer) finish(r *release, wrapper *node) []*release {
+	for i, layer := range r.layers {
+		if layer.parent != nil && layer.parent.key == "" && chartAt(layer.key) != nil {
+			r.chart = cmp.Or(r.chart, chartAt(layer.key))
+			continue
+		}
+		for _, name := range Charts() {
+			if inner := layer.field(name); inner.shape == mapping && (r.chart == nil || r.chart.name == name) {
+				r.chart, r.layers[i] = chartAt(name), inner
+				im.reportAround(inner)
+			}
+		}
+	}
+	for _, layer := range r.layers {
+		parent, key := layer.parent, layer.key
+		im.reportRepeats(layer.detach())
+		layer.parent, layer.key = parent, key
+	}
+	im.reportRepeats(wrapper)
+	for i, s := range r.sets {
+		if r.chart != nil {
+			r.sets[i].path = strings.TrimPrefix(s.path, r.chart.name+".")
+		}
+	}
+	return []*release{r}
+}
+
+// reportAround notes the values of an umbrella chart that are for no GPU chart.
+func (im *importer) reportAround(values *node) {
+	for _, other := range values.parent.children() {
+		if other.open() && !slices.Contains(Charts(), other.key) {
+			im.note(other, Lost, "It is for the chart around the GPU chart. Keep it if you still need it.")
+		}
+	}
+}
