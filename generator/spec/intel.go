@@ -13,7 +13,7 @@ type Intel struct {
 
 // IntelSharing configures the sharing of Intel GPUs.
 type IntelSharing struct {
-	// Containers for each GPU. Default: 1.
+	// Containers for each GPU, up to 1000. Default: 1.
 	Replicas *int `json:"replicas,omitzero"`
 	// balanced spreads containers over a node's GPUs; packed fills one first.
 	// Default: none.

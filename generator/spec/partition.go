@@ -5,7 +5,7 @@ type Sharing struct {
 	// timeSlicing takes turns and isolates nothing; mps runs them together,
 	// each with an equal share of memory. Default: timeSlicing.
 	Strategy string `json:"strategy,omitzero" enum:"timeSlicing,mps"`
-	// Containers for each GPU, at least 2.
+	// Containers for each GPU, from 2 to 1000, or to 48 with mps.
 	Replicas *int `json:"replicas,omitzero"`
 	// Offer nvidia.com/gpu.shared in place of nvidia.com/gpu. Default: false.
 	Rename bool `json:"rename,omitzero"`

@@ -34,6 +34,35 @@ type ProfileOS struct {
 	VersionPattern string `json:"versionPattern,omitzero"`
 	// A version to show in error messages.
 	VersionExample string `json:"versionExample,omitzero"`
+	// How check and init tell the OS of a node that NFD has not labelled yet.
+	Images []OSImage `json:"images,omitzero"`
+	// What must be built into the OS for a vendor's GPUs to work.
+	Extensions []OSExtension `json:"extensions,omitzero"`
+}
+
+// OSImage says what a node's status.nodeInfo.osImage tells of its /etc/os-release.
+type OSImage struct {
+	// A regular expression for the whole of osImage.
+	Pattern string `json:"pattern"`
+	// The node's ID.
+	ID string `json:"id"`
+	// The node's VERSION_ID, in which ${1} is the pattern's first group.
+	VersionID string `json:"versionID,omitzero"`
+	// The node's OSTREE_VERSION, written as versionID is.
+	Build string `json:"build,omitzero"`
+}
+
+// OSExtension is a part of the OS that shows as a label or annotation of the node.
+type OSExtension struct {
+	// What to call it in messages.
+	Name string `json:"name"`
+	// Whose GPUs need it.
+	Vendor string `json:"vendor" enum:"nvidia,intel,amd"`
+	// A regular expression for the key of the label or annotation.
+	Key string `json:"key"`
+	// A regular expression for the values of VERSION_ID that need and show it.
+	// Default: all.
+	VersionIDs string `json:"versionIDs,omitzero"`
 }
 
 // ProfileNVIDIA holds the facts that NVIDIA's components ask for.
@@ -86,6 +115,8 @@ type DriverImage struct {
 	Builds string `json:"builds,omitzero"`
 	// A regular expression for the kernels that it has precompiled images for.
 	Kernels string `json:"kernels,omitzero"`
+	// The values of kubernetes.io/arch that it works on. Default: all.
+	Architectures []string `json:"architectures,omitzero"`
 	// What follows the version in the tags of the GDS and GDRCopy images, if
 	// there are any that work here.
 	GPUDirectTag string `json:"gpuDirectTag,omitzero"`

@@ -4,6 +4,8 @@ os:
   ids: [amzn]
   versionPattern: '2023(\.[0-9]+)*'
   versionExample: "2023"
+  images:
+  - {pattern: 'Amazon Linux ([0-9]+).*', id: amzn, versionID: '${1}'}
 runtimes: [containerd]
 nvidia:
   driverModes: [preinstalled]

@@ -5,6 +5,9 @@ os:
   ids: [rhcos, rhel]
   versionPattern: '[45]\.[0-9]+(\.[0-9]+)?'
   versionExample: "4.19"
+  images:
+  - {pattern: 'Red Hat Enterprise Linux CoreOS (4([0-9]{2})\.\S+).*', id: rhcos, versionID: '4.${2}', build: '${1}'}
+  - {pattern: 'Red Hat Enterprise Linux CoreOS (([0-9]{1,2}\.[0-9]+)\.\S+).*', id: rhel, versionID: '${2}', build: '${1}'}
 runtimes: [crio]
 securityContextConstraints: true
 ownNFD: true

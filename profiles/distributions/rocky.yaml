@@ -4,6 +4,8 @@ os:
   ids: [rocky]
   versionPattern: '[0-9]+(\.[0-9]+)?'
   versionExample: "9.7"
+  images:
+  - {pattern: 'Rocky Linux ([0-9.]+).*', id: rocky, versionID: '${1}'}
 runtimes: [containerd, crio, k3s, rke2]
 nvidia:
   driverModes: [container, preinstalled]

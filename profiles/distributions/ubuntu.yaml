@@ -4,6 +4,8 @@ os:
   ids: [ubuntu]
   versionPattern: '[0-9]{2}\.[0-9]{2}(\.[0-9]+)?'
   versionExample: "24.04"
+  images:
+  - {pattern: 'Ubuntu ([0-9]+\.[0-9]+).*', id: ubuntu, versionID: '${1}'}
 runtimes: [containerd, crio, k3s, rke2]
 nvidia:
   driverModes: [container, preinstalled]
