@@ -1,5 +1,107 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
 
-func doctorCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/gpuloom/gpuloom/internal/cluster"
+	"github.com/gpuloom/gpuloom/internal/doctor"
+	"github.com/gpuloom/gpuloom/internal/rendered"
+)
+
+func doctorCommands() []*cobra.Command { return []*cobra.Command{newDoctor()} }
+
+func newDoctor() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor [SPEC]",
+		Short: "Find out why a live cluster's GPUs cannot be used",
+		Long: `On each node, doctor follows admission, NFD, labels, driver, toolkit, plugin and
+resource, and reports the first broken link with its cure. Then it looks at
+pending GPU pods, rollouts and leftovers. It only reads.
+
+` + specHelp + ` If that does not exist, doctor examines the stack
+that it finds: gpuloom's, a Helm chart's or the GPU Operator's.`,
+		Example: `  # Why is the GPU missing?
+  gpuloom doctor
+
+  # Save the evidence for a bug report, without credentials.
+  gpuloom doctor --context prod --bundle evidence.json`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	format := addFormatFlag(cmd, "text", "json")
+	bundle := cmd.Flags().String("bundle", "", "also save the evidence to `FILE`, as JSON without credentials")
+	flags := cluster.AddFlags(cmd.Flags())
+	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("bundle") && (*bundle == "" || *bundle == "-") {
+			return wrongUsage("--bundle needs the name of a file, as standard output has the report")
+		}
+		wanted, err := doctorSpec(cmd, args)
+		if err != nil {
+			return err
+		}
+		if err := requireRoomForBundle(*bundle); err != nil {
+			return err
+		}
+		client, err := flags.Connect(cmd.Context())
+		if err != nil {
+			return err
+		}
+		diagnosis, err := doctor.Diagnose(cmd.Context(), client, wanted)
+		if err != nil {
+			return err
+		}
+		// A bundle that cannot be saved does not cost the user the report.
+		unsaved := saveBundle(cmd, diagnosis, *bundle)
+		return cmp.Or(unsaved, printReport(cmd, diagnosis.Report, doctor.Page, format))
+	})
+	return cmd
+}
+
+// doctorSpec is nil if no spec is named and the default one does not exist.
+func doctorSpec(cmd *cobra.Command, args []string) (*rendered.Stack, error) {
+	if _, err := os.Stat(defaultSpec); len(args) == 0 && errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	manifests, err := renderSpec(cmd, args)
+	if err != nil {
+		return nil, err
+	}
+	return rendered.Read(manifests.YAML())
+}
+
+// requireRoomForBundle keeps a slip such as "--bundle gpuloom.yaml" from losing that file.
+func requireRoomForBundle(name string) error {
+	if info, err := os.Stat(name); err != nil || info.Size() == 0 {
+		return nil
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if start, _ := io.ReadAll(io.LimitReader(file, int64(len(doctor.BundleStart)))); string(start) != doctor.BundleStart {
+		return fmt.Errorf("%s exists and is not a bundle; give --bundle another name", name)
+	}
+	return nil
+}
+
+func saveBundle(cmd *cobra.Command, diagnosis *doctor.Diagnosis, name string) error {
+	if name == "" {
+		return nil
+	}
+	data, err := diagnosis.Bundle()
+	if err == nil {
+		err = os.WriteFile(name, data, 0o600)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot save the bundle: %w", err)
+	}
+	cmd.PrintErrf("saved %s; read it before you share it\n", name)
+	return nil
+}

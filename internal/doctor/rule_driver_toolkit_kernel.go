@@ -1,0 +1,20 @@
+package doctor
+
+import (
+	"cmp"
+
+	"github.com/gpuloom/gpuloom/internal/finding"
+	"github.com/gpuloom/gpuloom/internal/names"
+)
+
+// driverToolkitKernel is an OpenShift node whose kernel is not that of the Driver Toolkit image.
+var driverToolkitKernel = rule{id: "driver-toolkit-kernel", link: func(c *chain) *finding.Finding {
+	const phrase = "lacks the node's kernel"
+	t := c.troubleOf(driver)
+	if !t.says(phrase) {
+		return nil
+	}
+	return report(finding.Error,
+		"Let the node finish its upgrade, or give build "+cmp.Or(c.node.Labels[names.OSBuild], "OSTREE_VERSION")+" its image in nvidia.driver.toolkitImages.",
+		"%s", t.describe(phrase))
+}}

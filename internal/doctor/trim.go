@@ -1,0 +1,77 @@
+package doctor
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Objects are cut down as they are read, to fields that are named here. What
+// was never kept takes no memory, and cannot reach a bundle.
+
+func trimMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
+	meta.ManagedFields = nil
+	maps.DeleteFunc(meta.Annotations, func(key, _ string) bool {
+		domain, _, _ := strings.Cut(key, "/")
+		return isSecretName(key) || !slices.Contains([]string{"nvidia.com", "nfd.node.kubernetes.io", "gpuloom.dev"}, domain)
+	})
+	return meta
+}
+
+// trimPod keeps little, as the pod's template has the rest.
+func trimPod(spec corev1.PodSpec) corev1.PodSpec {
+	trim := func(containers []corev1.Container) (kept []corev1.Container) {
+		for _, c := range containers {
+			kept = append(kept, corev1.Container{Name: c.Name, Image: c.Image})
+		}
+		return kept
+	}
+	return corev1.PodSpec{
+		NodeName: spec.NodeName, ImagePullSecrets: spec.ImagePullSecrets,
+		InitContainers: trim(spec.InitContainers), Containers: trim(spec.Containers),
+	}
+}
+
+func trimTemplate(spec corev1.PodSpec) corev1.PodSpec {
+	kept := corev1.PodSpec{
+		NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations,
+		RuntimeClassName: spec.RuntimeClassName, ServiceAccountName: spec.ServiceAccountName, ImagePullSecrets: spec.ImagePullSecrets,
+		HostNetwork: spec.HostNetwork, HostPID: spec.HostPID,
+		InitContainers: trimContainers(spec.InitContainers), Containers: trimContainers(spec.Containers),
+	}
+	for _, v := range spec.Volumes {
+		kept.Volumes = append(kept.Volumes, corev1.Volume{Name: v.Name, VolumeSource: corev1.VolumeSource{HostPath: v.HostPath, EmptyDir: v.EmptyDir}})
+	}
+	return kept
+}
+
+// trimContainers leaves out commands and arguments, in which a credential can take any form.
+func trimContainers(containers []corev1.Container) (kept []corev1.Container) {
+	for _, c := range containers {
+		var env []corev1.EnvVar
+		for _, variable := range c.Env {
+			if variable.Value != "" && !isSetting(variable) {
+				variable.Value = redacted
+			}
+			env = append(env, variable)
+		}
+		kept = append(kept, corev1.Container{
+			Name: c.Name, Image: c.Image, Env: env, Resources: c.Resources, VolumeMounts: c.VolumeMounts, SecurityContext: c.SecurityContext,
+		})
+	}
+	return kept
+}
+
+// isSetting reports whether a variable is one that GPU software is known to read, and that a bug report needs.
+func isSetting(variable corev1.EnvVar) bool {
+	if variable.Value == "true" || variable.Value == "false" {
+		return true
+	}
+	family, _, _ := strings.Cut(variable.Name, "_")
+	return !isSecretName(variable.Name) && slices.Contains([]string{
+		"NVIDIA", "DRIVER", "KERNEL", "DEVICE", "MIG", "MPS", "CDI", "RUNTIME", "CONTAINERD", "CRIO", "DRAIN", "HOST", "WAIT", "PLUGIN",
+	}, family)
+}
