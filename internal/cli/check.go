@@ -1,5 +1,85 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"slices"
 
-func checkCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/gpuloom/gpuloom/internal/check"
+)
+
+func checkCommands() []*cobra.Command { return []*cobra.Command{newCheck(), newInit()} }
+
+func newCheck() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check [SPEC]",
+		Short: "Say what each node will get, and what will go wrong, before you apply",
+		Long: `Say which pods each node will get, and what will go wrong. It changes nothing,
+and exits 1 if it finds an error. With neither --nodes nor --cluster it checks
+only the spec and the workloads.
+
+` + specHelp,
+		Example: `  gpuloom check --cluster
+
+  # With no access to the cluster, and with your own manifests.
+  kubectl get nodes -o yaml > nodes.yaml
+  gpuloom check --nodes nodes.yaml --workloads apps/`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	source, format := addNodeSource(cmd), addFormatFlag(cmd, "text", "json")
+	workloads := cmd.Flags().StringArray("workloads", nil, "also check the pods in `PATH`: a file, a directory or -")
+	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
+		if err := source.validate(cmd); err != nil {
+			return err
+		}
+		if len(slices.DeleteFunc(slices.Concat(args, *workloads, []string{source.file}), func(path string) bool { return path != "-" })) > 1 {
+			return wrongUsage("only one of SPEC, --nodes and --workloads can be standard input")
+		}
+		in, err := gatherForCheck(cmd, args, source, *workloads)
+		if err != nil {
+			return err
+		}
+		report, err := check.Run(in)
+		if err != nil {
+			return err
+		}
+		if source.file == "" && !source.live {
+			cmd.PrintErrln("The spec is valid. Pass --nodes or --cluster to check it against nodes.")
+		}
+		return printReport(cmd, report, check.Page, format)
+	})
+	return cmd
+}
+
+func gatherForCheck(cmd *cobra.Command, args []string, source *nodeSource, workloads []string) (in check.Input, err error) {
+	file, err := readSpec(cmd, args)
+	if err != nil {
+		return in, err
+	}
+	if in.Stack, err = check.Load(file.name, file.data); err != nil {
+		return in, err
+	}
+	for _, warning := range in.Report.Warnings() {
+		cmd.PrintErrln("warning:", warning)
+	}
+	for _, path := range workloads {
+		pods, err := readWorkloadPods(cmd, path)
+		if err != nil {
+			return in, err
+		}
+		in.Pods = append(in.Pods, pods...)
+	}
+	if !source.live {
+		in.Nodes, err = source.readFile(cmd)
+		return in, err
+	}
+	client, err := source.cluster.Connect(cmd.Context())
+	if err != nil {
+		return in, err
+	}
+	in.Nodes, in.Live, err = check.ReadCluster(cmd.Context(), client, in.Stack)
+	if err == nil && len(in.Nodes) == 0 && len(in.Live.Forbidden) == 0 {
+		cmd.PrintErrln("warning: the cluster has no nodes to check")
+	}
+	return in, err
+}

@@ -1,0 +1,11 @@
+package check
+
+import "github.com/gpuloom/gpuloom/internal/finding"
+
+var nodeLeftOut = rule{id: "node-left-out", gpu: func(_ *forecast, g *gpu) *finding.Finding {
+	choice := g.noPlugin.first(byChoice)
+	if choice == nil || g.OwnPlugin(g.vendor) != "" {
+		return nil
+	}
+	return found(finding.Info, "nothing, if that is meant; otherwise change the label or the spec", "the node's %s GPU gets no plugin: %s", g.vendor, choice.text)
+}}

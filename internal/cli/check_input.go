@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/internal/check"
+	"github.com/gpuloom/gpuloom/internal/cluster"
+	"github.com/gpuloom/gpuloom/internal/nodes"
+)
+
+// nodeSource is where check and init get their nodes.
+type nodeSource struct {
+	file         string
+	live         bool
+	cluster      *cluster.Flags
+	clusterFlags *pflag.FlagSet
+}
+
+func addNodeSource(cmd *cobra.Command) *nodeSource {
+	s := &nodeSource{clusterFlags: pflag.NewFlagSet("", pflag.ContinueOnError)}
+	cmd.Flags().StringVar(&s.file, "nodes", "", "a `FILE` from 'kubectl get nodes -o yaml', or -")
+	cmd.Flags().BoolVar(&s.live, "cluster", false, "read the kubeconfig's cluster")
+	s.cluster = cluster.AddFlags(s.clusterFlags)
+	cmd.Flags().AddFlagSet(s.clusterFlags)
+	return s
+}
+
+func (s *nodeSource) validate(cmd *cobra.Command) (err error) {
+	switch {
+	case cmd.Flags().Changed("nodes") && s.file == "":
+		return wrongUsage("--nodes is empty; name a file, or - for standard input")
+	case s.file != "" && s.live:
+		return wrongUsage("--nodes and --cluster both give the nodes; pass one")
+	}
+	s.clusterFlags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && !s.live {
+			err = wrongUsage("--%s has no effect without --cluster; add that", flag.Name)
+		}
+	})
+	return err
+}
+
+// readFile returns no nodes if no file was named.
+func (s *nodeSource) readFile(cmd *cobra.Command) ([]*corev1.Node, error) {
+	switch s.file {
+	case "":
+		return nil, nil
+	case "-":
+		return nodes.Read("stdin", cmd.InOrStdin())
+	}
+	file, err := os.Open(s.file)
+	if err != nil {
+		return nil, fmt.Errorf("%w; make a listing with `kubectl get nodes -o yaml`", err)
+	}
+	defer file.Close()
+	return nodes.Read(s.file, file)
+}
+
+// readWorkloadPods reads a file, standard input, or the manifests anywhere below a directory.
+func readWorkloadPods(cmd *cobra.Command, path string) ([]check.Pod, error) {
+	var pods []check.Pod
+	readFile := func(name string) error {
+		file, err := os.Open(name)
+		if err != nil {
+			return fmt.Errorf("%w; give --workloads a manifest, or a directory of them", err)
+		}
+		defer file.Close()
+		more, err := check.ReadPods(name, file)
+		pods = append(pods, more...)
+		return err
+	}
+	info, err := os.Stat(path)
+	switch {
+	case path == "-":
+		pods, err = check.ReadPods("stdin", cmd.InOrStdin())
+	case err != nil || !info.IsDir():
+		err = readFile(path)
+	default:
+		err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil:
+				return err
+			case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
+				return fs.SkipDir
+			case entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+				return nil
+			}
+			return readFile(filepath.Join(path, name))
+		})
+	}
+	if err == nil && len(pods) == 0 {
+		err = fmt.Errorf("%s: holds no pod or pod template; give --workloads manifests such as Jobs or Deployments", path)
+	}
+	return pods, err
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gpuloom/gpuloom/internal/catalog"
+	"github.com/gpuloom/gpuloom/internal/check"
+	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/finding"
+	"github.com/gpuloom/gpuloom/internal/initspec"
+	"github.com/gpuloom/gpuloom/internal/nodes"
+)
+
+func newInit() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Print a first spec, for your nodes or for a profile",
+		Long: `Print a short, commented spec. From nodes it works out the profile, runtime,
+vendors and pools, and checks the result against them.`,
+		Example: `  gpuloom init --cluster > gpuloom.yaml
+  kubectl get nodes -o yaml | gpuloom init --nodes -
+  gpuloom init --profile talos --vendor nvidia`,
+		Args: cobra.NoArgs,
+	}
+	source, known := addNodeSource(cmd), []string{nodes.NVIDIA, nodes.Intel, nodes.AMD}
+	profile := cmd.Flags().String("profile", "", "a profile's `NAME`, in place of nodes")
+	written := cmd.Flags().StringSlice("vendor", nil, "each GPU `VENDOR`: nvidia, intel or amd")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("vendor", cobra.FixedCompletions(known, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return catalog.Profiles.Names(), cobra.ShellCompDirectiveNoFileComp
+	}))
+	cmd.RunE = action(func(cmd *cobra.Command, _ []string) error {
+		if err := source.validate(cmd); err != nil {
+			return err
+		}
+		var vendors []string
+		for _, word := range *written {
+			if vendor, valid := decode.Choose(word, known); !valid {
+				return wrongUsage("no vendor %q; write nvidia, intel or amd", word)
+			} else if !slices.Contains(vendors, vendor) {
+				vendors = append(vendors, vendor)
+			}
+		}
+		switch hasNodes := source.file != "" || source.live; {
+		case hasNodes && *profile == "":
+			return initFromNodes(cmd, source, vendors)
+		case hasNodes || *profile == "" || vendors == nil:
+			return wrongUsage("pass one of --nodes FILE, --cluster, or --profile NAME with --vendor VENDOR")
+		}
+		text, err := initspec.ForProfile(*profile, vendors)
+		if err != nil {
+			return usageError{err}
+		}
+		return printResult(cmd, text)
+	})
+	return cmd
+}
+
+func initFromNodes(cmd *cobra.Command, source *nodeSource, vendors []string) error {
+	facts, err := gatherForInit(cmd, source)
+	if err != nil {
+		return err
+	}
+	text, err := initspec.ForNodes(facts, vendors)
+	if err != nil {
+		return err
+	}
+	// It is printed even if it fails below, as it is still the best start.
+	if err := printResult(cmd, text); err != nil {
+		return err
+	}
+	stack, err := check.Load(defaultSpec, []byte(text))
+	if err != nil {
+		return fmt.Errorf("no one spec fits all these nodes; correct this one by hand:\n%w", err)
+	}
+	report, err := check.Run(check.Input{Stack: stack, Nodes: facts.Nodes})
+	if err != nil || !report.Failed() {
+		return err
+	}
+	remaining := finding.Report{Findings: slices.DeleteFunc(report.Findings, func(f finding.Finding) bool { return f.Severity != finding.Error })}
+	cmd.PrintErr(remaining.Text(check.Page, false))
+	return errors.New("the spec is printed, but will not pass `gpuloom check` until these are cured")
+}
+
+func gatherForInit(cmd *cobra.Command, source *nodeSource) (initspec.Facts, error) {
+	if !source.live {
+		listed, err := source.readFile(cmd)
+		return initspec.Facts{Nodes: listed}, err
+	}
+	client, err := source.cluster.Connect(cmd.Context())
+	if err != nil {
+		return initspec.Facts{}, err
+	}
+	return initspec.ReadCluster(cmd.Context(), client, func(err error) { cmd.PrintErrln("warning:", err) })
+}
