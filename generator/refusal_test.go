@@ -195,6 +195,7 @@ func TestRefusedProfiles(t *testing.T) {
 		own("{name: a, extends: a}"):                         at + "extends: a leads back to a, in a cycle",
 		own("{name: a, extends: ubunto}"):                    at + `extends: found "ubunto"; did you mean "ubuntu"?`,
 		own("{name: talos}, {name: a}"):                      at + "name: there is a profile talos already",
+		own(`{name: a, os: {images: [{pattern: "("}]}}`):     at + "os.images[0].pattern: error parsing regexp",
 		own("{name: a, runtimes: []}"):                       at + "runtimes: the list is empty",
 		own("{name: a, runtimes: [docker]}"):                 at + `runtimes[0]: found "docker"`,
 		own(`{name: a, os: {versionPattern: "a)(b"}}`):       at + "os.versionPattern: error parsing regexp",
@@ -202,6 +203,34 @@ func TestRefusedProfiles(t *testing.T) {
 		own("{name: a, nvidia: {smiPaths: [/a/../b]}}"):      at + `nvidia.smiPaths[0]: "/a/../b" is not a plain absolute path`,
 		own("{name: a, nvidia: {driverModes: [container]}}"): at + "nvidia.driverImages: the list is empty",
 		own(`{name: a, nvidia: {driverImages: [{tag: a, id: x, major: "9", osVersions: a}, {tag: b, id: x, versionID: "9.1", osVersions: b}]}}`): at + "nvidia.driverImages[1]: a serves some of the same nodes",
-		own(`{name: a, extends: rhel, nvidia: {driverImages: [{tag: ol9, id: ol, major: "9", osVersions: a}]}}`):                                 "spec.nvidia.driver.version: release 2026-12 has no driver for ol9",
+		own(`{name: a, extends: rhel, os: {ids: [ol]}, nvidia: {driverImages: [{tag: ol9, id: ol, major: "9", osVersions: a}]}}`):                "spec.nvidia.driver.version: release 2026-12 has no driver for ol9",
 	})
+}
+
+func TestHabitsFromOtherToolsGetTheirCure(t *testing.T) {
+	assertRefusals(t, map[string]string{
+		"profile: k3s, nvidia: {}":                                                                         "spec.profile: k3s is a runtime",
+		"profile: rhel, nvidia: {driver: {enabled: false}}":                                                "spec.nvidia.driver.enabled: unknown field; for a host that has its own driver",
+		"profile: rhel, nvidia: {}, pools: [{name: a, nodeSelector: {}}]":                                  "spec.pools[0].nodeSelector: unknown field; name one label as spec.poolLabel",
+		"profile: rhel, nvidia: {driver: {version: 535.1.2}, mig: {strategy: single, layout: all-1g.5gb}}": "spec.nvidia.mig.layout: driver 535.1.2 cannot list",
+		"profile: a, nvidia: {}, profiles: [{name: a, extends: ubuntu, os: {ids: [pop]}}]":                 "spec.profile: its driver image ubuntu22.04 is for the OS ubuntu",
+	})
+}
+
+func TestWarnings(t *testing.T) {
+	for body, want := range map[string]string{
+		"profile: rhel, nvidia: {}, pools: [{name: a}]":                                                   "the pool sets nothing",
+		"profile: rhel, nvidia: {}, pools: [{name: a, runtime: k3s}]":                                     "k3s makes the RuntimeClass nvidia",
+		"profile: rhel, nvidia: {driver: {mode: preinstalled}}, pools: [{name: a, nvidia: {driver: {}}}]": "its nodes get a driver container",
+		"profile: rhel, nvidia: {sharing: {strategy: mps, replicas: 2}, mig: {strategy: single}}":         "MPS fails on a node where MIG is on",
+		`profile: rhel, nvidia: {driver: {build: {proxy: {http: "http://u:secret@p"}}}}`:                  "the login in this URL will be in the rendered pods",
+		"profile: rhel, nvidia: {toolkit: {mode: preinstalled}}":                                          "the host's toolkit must be set to find the driver",
+		"profile: talos, nfd: {mode: none}, intel: {}":                                                    "nothing in profile talos labels these GPU nodes",
+	} {
+		if warnings := Render(t, body).Warnings; assert.Len(t, warnings, 1, body) {
+			assert.ErrorContains(t, warnings[0], want)
+			assert.NotContains(t, warnings[0].Error(), "secret@")
+		}
+	}
+	EachExample(t, func(t *testing.T, _ string, stack *Stack) { assert.Empty(t, stack.Warnings) })
 }

@@ -96,5 +96,6 @@ func missingVolumes(pod *corev1.PodSpec) []string {
 			}
 		}
 	}
-	return missing
+	slices.Sort(missing)
+	return slices.Compact(missing)
 }

@@ -72,7 +72,7 @@ spec:
         - wait-for-plugin
         env:
         - name: PLUGIN_SOCKET
-          value: "/var/lib/kubelet/device-plugins/amd\\.com_[^/]+"
+          value: "/var/lib/kubelet/device-plugins/amd\\.com_(gpu|[a-z]px_nps[0-9]+)"
         - name: WAIT_SECONDS
           value: "600"
         resources:
@@ -103,7 +103,7 @@ spec:
         - idle
         env:
         - name: PLUGIN_SOCKET
-          value: "/var/lib/kubelet/device-plugins/amd\\.com_[^/]+"
+          value: "/var/lib/kubelet/device-plugins/amd\\.com_(gpu|[a-z]px_nps[0-9]+)"
         - name: CHECK_SECONDS
           value: "25"
         resources:

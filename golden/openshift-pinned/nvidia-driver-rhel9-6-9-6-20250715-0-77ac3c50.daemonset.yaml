@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-driver-rhel9-6-9-6-20250715-0-77ac3c50
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-084b56bf0342b8a6
+        gpuloom.dev/config-checksum: sha256-3bfa70854071a141
         openshift.io/required-scc: privileged
     spec:
       volumes:
@@ -52,6 +52,10 @@ spec:
             path: start-driver-manager.sh
           - key: start-driver.sh
             path: start-driver.sh
+          - key: start-sidecar.sh
+            path: start-sidecar.sh
+          - key: wait-for-mofed.sh
+            path: wait-for-mofed.sh
           - key: wait.sh
             path: wait.sh
       - name: run-nvidia

@@ -269,6 +269,22 @@ data:
 
     prepare_packages
     exec "$@"
+  start-sidecar.sh: |
+    #!/bin/sh
+    # Runs a command that builds a module against the driver beside it.
+    . /gpuloom/wait.sh
+    . /gpuloom/packages.sh
+
+    driver_is_mounted() {
+      [ -f /run/nvidia/validations/.driver-ctr-ready ] && [ -d /run/nvidia/driver/usr/src ] && return
+      cause='the nvidia-driver container is not ready; see its log'
+      return 1
+    }
+
+    wait_for 'the driver' driver_is_mounted
+    set -e
+    prepare_packages
+    exec "$@"
   start-toolkit.sh: |
     #!/bin/sh
     set -eu
@@ -365,6 +381,24 @@ data:
     . /gpuloom/driver.sh
 
     wait_for 'the driver' driver_answers
+  wait-for-mofed.sh: |
+    #!/bin/sh
+    # The driver manager would wait for the same without limit, and without saying why.
+    . /gpuloom/wait.sh
+
+    mofed_is_ready() {
+      grep -qsx 0x15b3 /host/sys/bus/pci/devices/*/vendor || return 0 # No Mellanox card, so no RDMA here.
+      if [ "$USE_HOST_MOFED" = true ]; then
+        [ -d /host/sys/module/mlx5_core ] && [ -d /host/usr/src/ofa_kernel ] && return
+        cause='the host lacks the module mlx5_core, or its sources in /usr/src/ofa_kernel'
+      else
+        [ -f /host/run/mellanox/drivers/.driver-ready ] && return
+        cause="no MOFED container of NVIDIA's Network Operator is ready here; if the host has MOFED, set nvidia.driver.hostMOFED"
+      fi
+      return 1
+    }
+
+    wait_for MOFED mofed_is_ready
   wait-for-pull-secret.sh: |
     #!/bin/sh
     # OpenShift gives a new account its secret for the internal registry a moment

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-driver-rhcos4-18-ba63f43a
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-c5fc42e4bee57ce0
+        gpuloom.dev/config-checksum: sha256-a588593ba3473f2b
         openshift.io/required-scc: privileged
     spec:
       volumes:
@@ -52,6 +52,10 @@ spec:
             path: start-driver-manager.sh
           - key: start-driver.sh
             path: start-driver.sh
+          - key: start-sidecar.sh
+            path: start-sidecar.sh
+          - key: wait-for-mofed.sh
+            path: wait-for-mofed.sh
           - key: wait-for-pull-secret.sh
             path: wait-for-pull-secret.sh
           - key: wait.sh

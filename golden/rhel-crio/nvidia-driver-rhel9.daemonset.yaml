@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-driver-rhel9
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-722f8d4e6e4b99d1
+        gpuloom.dev/config-checksum: sha256-26694e850fa2ab73
     spec:
       volumes:
       - name: shell
@@ -49,6 +49,10 @@ spec:
             path: start-driver-manager.sh
           - key: start-driver.sh
             path: start-driver.sh
+          - key: start-sidecar.sh
+            path: start-sidecar.sh
+          - key: wait-for-mofed.sh
+            path: wait-for-mofed.sh
           - key: wait.sh
             path: wait.sh
       - name: run-nvidia

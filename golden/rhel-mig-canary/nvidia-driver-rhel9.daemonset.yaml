@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-driver-rhel9
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-ffd9c7bfa3e5223c
+        gpuloom.dev/config-checksum: sha256-d81be9211d7f6633
     spec:
       volumes:
       - name: shell
@@ -49,6 +49,10 @@ spec:
             path: start-driver-manager.sh
           - key: start-driver.sh
             path: start-driver.sh
+          - key: start-sidecar.sh
+            path: start-sidecar.sh
+          - key: wait-for-mofed.sh
+            path: wait-for-mofed.sh
           - key: wait.sh
             path: wait.sh
       - name: run-nvidia

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -61,11 +62,6 @@ func keysOf(fields []Field) []string {
 	return keys
 }
 
-// absences are the cures for fields that people expect, by their last two keys.
-var absences = map[string]string{
-	"amd.sharing": "AMD's plugin cannot share a GPU; partition it on the host, and write `resourceNaming: mixed`",
-}
-
 func (r *Report) unknown(key *yaml.Node, field string, fields []Field) {
 	keys := keysOf(fields)
 	cure := problem.Suggest(key.Value, keys)
@@ -75,10 +71,7 @@ func (r *Report) unknown(key *yaml.Node, field string, fields []Field) {
 	} else if homes := homesOf(key.Value, fields); len(homes) == 1 {
 		cure = fmt.Sprintf("indent it under %s", child(field, homes[0]))
 	}
-	if absent, explained := absences[field[strings.LastIndex(field, ".")+1:]+"."+key.Value]; explained {
-		cure = absent
-	}
-	r.refuseAt(key.Line, child(field, key.Value), "unknown field; %s", cure)
+	r.refuseAt(key.Line, child(field, key.Value), "unknown field; %s", cmp.Or(absence(field, key.Value), cure))
 }
 
 // homesOf lists the fields that would accept key one level further in.

@@ -27,6 +27,12 @@ type DriverTarget struct {
 
 func (p poolPlanner) driverTargets(s spec.Driver) []DriverTarget {
 	images := p.driverImages(s.Version != "")
+	for _, image := range images {
+		if ids := p.Profile.OS.IDs; len(ids) > 0 && !slices.Contains(ids, image.ID) {
+			p.Errorf(p.at("profile"), "its driver image %s is for the OS %s, which is not among its os.ids; "+
+				"give it nvidia.driverImages of its own, or set nvidia.driver.mode to preinstalled", image.Tag, image.ID)
+		}
+	}
 	if s.Kernels != nil {
 		return p.precompiledTargets(s.Kernels, images)
 	}

@@ -66,6 +66,9 @@ func (p poolPlanner) nvidia(s *spec.NVIDIA) *NVIDIA {
 		EvictUnmanaged: valueOr(update.EvictUnmanaged, false),
 	}
 	n.MIG = p.mig(valueOr(s.MIG, spec.MIG{}))
+	if n.MIG.Layout != "" && n.MIG.Devices == nil && n.Driver != nil && matches(`([1-4][0-9]|5[0-3])[0-9](\..*)?`, n.Driver.Version) {
+		p.Errorf(p.at("nvidia.mig.layout"), "driver %s cannot list the profiles that stock layouts are made from; describe the layout under devices", n.Driver.Version)
+	}
 	n.Sharing = p.sharing(valueOr(s.Sharing, spec.Sharing{}), n.MIG)
 	if n.DRA = s.Allocation == "dra"; n.DRA {
 		p.checkDRA(n)

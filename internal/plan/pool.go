@@ -87,7 +87,9 @@ func (p planner) pool(s spec.Pool, from origin) *Pool {
 
 func (p poolPlanner) host(profileName, runtimeName string) {
 	profile, exists := p.known.profile(profileName)
-	if !exists {
+	if _, isRuntime := decode.Choose(profileName, catalog.Runtimes.Names()); !exists && isRuntime {
+		p.Errorf(p.at("profile"), "%s is a runtime; write it as runtime, and the nodes' OS here", profileName)
+	} else if !exists {
 		p.Errorf(p.at("profile"), "%s; %s", found(profileName), problem.Suggest(profileName, p.known.profileNames()))
 	}
 	if profile == nil {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
@@ -26,12 +27,29 @@ func (p planner) pools(s *spec.Stack) {
 			from := origin{p.Plan.Report, decode.Entry("spec.pools", i)}
 			pool := p.pool(from.inherit(top, written), from)
 			p.Pools = append(p.Pools, pool)
+			p.warnOfSurprises(pool, written)
 			if pool.Profile.SecurityContextConstraints != p.UsesSCC() && pool.Profile.Name != "" && p.Pools[0].Profile.Name != "" {
 				p.Errorf(from.at("profile"), "a cluster is OpenShift or it is not; choose a profile that agrees with %s", p.Pools[0].Profile.Name)
 			}
 		}
 	}
 	p.checkUpdates()
+}
+
+func (p planner) warnOfSurprises(pool *Pool, written spec.Pool) {
+	top := p.Pools[0]
+	if reflect.DeepEqual(written, spec.Pool{Name: written.Name, Values: written.Values}) {
+		p.Warnf(pool.path, "the pool sets nothing, so its nodes get the top level")
+	}
+	if pool.Runtime.OwnsRuntimeClass && !top.Runtime.OwnsRuntimeClass {
+		p.Warnf(pool.at("runtime"), "%s makes the RuntimeClass nvidia for the whole cluster, so none is rendered", pool.Runtime.Name)
+	}
+	if pool.NVIDIA == nil || top.NVIDIA == nil || pool.Sets("profile") {
+		return
+	}
+	if field := pool.at("nvidia.driver.mode"); pool.NVIDIA.Driver != nil && top.NVIDIA.Driver == nil && !p.Wrote(field) {
+		p.Warnf(field, "the pool's driver replaces the top level's whole, so its nodes get a driver container; write the mode to confirm")
+	}
 }
 
 // checkMembership defaults each pool's values, and refuses pools that could

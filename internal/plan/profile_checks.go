@@ -22,6 +22,13 @@ func (p planner) checkProfile(field string, profile *spec.Profile) bool {
 		p.labelValue(decode.Entry(field+".os.ids", i), id)
 	}
 	p.pattern(field+".os.versionPattern", profile.OS.VersionPattern)
+	for i, image := range profile.OS.Images {
+		p.pattern(decode.Entry(field+".os.images", i)+".pattern", image.Pattern)
+	}
+	for i, extension := range profile.OS.Extensions {
+		p.pattern(decode.Entry(field+".os.extensions", i)+".key", extension.Key)
+		p.pattern(decode.Entry(field+".os.extensions", i)+".versionIDs", extension.VersionIDs)
+	}
 	atLeastOne("runtimes", len(profile.Runtimes))
 	for i, name := range profile.Runtimes {
 		if _, exists := decode.Choose(name, catalog.Runtimes.Names()); !exists {

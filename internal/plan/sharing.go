@@ -62,6 +62,8 @@ func (p poolPlanner) sharing(s spec.Sharing, mig MIG) *Sharing {
 	}
 	if mps && (mig.Strategy == "mixed" || mig.Partitions()) {
 		p.Errorf(p.at("nvidia.sharing.strategy"), "MPS does not work with MIG; write `timeSlicing`, or `mig: {}`")
+	} else if mps && mig.Strategy == "single" && mig.Layout == "" {
+		p.Warnf(p.at("nvidia.sharing.strategy"), "MPS fails on a node where MIG is on; if it is on none, remove mig")
 	}
 	return sharing
 }

@@ -50,7 +50,7 @@ func (p planner) objectName(field, name string) string {
 }
 
 const (
-	repositoryPattern = `([a-zA-Z0-9][a-zA-Z0-9.-]*(:[0-9]+)?/)?[a-z0-9]+([._/-]+[a-z0-9]+)*`
+	repositoryPattern = `([a-zA-Z0-9][a-zA-Z0-9.-]*(:[0-9]+)?/)?[a-z0-9]+(([._/]|__|-+)[a-z0-9]+)*`
 	tagPattern        = `\w[\w.-]*`
 	digestPattern     = `sha256:[0-9a-f]{64}`
 )

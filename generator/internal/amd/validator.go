@@ -13,7 +13,7 @@ var validatorComponent = kube.Component{
 			Nodes:   nodes(s),
 			Rollout: kube.AllAtOnce,
 			// AMD's sockets have no suffix.
-			Pod: driverCheck(s).Pod(validatorName, kube.DevicePlugins.Path(`amd\.com_[^/]+`)),
+			Pod: driverCheck(s).Pod(validatorName, kube.DevicePlugins.Path(`amd\.com_(gpu|[a-z]px_nps[0-9]+)`)),
 		}}
 	},
 }

@@ -132,7 +132,8 @@ func driverContainer(s kube.Scope, target plan.DriverTarget, command []string, m
 			kube.HostPath("firmware-search-path", "/sys/module/firmware_class/parameters/path"),
 			// The kernel loads the GPUs' firmware from the host's view of this directory.
 			kube.HostDir("firmware", "/run/nvidia/driver/lib/firmware").At("/lib/firmware"),
-			scripts.Mount("start-driver.sh", "driver-started.sh"),
+			// The last two even if unused: under OnDelete an old pod may still need them at its next boot.
+			scripts.Mount("start-driver.sh", "driver-started.sh", "wait-for-mofed.sh", "start-sidecar.sh"),
 		}, moduleParameters(s), buildMounts, mofedMounts, mounts),
 		Security: kube.PrivilegedSharing(),
 		Requests: kube.Requests("100m", "256Mi"),

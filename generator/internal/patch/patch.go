@@ -75,8 +75,11 @@ func (c change) applyTo(factory *resource.Factory, object kube.Object) (kube.Obj
 	if err != nil {
 		return nil, err
 	}
-	if err := c.edit(document); err != nil || document.IsNilOrEmpty() {
-		return nil, err
+	if err := c.edit(document); err != nil {
+		return nil, fmt.Errorf("%s; %s", strings.TrimSuffix(err.Error(), ": %!w(<nil>)"), cure(err))
+	}
+	if document.IsNilOrEmpty() {
+		return nil, nil
 	}
 	patched, err := typed(document, reflect.TypeOf(object).Elem())
 	if err != nil {
@@ -106,4 +109,20 @@ func noMatch(target spec.Target, objects []kube.Object) error {
 		return fmt.Errorf("matches nothing, as no %s is rendered; %s", target.Kind, problem.Suggest(target.Kind, slices.Compact(kinds)))
 	}
 	return errors.New("matches nothing; check its target against the output of `gpuloom render`")
+}
+
+// cure says what to do about a library's error.
+func cure(err error) string {
+	for _, known := range [][2]string{
+		{"quantities must match", "write a quantity like 256Mi or 100m"},
+		{"of type string", "quote the value"},
+		{`unknown field "spec"`, "add a kind to the target, which now selects every kind"},
+		{"doc is missing path", "the path's parent is not there, so add the parent whole"},
+		{"Unexpected kind", "write an op of add, remove, replace, move, copy or test"},
+	} {
+		if strings.Contains(err.Error(), known[0]) {
+			return known[1]
+		}
+	}
+	return "check the patch's spelling and indentation against the rendered object"
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"github.com/gpuloom/gpuloom/generator/internal/encode"
 	"github.com/gpuloom/gpuloom/generator/internal/kube"
 	"github.com/gpuloom/gpuloom/internal/names"
+	"github.com/gpuloom/gpuloom/internal/problem"
 )
 
 // typed reads a patched document back, and refuses what the API server would drop or reject.
@@ -47,7 +49,7 @@ type foreignSpec struct {
 func decodeStrictly(text []byte, target any) error {
 	faults, err := strictjson.UnmarshalStrict(text, target)
 	if err = errors.Join(append(faults, err)...); err != nil {
-		return fmt.Errorf("%w; check the patch's spelling, indentation and quotes", err)
+		return fmt.Errorf("%w; %s", err, cure(err))
 	}
 	return nil
 }
@@ -91,6 +93,34 @@ func checkKept(original, patched kube.Object) error {
 		if c.Image == "" {
 			return fmt.Errorf("the patch adds a container %q with no image; its containers are %s, and its initContainers %s",
 				c.Name, containerNames(before.Spec.Containers), containerNames(before.Spec.InitContainers))
+		}
+		if err := checkContainer(c); err != nil {
+			return fmt.Errorf("container %s: %w", c.Name, err)
+		}
+	}
+	return nil
+}
+
+// checkContainer refuses the slips in env and resources that would only fail when applied.
+func checkContainer(c *corev1.Container) error {
+	for _, variable := range c.Env {
+		if variable.Name == "" {
+			return errors.New("a variable has no name; give it one")
+		}
+		if variable.Value != "" && variable.ValueFrom != nil {
+			return fmt.Errorf("%s now has both value and valueFrom; set the old one to null", variable.Name)
+		}
+	}
+	for _, list := range []corev1.ResourceList{c.Resources.Requests, c.Resources.Limits} {
+		for _, name := range slices.Sorted(maps.Keys(list)) {
+			standard := []string{"cpu", "memory", "ephemeral-storage"}
+			if !slices.Contains(standard, string(name)) && !strings.Contains(string(name), "/") && !strings.HasPrefix(string(name), "hugepages-") {
+				return fmt.Errorf("no resource %q; %s", name, problem.Suggest(string(name), standard))
+			}
+			request := c.Resources.Requests[name]
+			if limit, limited := c.Resources.Limits[name]; limited && request.Cmp(limit) > 0 {
+				return fmt.Errorf("it requests %s of %s, above its limit of %s; patch the request too", &request, name, &limit)
+			}
 		}
 	}
 	return nil
