@@ -64,7 +64,7 @@ kustomize and kpt.`,
 			return krm.Run(cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 		}),
 	}
-	root.AddCommand(newRender(), newProfiles(), newExplain(), newSchema(), newVersion(), newArgoCD())
+	root.AddCommand(newRender(), newDiff(), newProfiles(), newExplain(), newSchema(), newVersion(), newArgoCD())
 	root.AddCommand(registryCommands()...)
 	root.AddCommand(checkCommands()...)
 	root.AddCommand(doctorCommands()...)

@@ -14,6 +14,9 @@ import (
 // scratchFile does not end in .yaml, or Flux could collect it.
 const scratchFile = ".gpuloom.tmp"
 
+// interrupted is a resource that does not exist, and whose name tells kustomize's user why.
+const interrupted = "gpuloom-render-was-interrupted-run-it-again"
+
 // Update is what it takes to bring a directory up to date.
 type Update struct {
 	// Missing, Changed and Stale name the files to add, replace and remove.
@@ -57,6 +60,23 @@ func Prepare(dir string, files map[string][]byte) (*Update, error) {
 	return u, nil
 }
 
+// Read returns the objects that gpuloom wrote to a directory.
+func Read(dir string) ([][]byte, error) {
+	entries, err := os.ReadDir(dir)
+	var objects [][]byte
+	for _, entry := range entries {
+		switch content, err := readOurs(dir, entry); {
+		case err != nil:
+			return nil, err
+		case bytes.Equal(content, kustomization(interrupted)):
+			return nil, fmt.Errorf("a render into %s was interrupted; run it again", dir)
+		case content != nil && entry.Name() != kustomizationFile:
+			objects = append(objects, content)
+		}
+	}
+	return objects, err
+}
+
 // readOurs returns the content of a file that gpuloom wrote, and nil for anything else.
 func readOurs(dir string, entry fs.DirEntry) ([]byte, error) {
 	if !entry.Type().IsRegular() || filepath.Ext(entry.Name()) != ".yaml" {
@@ -98,7 +118,7 @@ func (u *Update) steps() []func() error {
 			func() error { return os.WriteFile(scratch, content, 0o666) },
 			func() error { return os.Rename(scratch, filepath.Join(u.dir, name)) })
 	}
-	write(kustomizationFile, kustomization("gpuloom-render-was-interrupted-run-it-again"))
+	write(kustomizationFile, kustomization(interrupted))
 	for _, name := range slices.Concat(u.Missing, u.Changed) {
 		if name != kustomizationFile {
 			write(name, u.files[name])

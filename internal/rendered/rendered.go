@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -35,6 +36,8 @@ type Workload struct {
 		Template       corev1.PodTemplateSpec         `json:"template"`
 		UpdateStrategy appsv1.DaemonSetUpdateStrategy `json:"updateStrategy"`
 	} `json:"spec"`
+	// Files are those of the stack's ConfigMaps that its pod mounts, by name.
+	Files map[string]string `json:"-"`
 }
 
 // Component is what the workload does, such as nvidia-driver, whatever its pool and OS.
@@ -62,13 +65,14 @@ func (w *Workload) Env(name string) string {
 
 // Stack is a set of rendered objects.
 type Stack struct {
-	Objects   []Object
-	Workloads []*Workload
+	Objects    []Object
+	Workloads  []*Workload
+	configMaps map[string]map[string]string
 }
 
 // Read parses a stream of YAML documents.
 func Read(stream []byte) (*Stack, error) {
-	stack := &Stack{}
+	stack := &Stack{configMaps: map[string]map[string]string{}}
 	text, err := io.ReadAll(decode.Text(bytes.NewReader(stream)))
 	if err != nil {
 		return nil, err
@@ -76,6 +80,7 @@ func Read(stream []byte) (*Stack, error) {
 	for reader, n := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))), 1; ; n++ {
 		document, err := reader.Read()
 		if errors.Is(err, io.EOF) {
+			stack.attachFiles()
 			return stack, nil
 		}
 		if err == nil {
@@ -97,10 +102,26 @@ func (s *Stack) add(document []byte) error {
 		return errors.New("not a Kubernetes object with a kind and a name")
 	}
 	s.Objects = append(s.Objects, object)
-	if object.Kind == "DaemonSet" || object.Kind == "Deployment" {
+	switch object.Kind {
+	case "ConfigMap":
+		var configMap corev1.ConfigMap
+		err = json.Unmarshal(text, &configMap)
+		s.configMaps[object.Name] = configMap.Data
+	case "DaemonSet", "Deployment":
 		workload := &Workload{}
 		s.Workloads = append(s.Workloads, workload)
-		return json.Unmarshal(text, workload)
+		err = json.Unmarshal(text, workload)
 	}
-	return nil
+	return err
+}
+
+func (s *Stack) attachFiles() {
+	for _, w := range s.Workloads {
+		w.Files = map[string]string{}
+		for _, volume := range w.Pod().Volumes {
+			if volume.ConfigMap != nil {
+				maps.Copy(w.Files, s.configMaps[volume.ConfigMap.Name])
+			}
+		}
+	}
 }
