@@ -18,7 +18,13 @@ import (
 // back with the stack's objects in place of any from an earlier run. Faults go
 // in the list's results and in the error, warnings in the results and to stderr,
 // because kustomize never shows results.
-func Run(stdin io.Reader, stdout, stderr io.Writer) error {
+func Run(stdin io.Reader, stdout, stderr io.Writer) (err error) {
+	defer func() {
+		// kyaml panics on a list where it expects a mapping.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the ResourceList holds something that is no Kubernetes object (%v); check its items", cause)
+		}
+	}()
 	list := &kio.ByteReadWriter{Reader: stdin, Writer: stdout, OmitReaderAnnotations: true, KeepReaderAnnotations: true}
 	items, err := list.Read()
 	if err != nil {

@@ -1,6 +1,7 @@
 package krm
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -32,6 +33,9 @@ func replace(items []*yaml.RNode, manifests generator.Manifests) ([]*yaml.RNode,
 			output = append(output, item)
 			continue
 		}
+		if hasAnchor(item.YNode()) {
+			return nil, fmt.Errorf("%s %s is generated, and has an anchor that others may use; move that to an object of yours", item.GetKind(), item.GetName())
+		}
 		if i, found := position[[2]string{item.GetKind(), item.GetName()}]; found && rendered[i] != nil {
 			if err := keepCallersAnnotations(item, rendered[i]); err != nil {
 				return nil, err
@@ -40,6 +44,10 @@ func replace(items []*yaml.RNode, manifests generator.Manifests) ([]*yaml.RNode,
 		}
 	}
 	return append(output, slices.DeleteFunc(rendered, func(node *yaml.RNode) bool { return node == nil })...), nil
+}
+
+func hasAnchor(node *yaml.Node) bool {
+	return node.Anchor != "" || slices.ContainsFunc(node.Content, hasAnchor)
 }
 
 func isOurs(item *yaml.RNode) bool {

@@ -1,0 +1,130 @@
+package generator_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gpuloom/gpuloom/generator"
+	"github.com/gpuloom/gpuloom/internal/reference"
+	. "github.com/gpuloom/gpuloom/internal/stacktest"
+)
+
+// everyTextField is a set of specs that between them write every string of the schema.
+var everyTextField = []string{
+	`profile: own, release: 2026-12, runtime: crio, osVersions: ["9.6"], namespace: ns, nodeSelector: {k: v}, nfd: {mode: install},
+ tolerations: [{key: k, operator: Equal, value: v, effect: NoSchedule}], poolLabel: l, pools: [{name: p, values: [v], runtime: crio}],
+ images: {registry: r.example, pullSecrets: [s], overrides: [{name: busybox, newName: r.example/b, newTag: t}]},
+ profiles: [{name: own, extends: rhel, description: d, os: {ids: [rhel], versionPattern: ".*", versionExample: e,
+  images: [{pattern: p, id: i, versionID: v, build: b}], extensions: [{name: e, vendor: amd, key: k, versionIDs: v}]}, runtimes: [crio],
+  avoidNodes: {k: [w]}, nvidia: {driverModes: [container], toolkitModes: [container], modesReason: r, smiPaths: [/smi], draDriverRoot: /r,
+   draOSVersions: ".*", driverToolkit: "r.example/t:t", repoDir: /r, caDir: /c, caCommand: c, subscription: [{hostPath: /h, mountPath: /m, type: File}],
+   driverImages: [{tag: rhel9, id: rhel, major: "9", osVersions: ".*", builds: ".*", kernels: k, gpuDirectTag: g, architectures: [a]},
+    {tag: rhel8, id: rhel, versionID: "8.1", osVersions: o}]}}],
+ nvidia: {detect: {k: v}, allocation: devicePlugin, toolkit: {mode: container}, update: {strategy: OnDelete},
+  driver: {mode: container, version: 580.1.2, modules: open, gds: true, parameters: {nvidia: [a=b]}, toolkitImages: {b: "r.example/t:b"},
+   build: {proxy: {http: "http://p", https: "http://p", noProxy: h}, caConfigMap: c, repoConfigMap: r, hostSubscription: true}},
+  sharing: {strategy: timeSlicing, replicas: 2}, mig: {strategy: mixed, devices: [{profiles: {1g.5gb: 1}}]},
+  metrics: {enabled: true, counters: "DCGM_FI_A, gauge, help", serviceMonitor: {labels: {k: v}, interval: 5s}}}`,
+	`profile: ubuntu, nvidia: {driver: {kernels: [6.8.0-1-aws]}, mig: {layout: all-disabled}},
+ amd: {detect: {k: v}, resourceNaming: mixed, metrics: {enabled: true, serviceMonitor: {labels: {k: v}, interval: 5s}}}`,
+	`profile: generic, nfd: {mode: existing}, intel: {detect: {k: v}, sharing: {replicas: 2, policy: packed}, devices: {allow: [56a6]},
+  metrics: {enabled: true, serviceMonitor: {labels: {k: v}, interval: 5s}}}, pools: [{name: p, profile: ubuntu, osVersions: ["24.04"]}],
+ patches: [{patch: "[]", target: {group: apps, version: v1, kind: DaemonSet, name: ".*", namespace: ".*", labelSelector: "!a", annotationSelector: "!a"}}]`,
+	`profile: generic, nfd: {mode: existing}, intel: {devices: {deny: [56a6]}}, images: {digests: {
+  "docker.io/` + busybox + `": "` + digest("1") + `", "docker.io/` + intelPlugin + `": "` + digest("2") + `"}}`,
+}
+
+const marker = "zqz"
+
+var markedPath = regexp.MustCompile(`(?:ath|mage): .*` + marker)
+
+var hostile = []string{`"` + marker, "'" + marker, "$(" + marker + ")", "${" + marker + "}", "`" + marker + "`", "\n---\n" + marker + ": a", "/../" + marker, "; " + marker}
+
+// eachString calls visit with a function that appends to one string or key of a JSON value, and returns how to undo that.
+func eachString(value any, path string, set func(any), visit func(path string, extend func(string) func())) {
+	switch v := value.(type) {
+	case string:
+		visit(path, func(tail string) func() { set(v + tail); return func() { set(v) } })
+	case []any:
+		for i := range v {
+			eachString(v[i], path, func(x any) { v[i] = x }, visit)
+		}
+	case map[string]any:
+		schema, _, _ := reference.Find(path)
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			inner := path + "." + key
+			if schema.Patterns != nil {
+				inner = path
+				visit(path, func(tail string) func() { v[key+tail] = v[key]; return func() { delete(v, key+tail) } })
+			}
+			eachString(v[key], inner, func(x any) { v[key] = x }, visit)
+		}
+	}
+}
+
+func TestHostileTextIsRefusedOrStaysText(t *testing.T) {
+	t.Parallel()
+	tried := map[string]bool{}
+	for _, body := range everyTextField {
+		clean := Render(t, body)
+		var document map[string]any
+		require.NoError(t, yaml.Unmarshal(Spec(body), &document))
+		eachString(document["spec"], "spec", nil, func(path string, extend func(string) func()) {
+			tried[path] = true
+			for _, text := range hostile {
+				undo := extend(text)
+				spec, err := json.Marshal(document)
+				require.NoError(t, err)
+				undo()
+				assertStaysText(t, clean, spec, fmt.Sprintf("%q in %s", text, path))
+			}
+		})
+	}
+
+	var visit func(path string, field *reference.Schema)
+	visit = func(path string, field *reference.Schema) {
+		for key, inner := range field.Fields() {
+			// A pool's vendors are of the top level's types.
+			if path != "spec.pools" || inner.Fields() == nil {
+				visit(path+"."+key, inner)
+			}
+		}
+		if kind := field.TypeName(); strings.HasSuffix(kind, "string") || strings.Contains(kind, "one of") {
+			assert.True(t, tried[path], "no spec above writes %s", path)
+		}
+	}
+	root, _, err := reference.Find("spec")
+	require.NoError(t, err)
+	visit("spec", root)
+}
+
+func assertStaysText(t *testing.T, clean *Stack, spec []byte, what string) {
+	stack, err := generator.Parse("", spec)
+	if err != nil {
+		return
+	}
+	manifests, err := generator.Render(stack)
+	if err != nil {
+		return
+	}
+	assert.Len(t, Objects(t, manifests.YAML()), len(clean.Manifests), what)
+	for name, content := range manifests.Files() {
+		assert.Equal(t, filepath.Base(name), name, what)
+		assert.NotContains(t, name, marker, what)
+		assert.False(t, markedPath.Match(content), what)
+		// A slash is no shell. Only the exporter's CSV is free text, which no shell reads.
+		if !strings.Contains(what, "/../") && !strings.HasPrefix(name, "nvidia-dcgm-exporter-config.") {
+			assert.NotContains(t, string(content), marker, what)
+		}
+	}
+}
