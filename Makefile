@@ -27,7 +27,9 @@ test:
 e2e: build image
 	e2e/install.sh
 	e2e/delivery/install.sh
+	e2e/host/install.sh
 	cd e2e && go test -count=1 -timeout 30m ./...
+	cd e2e && GPULOOM_KUBERNETES=kubernetes-oldest go test -count=1 -timeout 30m ./cluster -run EveryExampleApplies
 
 golden:
 	go test ./generator -run '^TestGolden$$' -update

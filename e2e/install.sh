@@ -15,9 +15,10 @@ is_current() {
 	[ -f "$1" ] && [ "$(cat "$1")" = "$2" ]
 }
 
+# install_control_plane DIR VERSION
 install_control_plane() {
-	set -- kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16
-	prefix=$cache/kubernetes
+	prefix=$cache/$1
+	set -- "kubernetes-server=$2" "kubernetes-client=$2" etcd=3.4.16
 	if is_current "$prefix/stamp" "$*"; then
 		return
 	fi
@@ -59,6 +60,8 @@ install_busybox() {
 }
 
 mkdir -p "$cache/bin"
-install_control_plane
+# The newest and the oldest supported versions.
+install_control_plane kubernetes 1.34.3
+install_control_plane kubernetes-oldest 1.25.3
 install_nfd
 install_busybox

@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,6 +25,10 @@ func TestEveryExampleAppliesInOnePass(t *testing.T) {
 				t.Parallel()
 				s := stack.Example(t, example)
 				c := controlplane.New(t)
+				if example == "dra" && !servesDRA(c) {
+					require.Equal(t, "kubernetes-oldest", os.Getenv("GPULOOM_KUBERNETES"), "only a Kubernetes before 1.34 lacks DRA")
+					return
+				}
 				provideCRDs(t, c, s)
 				provideRuntimeClass(c, example)
 
@@ -61,4 +67,9 @@ func TestPodSecurityRefusesTheWorkerOutsideItsNamespace(t *testing.T) {
 	pod.Spec.ServiceAccountName = "default"
 
 	assert.ErrorContains(t, c.Admit(pod), `violates PodSecurity "baseline:latest"`)
+}
+
+func servesDRA(c *controlplane.Cluster) bool {
+	apis, _ := c.Kubectl(nil, "api-versions")
+	return slices.Contains(strings.Fields(apis), "resource.k8s.io/v1")
 }

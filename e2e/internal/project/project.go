@@ -2,6 +2,7 @@
 package project
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,10 +24,10 @@ func Path(t testing.TB, elem ...string) string {
 }
 
 // Program returns the path of a program that `make e2e` has put under .cache. PATH is not searched, so the
-// versions are the pinned ones.
+// versions are the pinned ones. GPULOOM_KUBERNETES names another directory there for Kubernetes and etcd.
 func Program(t testing.TB, name string) string {
 	t.Helper()
-	for _, dir := range []string{"bin", "kubernetes/bin"} {
+	for _, dir := range []string{"bin", cmp.Or(os.Getenv("GPULOOM_KUBERNETES"), "kubernetes") + "/bin"} {
 		if path := Path(t, ".cache", dir, name); exists(path) {
 			return path
 		}
