@@ -1,0 +1,115 @@
+package node
+
+import (
+	"archive/tar"
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gpuloom/gpuloom/e2e/internal/project"
+	"github.com/gpuloom/gpuloom/e2e/internal/stack"
+)
+
+const (
+	sandboxImage  = "registry.example.com/pause:1"
+	workloadImage = "registry.example.com/cuda-sample:1"
+	// imageArchive is on the fake host, in the format of `docker save`.
+	imageArchive = "/images.tar"
+
+	searchPath = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+	// NVIDIA's images ask for every GPU unless the pod says otherwise.
+	allGPUs = "NVIDIA_VISIBLE_DEVICES=all"
+)
+
+type imageConfig struct {
+	User string
+	Env  []string
+	Cmd  []string
+}
+
+// assemble writes what the image of that name holds, as far as the pods use it.
+func assemble(t *testing.T, reference string, root tree) imageConfig {
+	installReal := func(programs ...string) {
+		for _, name := range programs {
+			root.install(project.Program(t, name), "/usr/bin/"+name)
+		}
+	}
+	switch name, _, _ := strings.Cut(path.Base(reference), ":"); name {
+	case "pause":
+		root.install(project.BusyBox(t), "/sleep")
+		return imageConfig{Cmd: []string{"/sleep", "2147483647"}}
+	case "busybox":
+		root.installBusyBox("/bin")
+		return imageConfig{Env: []string{searchPath}}
+	case "node-feature-discovery":
+		installReal("nfd-master", "nfd-worker", "nfd-gc")
+		return imageConfig{User: "65534:65534", Env: []string{searchPath}}
+	case "k8s-device-plugin":
+		installReal("nvidia-device-plugin", "gpu-feature-discovery")
+		root.installBusyBox("/busybox")
+		root.link("/busybox/sh", "/bin/sh")
+		return imageConfig{Env: []string{searchPath + ":/busybox", allGPUs}}
+	case "cuda-sample":
+		root.installSystem("timeout")
+		root.install(standIn(t, "vectorAdd"), "/cuda-samples/vectorAdd")
+		return imageConfig{Env: []string{searchPath, allGPUs}}
+	default:
+		// Above all the driver and the toolkit, which would act on the real kernel.
+		t.Fatalf("image %s must not run here", reference)
+		return imageConfig{}
+	}
+}
+
+// writeImages gives each image the name that the stack uses, so that no pod changes and nothing is pulled.
+func writeImages(t *testing.T, hostRoot string, s stack.Stack) {
+	references := []string{sandboxImage, workloadImage}
+	for _, pod := range s.Pods() {
+		for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+			references = append(references, container.Image)
+		}
+	}
+	slices.Sort(references)
+
+	type manifestEntry struct {
+		Config           string
+		RepoTags, Layers []string
+	}
+	var manifest []manifestEntry
+	archive := tree{t, t.TempDir()}
+	for i, reference := range slices.Compact(references) {
+		root := tree{t, t.TempDir()}
+		config := assemble(t, reference, root)
+		layer := tarOf(t, root.dir)
+		entry := manifestEntry{fmt.Sprint(i, ".json"), []string{reference}, []string{fmt.Sprint(i, ".tar")}}
+		archive.write(entry.Layers[0], layer)
+		archive.write(entry.Config, fmt.Appendf(nil,
+			`{"os": "linux", "architecture": %q, "config": %s, "rootfs": {"type": "layers", "diff_ids": ["sha256:%x"]}}`,
+			runtime.GOARCH, jsonOf(t, config), sha256.Sum256(layer)))
+		manifest = append(manifest, entry)
+	}
+	archive.write("manifest.json", jsonOf(t, manifest))
+	tree{t, hostRoot}.write(imageArchive, tarOf(t, archive.dir))
+}
+
+func tarOf(t *testing.T, dir string) []byte {
+	var data bytes.Buffer
+	archive := tar.NewWriter(&data)
+	require.NoError(t, archive.AddFS(os.DirFS(dir)))
+	require.NoError(t, archive.Close())
+	return data.Bytes()
+}
+
+func jsonOf[T any](t *testing.T, value T) []byte {
+	data, err := json.Marshal(value)
+	require.NoError(t, err)
+	return data
+}
