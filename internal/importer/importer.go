@@ -12,6 +12,7 @@ import (
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/catalog"
 	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/layout"
 	"github.com/gpuloom/gpuloom/internal/problem"
 )
 
@@ -114,9 +115,9 @@ func (im *importer) begin(installs []install) error {
 
 func (im *importer) nothingFound() error {
 	lines := []string{"found nothing to import; give the Helm values, HelmRelease, Application or HelmChart of " +
-		strings.Join(Charts(), ", ") + ", or a ClusterPolicy"}
+		strings.Join(Charts(), ", ") + ", or a ClusterPolicy; for empty values, add --chart"}
 	for _, note := range im.notes[:min(len(im.notes), 10)] {
-		lines = append(lines, fmt.Sprintf("%s:%d: %s: %s", note.File, note.Line, note.Key, note.Why))
+		lines = append(lines, strings.TrimSpace(layout.Wrap("", fmt.Sprintf("%s:%d: %s: %s", note.File, note.Line, note.Key, note.Why))))
 	}
 	return errors.New(strings.Join(lines, "\n"))
 }

@@ -193,9 +193,11 @@ func TestRefusals(t *testing.T) {
 		{"driver: &a {b: *a}", "aliases"},
 		{strings.Repeat(bomb+"---\n", 50), "past the limits"},
 		{strings.Repeat("driver: {}\n---\n", 1001), "past the limits"},
+		{application("chart: gpu-operator, helm: {parameters: [" + strings.Repeat("{name: 'a[99][99][99]'},", 5000) + "]}"), "past the limits"},
 		{"driver: {}\n" + unknown.String(), "past the limits"},
 	} {
 		_, err := Import(files(c.text), onUbuntu())
-		assert.ErrorContains(t, err, c.want)
+		require.Error(t, err, c.want)
+		assert.Contains(t, strings.Join(strings.Fields(err.Error()), " "), c.want)
 	}
 }

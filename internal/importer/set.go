@@ -18,6 +18,10 @@ var setStep = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 
 func (im *importer) set(values *node, a assignment) {
 	const deepest, longestList = 30, 100
+	// At worst each comma adds an entry to a list, and each index pads one.
+	if !im.spend(len(a.path) + nodeCost*(1+strings.Count(a.value.value, ",")+longestList*strings.Count(a.path, "["))) {
+		return
+	}
 	steps := setStep().FindAllStringSubmatch(a.path, deepest+1)
 	value := setValue(a.value)
 	if len(steps) == 0 || len(steps) > deepest || steps[0][1] != "" {
