@@ -47,8 +47,8 @@ func newClinic(t *testing.T, listings ...string) *clinic {
 }
 
 // install applies a spec, and leaves it where doctor finds it.
-func (c *clinic) install(spec string, flags ...string) {
-	c.Apply(stack.Inline(c.t, spec), flags...)
+func (c *clinic) install(spec string) {
+	c.Apply(stack.Inline(c.t, spec))
 	text := "apiVersion: gpuloom.dev/v1alpha1\nkind: GPUStack\nmetadata: {name: gpu}\nspec: " + spec + "\n"
 	require.NoError(c.t, os.WriteFile(filepath.Join(c.dir, "gpuloom.yaml"), []byte(text), 0o600))
 }

@@ -134,6 +134,8 @@ type pod struct {
 	*corev1.Pod
 	identity
 	owner *workload
+	// node is the one that it is on or meant for, if any.
+	node *node
 }
 
 func (p *pod) perNode() bool { return p.owner == nil || p.owner.perNode() }

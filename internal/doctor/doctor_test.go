@@ -39,6 +39,9 @@ func TestEachFaultIsNamedFirstAndOnlyOnceStaged(t *testing.T) {
 			assert.Equal(t, f.severity, found[0].Severity)
 			assert.Contains(t, found[0].Message, f.says)
 			assert.NotEmpty(t, found[0].Fix)
+			for _, effect := range found[1:] {
+				assert.NotEqual(t, podFailing.id, effect.ID, "an effect of the first finding")
+			}
 			for line := range strings.Lines(report.Text(Page, false)) {
 				// A word that is too long stays whole.
 				assert.True(t, len(line) <= layout.Width+1 || len(strings.Fields(line)) == 1, line)

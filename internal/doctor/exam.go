@@ -117,8 +117,8 @@ func (e *exam) addPod(live *corev1.Pod) {
 		p.owner = e.workloads[i]
 		p.owner.pods = append(p.owner.pods, p)
 	}
-	if n := e.byName[nodeOf(live)]; n != nil {
-		n.pods = append(n.pods, p)
+	if p.node = e.byName[nodeOf(live)]; p.node != nil {
+		p.node.pods = append(p.node.pods, p)
 	}
 	e.secrets.learn(&live.Spec)
 	live.ObjectMeta, live.Spec = trimMeta(live.ObjectMeta), trimPod(live.Spec)

@@ -5,6 +5,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gpuloom/gpuloom/internal/finding"
 	"github.com/gpuloom/gpuloom/internal/names"
@@ -118,6 +119,11 @@ var faults = []fault{
 	{"still-starting", warning, "Compiling", rhel, func(w *world) {
 		w.wait(driverPod, "nvidia-driver", 10*time.Minute, "Compiling")
 		w.wait(pluginPod, "wait-for-driver", 10*time.Minute, noSMI)
+	}},
+	{"still-starting", warning, "anti-affinity", rhel, func(w *world) {
+		w.foreign("DaemonSet", "nvidia-driver-daemonset", gpuOnly)
+		w.pod("nvidia-driver-daemonset.gpu").DeletionTimestamp = new(metav1.Now())
+		w.pod(driverPod).Status, w.pod(driverPod).CreationTimestamp = unschedulable("anti-affinity"), metav1.Now()
 	}},
 	{"stale-pre-installed", failure, "there is no nvidia-smi", rhel, func(w *world) {
 		w.label(deployPrefix+"driver", "pre-installed")

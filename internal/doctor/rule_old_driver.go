@@ -17,7 +17,7 @@ var oldDriver = rule{id: "old-driver", stack: func(e *exam) (found []finding.Fin
 			if old := p.Spec.Containers[0]; old.Image != imageOf(&w.Spec.Template.Spec, old.Name) {
 				change = old.Image + ", not the " + w.Spec.Template.Spec.Containers[0].Image + " of"
 			}
-			found = append(found, on(e.byName[p.Spec.NodeName], report(finding.Warning,
+			found = append(found, on(p.node, report(finding.Warning,
 				"One node at a time: drain it, delete that pod, wait for the validator to be Ready, and uncordon it.",
 				"the %s pod runs %s %s, which updates OnDelete", w.component, change, w)))
 		}

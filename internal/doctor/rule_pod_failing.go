@@ -13,13 +13,15 @@ var podFailing = rule{id: "pod-failing", stack: func(e *exam) (found []finding.F
 			continue
 		}
 		for _, p := range w.pods {
-			n := e.byName[nodeOf(p.Pod)]
+			n := p.node
 			if p.ready() || n != nil && (n.broken || n.readiness().Status != corev1.ConditionTrue) {
 				continue
 			}
 			if t := e.trouble(p); t.failed {
 				f := report(finding.Warning, t.more(), "%s", t.describe())
-				f.Node = nodeOf(p.Pod)
+				if n != nil {
+					f.Node = n.Name
+				}
 				found = append(found, *f)
 			}
 		}

@@ -25,7 +25,7 @@ var rolloutHeld = rule{id: "rollout-held", stack: func(e *exam) (found []finding
 			continue
 		}
 		for _, p := range unready {
-			n := e.byName[nodeOf(p.Pod)]
+			n := p.node
 			if t := e.trouble(p); n != nil && (t.failed || n.readiness().Status != corev1.ConditionTrue) {
 				found = append(found, on(n, report(finding.Warning, "Repair or remove this node, or go back to the earlier version.",
 					"this node holds up the rollout of %s, with %s left to update: %s", w, layout.Count(len(waiting), "node"), t.describe())))

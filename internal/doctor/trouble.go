@@ -59,7 +59,11 @@ func (e *exam) examine(p *pod) *trouble {
 	case p.Status.Phase == corev1.PodFailed:
 		t.state, t.evidence, t.failed = "has failed", p.Status.Message, true
 	case scheduled.Status == corev1.ConditionFalse:
-		t.state, t.evidence, t.failed = "cannot be scheduled", scheduled.Message, true
+		t.state, t.evidence = "cannot be scheduled", scheduled.Message
+		// It is normal to wait for the pod that it replaces.
+		t.failed = p.node == nil || !slices.ContainsFunc(p.node.pods, func(old *pod) bool {
+			return old.component == p.component && old.DeletionTimestamp != nil
+		})
 	default:
 		since = e.examineContainers(p, t, since)
 	}
@@ -68,7 +72,7 @@ func (e *exam) examine(p *pod) *trouble {
 		limit = compilePatience
 	}
 	// A pod that waited for the driver or the toolkit has had no chance before those were Ready.
-	if n := e.byName[p.Spec.NodeName]; n != nil {
+	if n := p.node; n != nil {
 		for _, other := range n.pods {
 			if ready := condition(other.Pod, corev1.PodReady).LastTransitionTime; other.ready() && ready.After(since) &&
 				(other.component == driver || other.component == toolkit) {

@@ -93,8 +93,8 @@ func (w *world) add(kind, name string, template corev1.PodTemplateSpec) *workloa
 }
 
 // foreign adds someone else's workload, known by its app label.
-func (w *world) foreign(kind, app string, selector map[string]string) *workload {
-	return w.add(kind, app, corev1.PodTemplateSpec{
+func (w *world) foreign(kind, app string, selector map[string]string) {
+	w.add(kind, app, corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": app}},
 		Spec:       corev1.PodSpec{NodeSelector: selector, Containers: []corev1.Container{{Name: "main"}}},
 	})
