@@ -64,8 +64,19 @@ func everyNode(t *testing.T) (all corev1.NodeList) {
 			all.Items = append(all.Items, node)
 		}
 	}
+	// No listing has Intel or AMD on Ubuntu, which two examples are for.
+	ubuntu := all.Items[slices.IndexFunc(all.Items, func(n corev1.Node) bool { return n.Name == "ubuntu-gpu-1.mixed-os" })]
+	both := ubuntu.DeepCopy()
+	both.Name, both.Labels[corev1.LabelHostname] = intelAndAMD, intelAndAMD
+	for _, label := range []string{"intel.feature.node.kubernetes.io/gpu", "gpu.intel.com/device-id.0300-56a6.present", "feature.node.kubernetes.io/amd-gpu"} {
+		both.Labels[label] = "true"
+	}
+	delete(both.Labels, "feature.node.kubernetes.io/pci-0300_10de.present")
+	all.Items = append(all.Items, *both)
 	return all
 }
+
+const intelAndAMD = "intel-and-amd"
 
 // nfdLabels is what the machines of the listings really are, for the nodes that do not show it.
 func nfdLabels(node string) map[string]string {
@@ -103,6 +114,9 @@ func TestCheckForeseesWhatTheSchedulerBinds(t *testing.T) {
 				}
 				_, err := c.Core.Nodes().Create(t.Context(), &node, metav1.CreateOptions{})
 				require.NoError(t, err)
+			}
+			if strings.Contains(string(s.YAML), "-enable-monitoring") {
+				c.Offer(intelAndAMD, "gpu.intel.com/monitoring", 1)
 			}
 			provide(t, c, s)
 			c.Apply(s)
