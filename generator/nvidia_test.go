@@ -65,6 +65,20 @@ func TestDriverDigestFollowsTheModulesAlone(t *testing.T) {
 	}
 }
 
+func TestDriverDigestFollowsTheSidecarsImages(t *testing.T) {
+	const driver = "nvidia-driver-ubuntu24-04-e6730526"
+	digest := func(build, patches string) string {
+		stack := Render(t, `profile: ubuntu, osVersions: ["24.04"], nvidia: {driver: {gds: true, gdrcopy: true, build: {`+build+`}}}, patches: [`+patches+`]`)
+		return stack.Env(driver, "driver-manager")["DRIVER_CONFIG_DIGEST"]
+	}
+	assert.Equal(t, digest("", ""), digest(`proxy: {http: "http://p:1"}, caConfigMap: ca`, ""))
+	for _, sidecar := range []string{"nvidia-gds", "nvidia-gdrcopy"} {
+		patch := `{patch: "{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: ` + driver + `, namespace: gpu-system},
+ spec: {template: {spec: {containers: [{name: ` + sidecar + `, image: registry.example.com/other}]}}}}"}`
+		assert.NotEqual(t, digest("", ""), digest("", patch), sidecar)
+	}
+}
+
 func TestDriverSettingsReachTheContainer(t *testing.T) {
 	stack := Render(t, `profile: rhel, nvidia: {update: {evictEmptyDir: false, evictUnmanaged: true}, driver: {modules: OPEN,
  parameters: {nvidia: [a=1, b=2], nvidia_uvm: [c=3]}, build: {proxy: {https: "http://proxy:3128", noProxy: ".a, .b"}}}}`)

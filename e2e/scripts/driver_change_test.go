@@ -1,9 +1,12 @@
 package scripts
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/e2e/internal/stack"
 )
@@ -97,4 +100,21 @@ func TestModulesBuiltForAnotherKernelAreDropped(t *testing.T) {
 		requireSuccess(t, toolkitFor(r, checkToolkit, kernel(t)).Run())
 		assert.False(t, share.Exists("driver_built"))
 	})
+}
+
+func TestDriverManagerReloadsAllForALostSidecarModule(t *testing.T) {
+	t.Parallel()
+	for _, loaded := range []bool{true, false} {
+		node := newNode(t)
+		node.Write(driverState, "sha256-same\n")
+		if loaded {
+			node.Mkdir("/sys/module/gdrdrv")
+		}
+		s := stack.Inline(t, `{profile: openshift, nfd: {mode: existing}, osVersions: ["4.19"], nvidia: {driver: {gdrcopy: true}}}`)
+		i := slices.IndexFunc(s.Pods(), func(pod *corev1.Pod) bool { return strings.HasPrefix(pod.Name, driver) })
+		container := node.Pod(s, s.Pods()[i].Name).Container("driver-manager")
+		container.Image.Stub("/usr/bin/driver-manager", reply{})
+		requireSuccess(t, container.Run())
+		assert.Equal(t, loaded, node.Exists(driverState))
+	}
 }

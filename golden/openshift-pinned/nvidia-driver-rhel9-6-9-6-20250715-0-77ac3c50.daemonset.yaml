@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-driver-rhel9-6-9-6-20250715-0-77ac3c50
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-3bfa70854071a141
+        gpuloom.dev/config-checksum: sha256-433abe8b4f00f0a1
         openshift.io/required-scc: privileged
     spec:
       volumes:

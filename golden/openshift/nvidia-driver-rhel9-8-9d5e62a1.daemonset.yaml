@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-driver-rhel9-8-9d5e62a1
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-a588593ba3473f2b
+        gpuloom.dev/config-checksum: sha256-132b7bce2a8a2e79
         openshift.io/required-scc: privileged
     spec:
       volumes:

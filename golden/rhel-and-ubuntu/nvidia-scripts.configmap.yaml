@@ -137,11 +137,16 @@ data:
     # For the kubectl image, with the tools that copy-shell left.
     PATH=$PATH:/shell
     . /gpuloom/wait.sh
+    newline='
+    '
 
-    # api VERB KIND NAME ARGS... leaves kubectl's output in $output.
+    # api VERB KIND NAME ARGS... leaves the value of a JSONPath in $output.
     api() {
       # Not --request-timeout: with that flag kubectl ignores the pod's token.
-      output=$(timeout 60 kubectl "$@" 2>&1) || fail "cannot $1 $2 $3: ${output:-no answer in 60 s}"
+      output=$(timeout 60 kubectl "$@" 2>&1 && echo .) || fail "cannot $1 $2 $3: ${output:-no answer in 60 s}"
+      # Warnings are whole lines, and come first. The dot keeps the last line, even if the value is empty.
+      output=${output##*"$newline"}
+      output=${output%.}
     }
   packages.sh: |
     # shellcheck shell=sh
@@ -202,7 +207,8 @@ data:
     set -eu
 
     # With eviction on, the manager ends by uncordoning the node, whoever cordoned
-    # it. After a reboot there is nothing to evict, so the cordon is not its own.
+    # it. With no module there is nothing to evict, and a cordon is likely someone's
+    # own. One that an interrupted manager left stays too, which is the safer error.
     [ -f /sys/module/nvidia/refcnt ] || export ENABLE_GPU_POD_EVICTION=false
 
     # The Driver Toolkit builds these only with the driver, so a lost one calls for a whole reload.

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-driver-rhel9
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-26694e850fa2ab73
+        gpuloom.dev/config-checksum: sha256-9cacb007e669b5ca
     spec:
       volumes:
       - name: shell

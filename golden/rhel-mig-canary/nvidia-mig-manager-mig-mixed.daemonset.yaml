@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-mig-manager-mig-mixed
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-3733a062fda4db94
+        gpuloom.dev/config-checksum: sha256-6832537debcc4b9f
     spec:
       volumes:
       - name: host-root

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-mig-manager-mig
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-57ebaaa1edeb578e
+        gpuloom.dev/config-checksum: sha256-c4147bf20a4efcc4
     spec:
       volumes:
       - name: host-root

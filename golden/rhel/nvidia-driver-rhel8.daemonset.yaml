@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-driver-rhel8
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-d81be9211d7f6633
+        gpuloom.dev/config-checksum: sha256-52dd7aecfe154bf0
     spec:
       volumes:
       - name: shell

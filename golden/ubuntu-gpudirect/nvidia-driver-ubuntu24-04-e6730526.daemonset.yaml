@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-driver-ubuntu24-04-e6730526
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-d81be9211d7f6633
+        gpuloom.dev/config-checksum: sha256-52dd7aecfe154bf0
     spec:
       volumes:
       - name: shell
@@ -218,7 +218,7 @@ spec:
         - name: USE_HOST_MOFED
           value: "true"
         - name: DRIVER_CONFIG_DIGEST
-          value: sha256-259b2482bff942d6
+          value: sha256-1c82181ba6f8fa42
         resources:
           requests:
             cpu: "10m"
@@ -272,7 +272,7 @@ spec:
         - name: GDRCOPY_ENABLED
           value: "true"
         - name: DRIVER_CONFIG_DIGEST
-          value: sha256-259b2482bff942d6
+          value: sha256-1c82181ba6f8fa42
         resources:
           requests:
             cpu: "100m"

@@ -39,7 +39,7 @@ func (m MIG) Partitions() bool { return m.Layout != "" && len(m.Profiles) > 0 }
 func (p poolPlanner) mig(s spec.MIG) MIG {
 	field := p.at("nvidia.mig")
 	mig := MIG{Strategy: cmp.Or(s.Strategy, "none")}
-	alike := true
+	var alike bool
 	switch {
 	case s.Devices != nil:
 		if s.Layout != "" {

@@ -93,6 +93,12 @@ func (p poolPlanner) mode(piece string, written, preferred spec.Mode, permitted 
 	return ""
 }
 
+// hostModuleCures are for modules whose devices the plugin hands out only when it is told to.
+var hostModuleCures = map[string]string{
+	"gds":     "; for the host's own nvidia-fs, patch GDS_ENABLED and MOFED_ENABLED to \"true\" in the plugin's env",
+	"gdrcopy": "; for the host's own gdrdrv, patch GDRCOPY_ENABLED to \"true\" in the plugin's env",
+}
+
 func (p poolPlanner) refuseContainerFields() {
 	cure := "remove it, and set this on the host"
 	if slices.Contains(p.Profile.NVIDIA.DriverModes, spec.Container) {
@@ -100,7 +106,7 @@ func (p poolPlanner) refuseContainerFields() {
 	}
 	for _, key := range []string{"version", "modules", "parameters", "kernels", "toolkitImages", "build", "rdma", "hostMOFED", "gds", "gdrcopy"} {
 		if field := p.at("nvidia.driver." + key); p.Wrote(field) {
-			p.Errorf(field, "only a driver container takes this, and the driver is preinstalled; %s", cure)
+			p.Errorf(field, "only a driver container takes this, and the driver is preinstalled; %s%s", cure, hostModuleCures[key])
 		}
 	}
 }

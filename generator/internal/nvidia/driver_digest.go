@@ -14,17 +14,22 @@ import (
 // modules. While that stays the same, a restart of the pod evicts no workload
 // and reloads nothing. Any other pod is left as it is.
 func StampDigest(pod *corev1.PodSpec, configMaps kube.ConfigMaps) {
-	i := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == driverName })
-	if i < 0 {
+	var inputs []string
+	for _, c := range pod.Containers {
+		if !slices.Contains([]string{driverName, gdsName, gdrcopyName}, c.Name) {
+			continue
+		}
+		inputs = append(inputs, c.Image)
+		for _, variable := range c.Env {
+			if !isPackageAccess(variable.Name) {
+				inputs = append(inputs, variable.Name, variable.Value)
+			}
+		}
+	}
+	if inputs == nil {
 		return
 	}
 	hash := sha256.New()
-	inputs := []string{pod.Containers[i].Image}
-	for _, variable := range pod.Containers[i].Env {
-		if !isPackageAccess(variable.Name) {
-			inputs = append(inputs, variable.Name, variable.Value)
-		}
-	}
 	_, _ = fmt.Fprintf(hash, "%q", inputs) // Writing to a hash cannot fail.
 	for _, volume := range pod.Volumes {
 		if volume.Name == kube.ConfigVolume {

@@ -12,6 +12,8 @@ import (
 	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
+const gdsName, gdrcopyName = "nvidia-gds", "nvidia-gdrcopy"
+
 // extraModule is a kernel module that a sidecar of the driver builds and loads.
 type extraModule struct {
 	container, module, image string
@@ -25,14 +27,14 @@ func extraModules(s kube.Scope) []extraModule {
 	var modules []extraModule
 	if d := s.NVIDIA.Driver; d != nil && d.GDS {
 		modules = append(modules, extraModule{
-			container: "nvidia-gds", module: "nvidia_fs", image: s.Images().NVIDIAGDS,
+			container: gdsName, module: "nvidia_fs", image: s.Images().NVIDIAGDS,
 			switches:  []string{"GDS_ENABLED", "MOFED_ENABLED"},
 			installer: "nvidia-gds-driver", toolkitAction: "nv-fs-ctr-run-with-dtk",
 		})
 	}
 	if d := s.NVIDIA.Driver; d != nil && d.GDRCopy {
 		modules = append(modules, extraModule{
-			container: "nvidia-gdrcopy", module: "gdrdrv", image: s.Images().NVIDIAGDRCopy,
+			container: gdrcopyName, module: "gdrdrv", image: s.Images().NVIDIAGDRCopy,
 			switches:  []string{"GDRCOPY_ENABLED"},
 			installer: "nvidia-gdrcopy-driver", toolkitAction: "gdrcopy-ctr-run-with-dtk",
 		})

@@ -2,7 +2,8 @@
 set -eu
 
 # With eviction on, the manager ends by uncordoning the node, whoever cordoned
-# it. After a reboot there is nothing to evict, so the cordon is not its own.
+# it. With no module there is nothing to evict, and a cordon is likely someone's
+# own. One that an interrupted manager left stays too, which is the safer error.
 [ -f /sys/module/nvidia/refcnt ] || export ENABLE_GPU_POD_EVICTION=false
 
 # The Driver Toolkit builds these only with the driver, so a lost one calls for a whole reload.
