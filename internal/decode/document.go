@@ -19,6 +19,9 @@ import (
 // MaxBytes is the size of the largest spec.
 const MaxBytes = 1 << 20
 
+// maxEntries bounds the parser's memory: it spends some 400 bytes on an entry that takes two to write.
+const maxEntries = 50_000
+
 // Into decodes the one document in data into the struct that target points to.
 // The error is for data that cannot be read at all. Faults in single fields
 // go to the report, and leave those fields unset.
@@ -38,6 +41,11 @@ func Documents(file string, data []byte) ([]*yaml.Node, error) {
 	if len(data) > MaxBytes {
 		return nil, refusal(file, 0, "larger than the limit of 1 MiB; is this the right file?")
 	}
+	if entryMarks(data) > maxEntries {
+		return nil, refusal(file, 0, "more than the limit of 50,000 keys and list items; is this the right file?")
+	}
+	// Files that were joined with cat keep a byte-order mark each, which the parser would take for part of a key.
+	data = bytes.ReplaceAll(data, []byte("\n\uFEFF"), []byte("\n"))
 	var roots []*yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
@@ -53,6 +61,16 @@ func Documents(file string, data []byte) ([]*yaml.Node, error) {
 			roots = append(roots, document.Content[0])
 		}
 	}
+}
+
+// entryMarks counts the signs that can set off a key or an item, wherever they stand.
+func entryMarks(data []byte) (count int) {
+	for i, sign := range data {
+		if sign == ',' || sign == ':' || (sign == '-' || sign == '?') && i+1 < len(data) && data[i+1] <= ' ' {
+			count++
+		}
+	}
+	return count
 }
 
 // Document parses data, which must hold exactly one mapping.

@@ -176,6 +176,21 @@ func TestChartSettlesWhatTheKeysDoNot(t *testing.T) {
 	}
 }
 
+func TestValuesAsPeopleSaveThem(t *testing.T) {
+	options := onUbuntu()
+	options.Chart = "gpu-operator"
+	for saved, clean := range map[string]string{
+		"toolkit: {enabled: false}\n---\n\ufeffdriver: {enabled: false}\n": "toolkit: {enabled: false}\n---\ndriver: {enabled: false}\n",
+		"USER-SUPPLIED VALUES:\nnull\n":                                    "\n{}\n",
+	} {
+		got, err := Import(files(saved), options)
+		require.NoError(t, err, saved)
+		want, err := Import(files(clean), options)
+		require.NoError(t, err)
+		assert.Equal(t, string(want.Spec), string(got.Spec))
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	bomb := "a: &a [x,x,x,x,x,x,x,x]\nb: &b [*a,*a,*a,*a,*a,*a,*a,*a]\nc: &c [*b,*b,*b,*b,*b,*b,*b,*b]\nd: &d [*c,*c,*c,*c,*c,*c,*c,*c]\ne: [*d,*d,*d,*d]\n"
 	var unknown strings.Builder

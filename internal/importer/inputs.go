@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"encoding/base64"
 	"regexp"
 	"strings"
@@ -29,7 +30,9 @@ func (im *importer) read(files []File) error {
 	im.byName = map[string]*node{}
 	var problems problem.List
 	for _, file := range files {
-		documents, err := decode.Documents(file.Name, file.Data)
+		// Without -o yaml, helm get values starts with this line. As a comment it keeps the line numbers.
+		data := bytes.Replace(file.Data, []byte("USER-SUPPLIED VALUES:"), []byte("#"), 1)
+		documents, err := decode.Documents(file.Name, data)
 		if err != nil {
 			refusal := problem.From(err)[0]
 			// An unquoted password that starts with * reads as an alias, which the parser quotes.

@@ -104,10 +104,15 @@ func (v Vendor) sign(n *Node) string {
 	if slices.Contains(platform, v.Name) {
 		return "the platform's labels"
 	}
-	if kind := n.Labels[corev1.LabelInstanceTypeStable]; kind != "" && patterns()[v.Name].instanceTypes.MatchString(kind) {
+	if InstanceHas(n.Labels[corev1.LabelInstanceTypeStable], v.Name) {
 		return "its instance type"
 	}
 	return ""
+}
+
+// InstanceHas reports whether a cloud's instance type is known to have a vendor's GPUs.
+func InstanceHas(instanceType, vendor string) bool {
+	return instanceType != "" && patterns()[vendor].instanceTypes.MatchString(instanceType)
 }
 
 // Owns reports whether a resource is one of the vendor's GPUs. NVIDIA's and AMD's network cards share their domains.
