@@ -161,3 +161,10 @@ func TestPlacementMindsRivalsAndResources(t *testing.T) {
 	assert.NotContains(t, twins.Nodes[1].Pods, "nvidia-device-plugin")
 	assert.Contains(t, run(t, "profile: ubuntu, intel: {metrics: {enabled: true}}", traits(stacktest.Intel)).Nodes[0].Pods, "intel-metrics-exporter")
 }
+
+func TestResourceInAnotherLetterCaseIsNotOffered(t *testing.T) {
+	report := run(t, "profile: ubuntu, nvidia: {}", job("initContainers: [{resources: {limits: {nvidia.com/GPU: 1}}}]"))
+	assert.True(t, slices.ContainsFunc(report.Findings, func(f finding.Finding) bool {
+		return f.ID == resourceNotOffered.id && strings.Contains(f.Message, "nvidia.com/GPU")
+	}))
+}

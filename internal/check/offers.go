@@ -18,7 +18,8 @@ func isGPU(name corev1.ResourceName) bool { return vendorOfResource(name) != "" 
 
 func vendorOfResource(name corev1.ResourceName) string {
 	for _, v := range nodes.Vendors {
-		if v.Owns(name) {
+		// In another letter case it is a slip to report, and not someone else's resource.
+		if v.Owns(corev1.ResourceName(strings.ToLower(string(name)))) {
 			return v.Name
 		}
 	}

@@ -66,6 +66,12 @@ func TestNarrowingRemovesADriverAtOnceEvenUnderOnDelete(t *testing.T) {
 	assert.Equal(t, "driver-rhel9 restarts when deleted", pods(compare(t, minor+"nvidia: {}", rhel9+"nvidia: {}")))
 }
 
+func TestMovingADriverToAnotherNamespaceDisturbsJobs(t *testing.T) {
+	report := compare(t, rhel9+"nvidia: {}", rhel9+"nvidia: {}, namespace: other")
+	assert.Contains(t, pods(report), "driver-rhel9 moves!, gfd moves,")
+	assert.Contains(t, report.Pods[0].Detail, "to other/nvidia-device-plugin")
+}
+
 func TestPrecompiledDriverAlwaysEvicts(t *testing.T) {
 	const ubuntu = `profile: ubuntu, osVersions: ["24.04"], nvidia: {driver: {kernels: [6.8.0-1-aws]}`
 	assert.Contains(t, pods(compare(t, ubuntu+"}", ubuntu+", update: {evictUnmanaged: true}}")), "restarts when deleted!")
@@ -117,7 +123,8 @@ Other objects
   - Service gpu-system/intel-metrics-exporter
   - ServiceAccount gpu-system/intel-metrics-exporter
 
-Argo CD and Flux remove what is gone if pruning is on. With kubectl:
+With pruning on, Argo CD and Flux remove what is gone, but for Namespaces and
+CRDs. With kubectl:
 
 kubectl apply -k out \
   --prune -l app.kubernetes.io/part-of=gpuloom \

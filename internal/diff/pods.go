@@ -61,7 +61,8 @@ func podChanges(before, after *rendered.Stack) []PodChange {
 		next := successors(old, after)
 		for _, successor := range next {
 			if successor != current {
-				add(old, "moves", "to "+successor.Name+", "+when+where(old, successor), whenReplaced(old, successor, usesMPS))
+				name := strings.TrimPrefix(successor.Namespace+"/"+successor.Name, old.Namespace+"/")
+				add(old, "moves", "to "+name+", "+when+where(old, successor), whenReplaced(old, successor, usesMPS))
 			}
 		}
 		switch {

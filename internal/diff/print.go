@@ -9,7 +9,7 @@ import (
 
 const (
 	noChange  = "No changes.\n"
-	pruneNote = "Argo CD and Flux remove what is gone if pruning is on. With kubectl:"
+	pruneNote = "With pruning on, Argo CD and Flux remove what is gone, but for Namespaces and\nCRDs. With kubectl:"
 )
 
 func (r *Report) summary() string {
