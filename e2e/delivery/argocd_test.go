@@ -119,8 +119,9 @@ func TestApplicationsNameThePluginAndTheirOwnSpec(t *testing.T) {
 
 	// These are the parameters that the Git generator makes of one file.
 	const file = "clusters/Lab_1/gpuloom.yaml"
-	parameters := map[string]map[string]string{"path": {"path": path.Dir(file), "basename": "Lab_1", "basenameNormalized": "lab-1"}}
-	text, err := template.New("").Option("missingkey=error").Parse(read(t, project.Path(t, "functions/argocd/applicationset.yaml")))
+	parameters := map[string]map[string]any{"path": {"path": path.Dir(file), "segments": strings.Split(path.Dir(file), "/")}}
+	normalize := func(name string) string { return strings.ReplaceAll(strings.ToLower(name), "_", "-") }
+	text, err := template.New("").Funcs(template.FuncMap{"normalize": normalize}).Option("missingkey=error").Parse(read(t, project.Path(t, "functions/argocd/applicationset.yaml")))
 	require.NoError(t, err)
 	var filled strings.Builder
 	require.NoError(t, text.Execute(&filled, parameters))

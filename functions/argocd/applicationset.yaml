@@ -18,7 +18,7 @@ spec:
     preserveResourcesOnDeletion: true
   template:
     metadata:
-      name: "gpu-{{.path.basenameNormalized}}"
+      name: "gpu-{{normalize (index .path.segments 1)}}"
     spec:
       project: default
       source:
@@ -27,6 +27,7 @@ spec:
         path: "{{.path.path}}"
         plugin: {name: gpuloom}
       destination:
-        name: "{{.path.basename}}"
+        # Not basename: Argo CD's * also matches slashes, and clusters/old/prod is not the cluster prod.
+        name: "{{index .path.segments 1}}"
       syncPolicy:
         automated: {prune: true, selfHeal: true}
