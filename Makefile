@@ -23,12 +23,13 @@ packages:
 test:
 	go test ./...
 
-# Needs Linux, root and micromamba.
+# See docs/testing.md for what it needs. Few packages at once, since most start a control plane.
 e2e: build image
 	e2e/install.sh
 	e2e/delivery/install.sh
 	e2e/host/install.sh
-	cd e2e && go test -count=1 -timeout 30m ./...
+	e2e/node/install.sh
+	cd e2e && go test -count=1 -p 2 -timeout 30m ./...
 	cd e2e && GPULOOM_KUBERNETES=kubernetes-oldest go test -count=1 -timeout 30m ./cluster -run EveryExampleApplies
 
 golden:

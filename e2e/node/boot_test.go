@@ -69,7 +69,10 @@ func (p bootPlan) enterCgroups() error {
 			return err
 		}
 	}
-	return unix.Unshare(unix.CLONE_NEWCGROUP)
+	if err := unix.Unshare(unix.CLONE_NEWCGROUP); err != nil || p.Cgroups[0].Controllers != "" {
+		return err
+	}
+	return p.Cgroups[0].handDownControllers()
 }
 
 func (p bootPlan) raiseNetwork() error {
@@ -109,7 +112,7 @@ func (p bootPlan) mountAll() error {
 		{"", p.Checkout, "", unix.MS_BIND | unix.MS_REMOUNT | unix.MS_RDONLY, ""},
 	}
 	for _, c := range p.Cgroups {
-		mounts = append(mounts, mount{"cgroup", "/sys/fs/cgroup/" + c.Hierarchy, "cgroup", 0, c.Controllers})
+		mounts = append(mounts, c.mount())
 	}
 	for _, m := range mounts {
 		target := filepath.Join(p.Root, m.target)

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,7 +15,7 @@ import (
 	"github.com/gpuloom/gpuloom/e2e/internal/await"
 )
 
-// cgroup is the node's own group in one hierarchy of cgroup v1. The node sees it as the root.
+// cgroup is the node's own group in one hierarchy. The node sees it as the root. Under cgroup v2 it has only a Dir.
 type cgroup struct {
 	Hierarchy, Controllers, Dir string
 }
@@ -42,8 +43,30 @@ func newCgroups(t *testing.T) []cgroup {
 		}
 		groups = append(groups, c)
 	}
-	require.NotEmpty(t, groups, "the node needs cgroup v1; boot Linux with systemd.unified_cgroup_hierarchy=0")
+	if groups == nil {
+		// Under v2, a group that holds processes, as the test's does, can hand down no controller.
+		dir, err := os.MkdirTemp("/sys/fs/cgroup", "gpuloom-e2e-")
+		require.NoError(t, err)
+		t.Cleanup(func() { removeCgroup(t, dir) })
+		groups = []cgroup{{Dir: dir}}
+	}
 	return groups
+}
+
+// handDownControllers moves this process to a leaf of a v2 group, so that containers can get its controllers.
+func (c cgroup) handDownControllers() error {
+	controllers, err := os.ReadFile(c.Dir + "/cgroup.controllers")
+	return errors.Join(err,
+		os.Mkdir(c.Dir+"/init", 0o755),
+		os.WriteFile(c.Dir+"/init/cgroup.procs", []byte("0"), 0),
+		os.WriteFile(c.Dir+"/cgroup.subtree_control", []byte("+"+strings.Join(strings.Fields(string(controllers)), " +")), 0))
+}
+
+func (c cgroup) mount() mount {
+	if c.Controllers == "" {
+		return mount{"cgroup2", "/sys/fs/cgroup", "cgroup2", 0, ""}
+	}
+	return mount{"cgroup", "/sys/fs/cgroup/" + c.Hierarchy, "cgroup", 0, c.Controllers}
 }
 
 func removeCgroup(t *testing.T, top string) {
