@@ -8,8 +8,6 @@ import (
 	"github.com/gpuloom/gpuloom/internal/check"
 )
 
-func checkCommands() []*cobra.Command { return []*cobra.Command{newCheck(), newInit()} }
-
 func newCheck() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [SPEC]",

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gpuloom/gpuloom/functions/krm"
+	"github.com/gpuloom/gpuloom/internal/registry"
 )
 
 const (
@@ -65,10 +66,8 @@ kustomize and kpt.`,
 		}),
 	}
 	root.AddCommand(newRender(), newDiff(), newProfiles(), newExplain(), newSchema(), newVersion(), newArgoCD())
-	root.AddCommand(registryCommands()...)
-	root.AddCommand(checkCommands()...)
-	root.AddCommand(doctorCommands()...)
-	root.AddCommand(importCommands()...)
+	root.AddCommand(newInit(), newImport(), newHost(), newCheck(), newDoctor())
+	root.AddCommand(registryCommands(registry.Client{})...)
 	return root
 }
 

@@ -15,8 +15,6 @@ import (
 	"github.com/gpuloom/gpuloom/internal/rendered"
 )
 
-func doctorCommands() []*cobra.Command { return []*cobra.Command{newDoctor()} }
-
 func newDoctor() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [SPEC]",

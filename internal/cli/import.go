@@ -13,8 +13,6 @@ import (
 	"github.com/gpuloom/gpuloom/internal/importer"
 )
 
-func importCommands() []*cobra.Command { return []*cobra.Command{newImport(), newHost()} }
-
 func newImport() *cobra.Command {
 	var profileName string
 	chart := &choice{choices: importer.Charts()}

@@ -15,9 +15,7 @@ import (
 
 const loginHelp = `Logins come from where 'docker login' or 'podman login' saved them.`
 
-func registryCommands() []*cobra.Command { return commandsWith(registry.Client{}) }
-
-func commandsWith(client registry.Client) []*cobra.Command {
+func registryCommands(client registry.Client) []*cobra.Command {
 	return []*cobra.Command{newImages(), newLock(client), newMirror(client), newPush(client)}
 }
 

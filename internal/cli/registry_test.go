@@ -152,7 +152,7 @@ func newRegistries(t *testing.T) *registries {
 func (r *registries) run(stdin string, args ...string) outcome {
 	var stdout, stderr strings.Builder
 	root := &cobra.Command{SilenceErrors: true, SilenceUsage: true}
-	root.AddCommand(commandsWith(registry.Client{Transport: r.transport, Pause: time.Millisecond})...)
+	root.AddCommand(registryCommands(registry.Client{Transport: r.transport, Pause: time.Millisecond})...)
 	root.SetArgs(args)
 	root.SetIn(strings.NewReader(stdin))
 	root.SetOut(&stdout)

@@ -130,12 +130,3 @@ func TestRequestsDoNotGrowWithTheCluster(t *testing.T) {
 	assert.Len(t, w.diagnose().Report.Findings, mostLogs+10)
 	assert.Len(t, w.requests, 5+mostLogs)
 }
-
-func TestEC2Families(t *testing.T) {
-	for instance, want := range map[string]*vendor{
-		"g5.xlarge": nvidia, "p4d.24xlarge": nvidia, "gr6.4xlarge": nvidia, "g4dn.metal": nvidia, "g4ad.xlarge": amd,
-		"t3.medium": nil, "m7g.large": nil, "r6g.xlarge": nil, "g2-standard-4": nil, "gp1.large": nil, "": nil,
-	} {
-		assert.Equal(t, want, ec2Vendor(instance), instance)
-	}
-}

@@ -22,7 +22,7 @@ func (c *chain) waitingForDriver() *trouble {
 		last := &trouble{evidence: lineWith(t.evidence, "")}
 		waits := (t.container == "wait-for-driver" || t.container == "driver-validation") && !strings.HasPrefix(t.state, "cannot")
 		lost := t.component == c.vendor.validator && last.says("nvidia-smi", "see dmesg", "/dev/kfd") && strings.HasPrefix(t.state, "is not Ready")
-		if (waits || lost) && !last.says("the driver answers, but") && (waiting == nil || t.failed && !waiting.failed) {
+		if (waits || lost) && !last.says(driverAnswers) && (waiting == nil || t.failed && !waiting.failed) {
 			waiting = t
 		}
 	}

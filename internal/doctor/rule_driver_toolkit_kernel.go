@@ -9,12 +9,11 @@ import (
 
 // driverToolkitKernel is an OpenShift node whose kernel is not that of the Driver Toolkit image.
 var driverToolkitKernel = rule{id: "driver-toolkit-kernel", link: func(c *chain) *finding.Finding {
-	const phrase = "lacks the node's kernel"
 	t := c.troubleOf(driver)
-	if !t.says(phrase) {
+	if !t.says(wrongToolkitKernel) {
 		return nil
 	}
 	return report(finding.Error,
 		"Let the node finish its upgrade, or give build "+cmp.Or(c.node.Labels[names.OSBuild], "OSTREE_VERSION")+" its image in nvidia.driver.toolkitImages.",
-		"%s", t.describe(phrase))
+		"%s", t.describe(wrongToolkitKernel))
 }}

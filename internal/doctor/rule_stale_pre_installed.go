@@ -2,9 +2,6 @@ package doctor
 
 import "github.com/gpuloom/gpuloom/internal/finding"
 
-// noHostDriver is what wait-for-driver says of a host without one.
-const noHostDriver = "there is no nvidia-smi"
-
 // stalePreInstalled is a label that keeps the driver pod off a host that has lost its own driver.
 var stalePreInstalled = rule{id: "stale-pre-installed", link: func(c *chain) *finding.Finding {
 	if c.node.Labels[deployPrefix+"driver"] != "pre-installed" || c.all(driver) == nil {

@@ -14,7 +14,7 @@ var toolkitFailing = rule{id: "toolkit-failing", link: func(c *chain) *finding.F
 	}
 	for _, t := range c.troubles() {
 		probes := (t.container == "check-injection" || t.container == "toolkit-validation") && !strings.HasPrefix(t.state, "cannot pull")
-		if t.failed && (probes || t.says("nvidia-toolkit pod has not finished")) {
+		if t.failed && (probes || t.says(toolkitUnfinished)) {
 			return t.finding(fix)
 		}
 	}

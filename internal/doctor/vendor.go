@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/names"
+	"github.com/gpuloom/gpuloom/internal/nodes"
 )
 
 // vendor is how one maker's GPUs show in a cluster.
@@ -78,7 +79,7 @@ func (v *vendor) sign(n *node) sign {
 	switch {
 	case v.count(n.Status.Capacity) > 0:
 		return sign{"its capacity", true}
-	case n.Labels["karpenter.k8s.aws/instance-gpu-manufacturer"] == v.name, ec2Vendor(instance) == v:
+	case n.Labels["karpenter.k8s.aws/instance-gpu-manufacturer"] == v.name, nodes.InstanceHas(instance, v.name):
 		return sign{"its instance type", true}
 	}
 	for _, taint := range n.Spec.Taints {
@@ -92,19 +93,4 @@ func (v *vendor) sign(n *node) sign {
 		}
 	}
 	return sign{}
-}
-
-// ec2Vendor knows EC2's GPU families, such as g5.xlarge and p4d.24xlarge.
-func ec2Vendor(instance string) *vendor {
-	family, size, _ := strings.Cut(instance, ".")
-	generation := strings.TrimPrefix(strings.TrimLeft(family, "gp"), "r")
-	switch {
-	case !strings.HasSuffix(size, "large") && size != "metal", strings.IndexAny(family, "gp") != 0:
-		return nil
-	case family == "g4ad":
-		return amd
-	case strings.IndexAny(generation, "23456789") == 0:
-		return nvidia
-	}
-	return nil
 }
