@@ -21,7 +21,7 @@ func killBeforeStep(t *testing.T, cmd *exec.Cmd, n int) (killed bool) {
 	defer runtime.UnlockOSThread()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Ptrace: true, Setpgid: true}
 	require.NoError(t, cmd.Start())
-	defer cmd.Process.Release()
+	defer func() { _ = cmd.Process.Release() }()
 	pid := cmd.Process.Pid
 
 	for steps, attached := 0, false; ; attached = true {
