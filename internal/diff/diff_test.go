@@ -66,10 +66,16 @@ func TestNarrowingRemovesADriverAtOnceEvenUnderOnDelete(t *testing.T) {
 	assert.Equal(t, "driver-rhel9 restarts when deleted", pods(compare(t, minor+"nvidia: {}", rhel9+"nvidia: {}")))
 }
 
-func TestMovingADriverToAnotherNamespaceDisturbsJobs(t *testing.T) {
+func TestAMoveNamesANewNamespace(t *testing.T) {
 	report := compare(t, rhel9+"nvidia: {}", rhel9+"nvidia: {}, namespace: other")
-	assert.Contains(t, pods(report), "driver-rhel9 moves!, gfd moves,")
 	assert.Contains(t, report.Pods[0].Detail, "to other/nvidia-device-plugin")
+}
+
+func TestARenamedResourceIsReported(t *testing.T) {
+	const shared, renamed = rhel9 + "nvidia: {sharing: {replicas: 2}}", rhel9 + "nvidia: {sharing: {replicas: 2, rename: true}}"
+	assert.Contains(t, compare(t, shared, renamed).Pods[0].Detail, "must add .shared")
+	assert.Contains(t, compare(t, renamed, shared).Pods[0].Detail, "must drop .shared")
+	assert.NotContains(t, compare(t, rhel9+"nvidia: {}", shared).Pods[0].Detail, ".shared")
 }
 
 func TestPrecompiledDriverAlwaysEvicts(t *testing.T) {

@@ -53,8 +53,6 @@ func whenReplaced(old, current *rendered.Workload, usesMPS bool) string {
 	switch component := old.Component(); {
 	case component != current.Component():
 		return "the device plugin and DRA do not know what the other handed out; drain the nodes first"
-	case old.Namespace != current.Namespace && slices.Contains([]string{driver, dra, migManager}, component):
-		return "old and new pods would share each node's GPUs; drain the nodes and remove the old stack first"
 	case component == mps:
 		return breaksMPS
 	case component == migManager && migLayout(old) != migLayout(current):

@@ -62,7 +62,7 @@ func podChanges(before, after *rendered.Stack) []PodChange {
 		for _, successor := range next {
 			if successor != current {
 				name := strings.TrimPrefix(successor.Namespace+"/"+successor.Name, old.Namespace+"/")
-				add(old, "moves", "to "+name+", "+when+where(old, successor), whenReplaced(old, successor, usesMPS))
+				add(old, "moves", "to "+name+", "+when+where(old, successor)+renaming(old, successor), whenReplaced(old, successor, usesMPS))
 			}
 		}
 		switch {
@@ -121,7 +121,21 @@ func differences(old, current *rendered.Workload) string {
 		})
 		compare("other settings", func(t *corev1.PodTemplateSpec) any { return t })
 	}
-	return "changed: " + strings.Join(parts, ", ")
+	return "changed: " + strings.Join(parts, ", ") + renaming(old, current)
+}
+
+// renaming tells of a plugin whose resources change names, which leaves new pods that ask for the old ones Pending.
+func renaming(old, current *rendered.Workload) string {
+	renames := func(w *rendered.Workload) bool {
+		return strings.Contains(w.Files["config.yaml"], "renameByDefault: true")
+	}
+	switch {
+	case current.Component() != nvidiaPlugin || renames(old) == renames(current):
+		return ""
+	case renames(current):
+		return "; new pods must add .shared to the resource that they ask for"
+	}
+	return "; new pods must drop .shared from the resource that they ask for"
 }
 
 const checksumAnnotation = "gpuloom.dev/config-checksum"
