@@ -181,6 +181,7 @@ func TestValuesAsPeopleSaveThem(t *testing.T) {
 	options.Chart = "gpu-operator"
 	for saved, clean := range map[string]string{
 		"toolkit: {enabled: false}\n---\n\ufeffdriver: {enabled: false}\n": "toolkit: {enabled: false}\n---\ndriver: {enabled: false}\n",
+		"{note: USER-SUPPLIED VALUES:x, driver: {enabled: false}}":         "driver: {enabled: false}",
 		"USER-SUPPLIED VALUES:\nnull\n":                                    "\n{}\n",
 	} {
 		got, err := Import(files(saved), options)

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"bytes"
 	"encoding/base64"
 	"regexp"
 	"strings"
@@ -31,7 +30,7 @@ func (im *importer) read(files []File) error {
 	var problems problem.List
 	for _, file := range files {
 		// Without -o yaml, helm get values starts with this line. As a comment it keeps the line numbers.
-		data := bytes.Replace(file.Data, []byte("USER-SUPPLIED VALUES:"), []byte("#"), 1)
+		data := regexp.MustCompile(`(?m)^\x{FEFF}?USER-SUPPLIED VALUES:`).ReplaceAll(file.Data, []byte("#"))
 		documents, err := decode.Documents(file.Name, data)
 		if err != nil {
 			refusal := problem.From(err)[0]
