@@ -68,7 +68,7 @@ func TestImportsFollowTheLayers(t *testing.T) {
 
 func TestBinaryLinksNoTestLibraryAndNoTypedClient(t *testing.T) {
 	linked := list(t, "-deps", "./cmd/gpuloom")
-	for _, unwanted := range []string{"testify", "stacktest", "k8s.io/client-go/kubernetes"} {
+	for _, unwanted := range []string{"testify", "stacktest", "golang.org/x/exp", "golang.org/x/tools", "k8s.io/client-go/kubernetes"} {
 		assert.NotContains(t, linked, unwanted)
 	}
 }

@@ -1,8 +1,3 @@
-// Package compat_test holds what users have stored, and what they rely on in its output.
-//
-// Each directory in testdata is a copy of an example as it was first released.
-// No command rewrites these files. For a new example, copy its spec and paste
-// the names that the failing test prints.
 package compat_test
 
 import (
@@ -10,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,6 +15,26 @@ import (
 	"github.com/gpuloom/gpuloom/generator"
 	"github.com/gpuloom/gpuloom/internal/stacktest"
 )
+
+// storedSpec is a spec as it was first released. Most are copies of examples.
+type storedSpec struct {
+	name string
+	text []byte
+}
+
+func storedSpecs(t *testing.T) (specs []storedSpec) {
+	files, err := filepath.Glob(filepath.Join("testdata", "*", "gpuloom.yaml"))
+	require.NoError(t, err)
+	require.NotEmpty(t, files)
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		require.NoError(t, err)
+		specs = append(specs, storedSpec{filepath.Base(filepath.Dir(file)), text})
+	}
+	return specs
+}
+
+func (s storedSpec) render(t *testing.T) *stacktest.Stack { return stacktest.RenderFile(t, s.text) }
 
 // stableNames has a line for each object, selector, container with its image, and volume.
 func stableNames(stack *stacktest.Stack) []string {
@@ -48,18 +62,9 @@ func stableNames(stack *stacktest.Stack) []string {
 }
 
 func TestStoredSpecsKeepTheirNames(t *testing.T) {
-	stored, err := os.ReadDir("testdata")
-	require.NoError(t, err)
-	for _, dir := range stored {
-		t.Run(dir.Name(), func(t *testing.T) {
-			spec, err := os.ReadFile(filepath.Join("testdata", dir.Name(), "gpuloom.yaml"))
-			require.NoError(t, err)
-			current := stableNames(stacktest.RenderFile(t, spec))
-			promised, err := os.ReadFile(filepath.Join("testdata", dir.Name(), "names.txt"))
-			require.NoError(t, err, "its content would be:\n%s", strings.Join(current, "\n"))
-			for line := range strings.Lines(string(promised)) {
-				assert.True(t, slices.Contains(current, strings.TrimSpace(line)), "no longer rendered: %s", line)
-			}
+	for _, spec := range storedSpecs(t) {
+		t.Run(spec.name, func(t *testing.T) {
+			assertKept(t, filepath.Join("testdata", spec.name, "names.txt"), stableNames(spec.render(t)))
 		})
 	}
 }

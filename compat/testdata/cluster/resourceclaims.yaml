@@ -1,0 +1,6 @@
+items:
+- metadata: {name: gpu, namespace: team}
+  spec:
+    devices:
+      requests:
+      - exactly: {deviceClassName: gpu.nvidia.com}

@@ -1,0 +1,4 @@
+items:
+- spec:
+    nodeName: gpu
+    devices: [{name: gpu-0}]

@@ -1,0 +1,1 @@
+gitVersion: v1.34.3

@@ -1,0 +1,288 @@
+// Package spec declares what has been released. Add to it, and change nothing.
+package spec
+
+type AMD struct {
+	Vendor
+	ResourceNaming string
+	Metrics        *Metrics
+}
+
+type Images struct {
+	Registry    string
+	PullSecrets []string
+	Overrides   []ImageOverride
+	Digests     map[string]string
+}
+
+type ImageOverride struct {
+	Name    string
+	NewName string
+	NewTag  string
+}
+
+type Intel struct {
+	Vendor
+	Sharing *IntelSharing
+	Devices *IntelDevices
+	Metrics *Metrics
+}
+
+type IntelSharing struct {
+	Replicas *int
+	Policy   string
+}
+
+type IntelDevices struct {
+	Allow []string
+	Deny  []string
+}
+
+type Metrics struct {
+	Enabled        *bool
+	ServiceMonitor *ServiceMonitor
+}
+
+type ServiceMonitor struct {
+	Labels   map[string]string
+	Interval string
+}
+
+type NVIDIAMetrics struct {
+	Metrics
+	Counters string
+}
+
+type NVIDIA struct {
+	Vendor
+	Driver     *Driver
+	Toolkit    *Toolkit
+	Update     *Update
+	Allocation string
+	Sharing    *Sharing
+	MIG        *MIG
+	Metrics    *NVIDIAMetrics
+}
+
+type Mode string
+
+const (
+	Preinstalled Mode = "preinstalled"
+	Container    Mode = "container"
+)
+
+type Driver struct {
+	Mode          Mode
+	Version       string
+	Modules       string
+	Parameters    map[string][]string
+	Kernels       []string
+	ToolkitImages map[string]string
+	Build         *Build
+	RDMA          bool
+	HostMOFED     bool
+	GDS           bool
+	GDRCopy       bool
+}
+
+type Build struct {
+	Proxy            *Proxy
+	CAConfigMap      string
+	RepoConfigMap    string
+	HostSubscription *bool
+}
+
+type Proxy struct {
+	HTTP    string
+	HTTPS   string
+	NoProxy string
+}
+
+type Toolkit struct {
+	Mode Mode
+}
+
+type Update struct {
+	Strategy       string
+	EvictEmptyDir  *bool
+	EvictUnmanaged *bool
+}
+
+type Sharing struct {
+	Strategy                   string
+	Replicas                   *int
+	Rename                     bool
+	FailRequestsGreaterThanOne *bool
+}
+
+type MIG struct {
+	Strategy string
+	Layout   string
+	Devices  []MIGDevices
+}
+
+type MIGDevices struct {
+	GPUs     []int
+	Profiles map[string]int
+}
+
+type Patch struct {
+	Patch  string
+	Target *Target
+}
+
+type Target struct {
+	Group              string
+	Version            string
+	Kind               string
+	Name               string
+	Namespace          string
+	LabelSelector      string
+	AnnotationSelector string
+}
+
+type Profile struct {
+	Name                       string
+	Extends                    string
+	Description                string
+	OS                         ProfileOS
+	Runtimes                   []string
+	AvoidNodes                 map[string][]string
+	NoSystemd                  bool
+	SecurityContextConstraints bool
+	OwnNFD                     bool
+	NVIDIA                     ProfileNVIDIA
+}
+
+type ProfileOS struct {
+	IDs            []string
+	VersionPattern string
+	VersionExample string
+	Images         []OSImage
+	Extensions     []OSExtension
+}
+
+type OSImage struct {
+	Pattern   string
+	ID        string
+	VersionID string
+	Build     string
+}
+
+type OSExtension struct {
+	Name       string
+	Vendor     string
+	Key        string
+	VersionIDs string
+}
+
+type ProfileNVIDIA struct {
+	DriverModes    []Mode
+	ToolkitModes   []Mode
+	ModesReason    string
+	SMIPaths       []string
+	DefaultRuntime bool
+	PlatformLabels bool
+	DRADriverRoot  string
+	DRAOSVersions  string
+	DriverImages   []DriverImage
+	DriverToolkit  string
+	RepoDir        string
+	CADir          string
+	CACommand      string
+	Subscription   []HostFile
+}
+
+type DriverImage struct {
+	Tag           string
+	ID            string
+	VersionID     string
+	Major         string
+	OSVersions    string
+	Builds        string
+	Kernels       string
+	Architectures []string
+	GPUDirectTag  string
+}
+
+type HostFile struct {
+	HostPath  string
+	MountPath string
+	Type      string
+}
+
+func JSONSchema() string
+
+const (
+	APIVersion = "gpuloom.dev/v1alpha1"
+	Kind       = "GPUStack"
+)
+
+type GPUStack struct {
+	APIVersion string
+	Kind       string
+	Metadata   Metadata
+	Spec       Stack
+}
+
+type Metadata struct {
+	Name        string
+	Namespace   string
+	Labels      map[string]string
+	Annotations map[string]string
+}
+
+type Stack struct {
+	Profile         string
+	Release         string
+	Runtime         string
+	OSVersions      []string
+	Namespace       string
+	CreateNamespace *bool
+	NodeSelector    map[string]string
+	Tolerations     []Toleration
+	NFD             NFD
+	NVIDIA          *NVIDIA
+	Intel           *Intel
+	AMD             *AMD
+	PoolLabel       string
+	Pools           []Pool
+	Images          Images
+	Profiles        []Profile
+	Patches         []Patch
+}
+
+type Pool struct {
+	Name       string
+	Values     []string
+	Profile    string
+	Runtime    string
+	OSVersions []string
+	NVIDIA     *NVIDIA
+	Intel      *Intel
+	AMD        *AMD
+}
+
+type Toleration struct {
+	Key               string
+	Operator          string
+	Value             string
+	Effect            string
+	TolerationSeconds *int64
+}
+
+type NFD struct {
+	Mode NFDMode
+}
+
+type NFDMode string
+
+const (
+	NFDInstall  NFDMode = "install"
+	NFDExisting NFDMode = "existing"
+	NFDNone     NFDMode = "none"
+)
+
+type Vendor struct {
+	Enabled *bool
+	Detect  map[string]string
+}
