@@ -116,9 +116,14 @@ func build(p *plan.Plan) *kube.Set {
 // stampHashes adds the hashes, which can be taken only of the final objects.
 func stampHashes(objects []kube.Object) {
 	configMaps := kube.ConfigMapsOf(objects)
+	withFirstScripts := nvidia.WithFirstScripts(configMaps)
 	for _, object := range objects {
 		if template := kube.Template(object); template != nil {
-			configMaps.StampChecksum(template)
+			if nvidia.RestartStopsJobs(&template.Spec) {
+				withFirstScripts.StampChecksum(template)
+			} else {
+				configMaps.StampChecksum(template)
+			}
 			nvidia.StampDigest(&template.Spec, configMaps)
 		}
 	}

@@ -10,6 +10,8 @@ const (
 	scriptDir = "/gpuloom"
 	// sourceLine starts a line on which one script loads another.
 	sourceLine = ". " + scriptDir + "/"
+	// partsDir holds files that ship inside the scripts that load them.
+	partsDir = "parts/"
 )
 
 // Scripts is one vendor's shell scripts, which ship in one ConfigMap.
@@ -36,7 +38,7 @@ func (s Scripts) Mount(scripts ...string) Mount {
 	for len(scripts) > 0 {
 		name := scripts[0]
 		scripts = scripts[1:]
-		data[name] = s.read(name)
+		data[name] = s.Text(name)
 		for line := range strings.Lines(data[name]) {
 			if loaded, found := strings.CutPrefix(line, sourceLine); found {
 				scripts = append(scripts, strings.TrimSpace(loaded))
@@ -44,6 +46,20 @@ func (s Scripts) Mount(scripts ...string) Mount {
 		}
 	}
 	return ConfigFiles("scripts", scriptDir, Files{Component: s.ConfigMap, ConfigMap: s.ConfigMap, Data: data})
+}
+
+// Text is a script as it ships, with each part in place of the line that loads it.
+// A pod that an earlier gpuloom rendered mounts only the keys of its own time,
+// so that is the one way for new code to reach it.
+func (s Scripts) Text(name string) string {
+	var text strings.Builder
+	for line := range strings.Lines(s.read(name)) {
+		if part, found := strings.CutPrefix(line, sourceLine+partsDir); found {
+			line = "\n" + strings.TrimPrefix(s.read(partsDir+strings.TrimSpace(part)), "# shellcheck shell=sh\n")
+		}
+		text.WriteString(line)
+	}
+	return text.String()
 }
 
 func (s Scripts) read(name string) string {
