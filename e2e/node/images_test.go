@@ -57,16 +57,55 @@ func assemble(t *testing.T, reference string, root tree) imageConfig {
 		installReal("nvidia-device-plugin", "gpu-feature-discovery")
 		root.installBusyBox("/busybox")
 		root.link("/busybox/sh", "/bin/sh")
+		root.installScript("/usr/bin/mps-control-daemon")
+		root.link("/busybox/true", "/usr/bin/nvidia-cuda-mps-control")
 		return imageConfig{Env: []string{searchPath + ":/busybox", allGPUs}}
+	case "container-toolkit":
+		assembleToolkit(root)
+		return imageConfig{Env: []string{searchPath + ":/work:/busybox"}}
+	case "kubectl":
+		root.install(project.Program(t, "kubectl"), "/usr/local/bin/kubectl")
+		return imageConfig{Env: []string{searchPath}}
+	case "driver":
+		root.installBusyBox("/bin")
+		root.installScript("/usr/local/bin/nvidia-driver")
+		ubuntu.installDriver(root)
+		return imageConfig{Env: []string{searchPath}}
+	case "k8s-driver-manager":
+		root.install(standIn(t, "driver-manager"), "/usr/bin/driver-manager")
+		// The real image's kubectl needs no loader, but conda-forge's does.
+		root.installLibraries(project.Program(t, "nvidia-ctk"))
+		root.installBusyBox("/busybox")
+		root.link("/busybox/sh", "/bin/sh")
+		return imageConfig{Env: []string{searchPath + ":/busybox"}}
 	case "cuda-sample":
 		root.installSystem("timeout")
+		root.installSystem("sleep")
+		// NVIDIA's hook links the driver's libraries only in an image that has this file.
+		root.write("/etc/ld.so.cache", nil)
 		root.install(standIn(t, "vectorAdd"), "/cuda-samples/vectorAdd")
 		return imageConfig{Env: []string{searchPath, allGPUs}}
 	default:
-		// Above all the driver and the toolkit, which would act on the real kernel.
-		t.Fatalf("image %s must not run here", reference)
+		t.Fatalf("nothing stands in for the image %s", reference)
 		return imageConfig{}
 	}
+}
+
+// assembleToolkit has NVIDIA's real Go programs. In CDI mode they never call the C ones, which are empty here.
+func assembleToolkit(root tree) {
+	const packages = "/artifacts/deb/usr"
+	root.install(project.Program(root.t, "nvidia-ctk-installer"), "/work/nvidia-ctk-installer")
+	for _, name := range []string{
+		"nvidia-ctk", "nvidia-cdi-hook", "nvidia-container-runtime-hook",
+		"nvidia-container-runtime", "nvidia-container-runtime.cdi", "nvidia-container-runtime.legacy",
+	} {
+		root.install(project.Program(root.t, name), packages+"/bin/"+name)
+	}
+	require.NoError(root.t, os.WriteFile(root.path(packages+"/bin/nvidia-container-cli"), nil, 0o755))
+	root.write(packages+"/lib/x86_64-linux-gnu/libnvidia-container.so.1", nil)
+	root.write(packages+"/lib/x86_64-linux-gnu/libnvidia-container-go.so.1", nil)
+	root.installBusyBox("/busybox")
+	root.link("/busybox/sh", "/bin/sh")
 }
 
 // writeImages gives each image the name that the stack uses, so that no pod changes and nothing is pulled.

@@ -24,9 +24,16 @@ unpack_runtime() {
 	echo "$*" >"$prefix/stamp"
 }
 
-# As in NVIDIA's own build, NVML's symbols stay unresolved until the program loads the library.
+# build_containerd MODULE puts the programs of tools/MODULE in a directory that is named after their version.
+build_containerd() {
+	version=$(go list -C "$root/tools/$1" -m -f '{{.Version}}' github.com/containerd/containerd/v2)
+	CGO_ENABLED=0 go build -C "$root/tools/$1" -o "$cache/containerd/${version#v}/" \
+		-tags no_devmapper,no_zfs,no_tracing -ldflags '-s -w' tool
+}
+
+# build_nvidia MODULE. As in NVIDIA's own build, NVML's symbols stay unresolved until the program loads the library.
 build_nvidia() {
-	CGO_ENABLED=1 go build -C "$root/tools/nvidia" -o "$cache/bin/" \
+	CGO_ENABLED=1 go build -C "$root/tools/$1" -o "$cache/bin/" \
 		-ldflags "-s -w '-extldflags=-Wl,--export-dynamic -Wl,--unresolved-symbols=ignore-in-object-files'" tool
 }
 
@@ -39,6 +46,8 @@ build_stand_ins() {
 	cc -Wall -Werror -Wl,-rpath,/usr/local/glibc/usr/lib:/usr/lib64 -o "$out/nvidia-smi" nvidia-smi.c "$out/libnvidia-ml.so.1"
 	cc -Wall -Werror -o "$out/vectorAdd" vector-add.c "$out/libnvidia-ml.so.1"
 	CGO_ENABLED=0 go build -o "$out/nvidia-container-runtime" ./runtime
+	CGO_ENABLED=0 go build -o "$out/wrappers/runc" ./runc
+	go build -ldflags '-s -w' -o "$out/driver-manager" ./driver-manager
 }
 
 for program in apt-get dpkg-deb cc; do
@@ -48,6 +57,9 @@ for program in apt-get dpkg-deb cc; do
 	}
 done
 unpack_runtime
-echo "Building NVIDIA's device plugin and GFD; the first build takes a few minutes" >&2
-build_nvidia
+echo "Building containerd and NVIDIA's toolkit, device plugin and GFD; the first build takes a few minutes" >&2
+build_containerd containerd-2.3
+build_containerd containerd-2.4
+build_nvidia toolkit
+build_nvidia nvidia
 build_stand_ins

@@ -1,12 +1,8 @@
 package node
 
 import (
-	"bytes"
 	"fmt"
 	"os/exec"
-	"testing"
-	"text/template"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -17,17 +13,19 @@ import (
 	"github.com/gpuloom/gpuloom/e2e/internal/project"
 )
 
-// node is a cluster of one node. It exists only on the fake host, so every absolute path here is that host's.
+// node is a cluster of one node, with its control plane on that host too.
 type node struct {
+	*host
 	*controlplane.Cluster
-	t                   *testing.T
-	containerd, kubelet *process.Process
+	kubelet *process.Process
 }
 
-func startNode(t *testing.T, host layout) *node {
-	n := &node{Cluster: controlplane.New(t), t: t}
+func (h *host) startNode() *node {
+	t := h.t
+	n := &node{host: h, Cluster: controlplane.New(t)}
 	n.serveKubernetesService()
-	n.startContainerd(host)
+	n.startContainerd()
+	require.NoError(t, n.ctr("images", "import", imageArchive))
 	n.startKubelet()
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -35,6 +33,7 @@ func startNode(t *testing.T, host layout) *node {
 		}
 	})
 	n.await("the node to be Ready", func() error {
+		require.NoError(t, n.kubelet.Running())
 		live, err := n.Core.Nodes().Get(t.Context(), nodeName, metav1.GetOptions{})
 		if err != nil {
 			return err
@@ -49,61 +48,11 @@ func startNode(t *testing.T, host layout) *node {
 	return n
 }
 
-func (n *node) startContainerd(host layout) {
-	var config bytes.Buffer
-	require.NoError(n.t, template.Must(template.ParseFiles(n.testdata("containerd.toml"))).Execute(&config, map[string]string{
-		"SandboxImage":   sandboxImage,
-		"CNIPlugins":     unpacked(n.t, "usr/lib/cni"),
-		"CNIConfig":      n.testdata("cni"),
-		"DefaultRuntime": host.defaultRuntime,
-		"NVIDIARuntime":  host.nvidiaRuntime(),
-	}))
-	tree{n.t, "/"}.write("/run/containerd.toml", config.Bytes())
-	n.containerd = n.start("containerd", unpacked(n.t, "usr/bin/containerd"), "--config=/run/containerd.toml")
-	n.await("containerd to answer", func() error { return n.ctr("version") })
-	require.NoError(n.t, n.ctr("images", "import", imageArchive))
-}
-
 func (n *node) startKubelet() {
-	n.kubelet = n.start("kubelet", project.Program(n.t, "kubelet"),
-		"--config="+n.testdata("kubelet.yaml"), "--kubeconfig="+n.Kubeconfig(), "--node-ip="+nodeIP)
-}
-
-func (n *node) start(name, program string, args ...string) *process.Process {
-	cmd := exec.Command(program, args...)
-	cmd.Env = []string{"PATH=/usr/bin:" + unpacked(n.t, "usr/bin") + ":" + unpacked(n.t, "usr/sbin")}
-	started, err := process.Start(cmd, tree{n.t, "/var/log"}.path(name+".log"))
+	cmd := exec.Command(project.Program(n.t, "kubelet"),
+		"--config="+testdata(n.t, "kubelet.yaml"), "--kubeconfig="+n.Kubeconfig(), "--node-ip="+nodeIP)
+	cmd.Env = []string{n.searchPath()}
+	var err error
+	n.kubelet, err = process.Start(cmd, "/var/log/kubelet.log")
 	require.NoError(n.t, err)
-	return started
-}
-
-func (n *node) ctr(args ...string) error {
-	cmd := exec.CommandContext(n.t.Context(), unpacked(n.t, "usr/bin/ctr"), append([]string{"--namespace=k8s.io"}, args...)...)
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("ctr %v: %w: %s", args, err, output)
-	}
-	return nil
-}
-
-func (n *node) testdata(name string) string {
-	return project.Path(n.t, "e2e", "node", "testdata", name)
-}
-
-// await is await.Until with the patience for a chain of pods, and for the kubelet's back-off.
-func (n *node) await(what string, check func() error) {
-	n.t.Helper()
-	const patience, interval = 4 * time.Minute, 250 * time.Millisecond
-	start := time.Now()
-	for err := check(); err != nil; err = check() {
-		for _, server := range []*process.Process{n.containerd, n.kubelet} {
-			if server != nil {
-				require.NoError(n.t, server.Running())
-			}
-		}
-		if time.Since(start) > patience {
-			n.t.Fatalf("gave up waiting for %s: %v", what, err)
-		}
-		time.Sleep(interval)
-	}
-	n.t.Logf("waited %.0f s for %s", time.Since(start).Seconds(), what)
 }

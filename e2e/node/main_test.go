@@ -1,20 +1,25 @@
-// Package node runs the rendered pods, unchanged, under a real kubelet and containerd.
+// Package node runs the rendered pods, unchanged, under a real kubelet and containerd, and the
+// toolkit's pod on many hosts that have only containerd.
 //
 // Each test runs twice over. The first run writes a fake host and starts this binary again in new namespaces, where
 // it boots that host and runs the same test on it, control plane included. What is not real is in standin/.
 package node
 
 import (
+	"flag"
 	"log"
 	"os"
 	"os/exec"
 	"os/signal"
+	"regexp"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gpuloom/gpuloom/e2e/internal/await"
 	"github.com/gpuloom/gpuloom/e2e/internal/controlplane"
 	"github.com/gpuloom/gpuloom/e2e/internal/project"
 	"github.com/gpuloom/gpuloom/e2e/internal/stack"
@@ -22,35 +27,60 @@ import (
 
 // These are the names that this binary is started under, after its first run.
 const (
-	initProgram = "node-init"
-	testProgram = "/sbin/node.test"
+	initProgram      = "node-init"
+	containerProgram = "container-init"
+	testProgram      = "/sbin/node.test"
 )
 
 func TestMain(m *testing.M) {
-	if os.Args[0] == initProgram {
+	switch os.Args[0] {
+	case initProgram:
 		log.Fatal(boot(os.Args[1]))
+	case containerProgram:
+		log.Fatal(enterContainer(os.Args[1]))
+	}
+	// A host with no kubelet mostly sleeps. The command line still wins.
+	if err := flag.Set("test.parallel", "12"); err != nil {
+		log.Fatal(err)
 	}
 	controlplane.Main(m)
 }
 
-// onNode runs test on a Ready node that has the stack's images. Its driver is installed, but not loaded.
-func onNode(t *testing.T, host layout, s stack.Stack, test func(*node)) {
+// kubelets bounds the nodes that run at once, since each keeps a core busy.
+var kubelets = make(chan struct{}, runtime.NumCPU())
+
+// onNode runs test on a Ready node that has the stack's images. No driver is loaded.
+func onNode(t *testing.T, l layout, s stack.Stack, test func(*node)) {
+	onHost(t, l, func(root string) {
+		kubelets <- struct{}{}
+		t.Cleanup(func() { <-kubelets })
+		writeImages(t, root, s)
+	}, func(h *host) { test(h.startNode()) })
+}
+
+// onHost runs test on a booted host, where nothing has been started. Before the boot, prepare adds to its root.
+func onHost(t *testing.T, l layout, prepare func(root string), test func(*host)) {
 	if os.Args[0] == testProgram {
-		test(startNode(t, host))
+		h := &host{t: t, layout: l, socket: containerdSocket}
+		h.fakeModules()
+		test(h)
 		return
 	}
 	t.Parallel()
-	require.Zero(t, os.Geteuid(), "a kubelet needs root")
-	root := host.write(t)
-	writeImages(t, root, s)
-	plan := bootPlan{
-		Root:     root,
-		ReadOnly: host.readOnly,
-		Checkout: project.Path(t),
-		BusyBox:  project.BusyBox(t),
-		Cgroups:  newCgroups(t),
-		Args:     []string{"-test.v", "-test.run=^" + t.Name() + "$", "-test.timeout=20m"},
-	}
+	require.Zero(t, os.Geteuid(), "a host's namespaces need root")
+	root := l.write(t)
+	prepare(root)
+	runBooted(t, bootPlan{Root: root, ReadOnly: l.readOnly})
+}
+
+// only is the flag that runs one test, or one subtest.
+func only(t *testing.T) string {
+	return "-test.run=^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
+}
+
+func runBooted(t *testing.T, plan bootPlan) {
+	plan.Checkout, plan.BusyBox, plan.Cgroups = project.Path(t), project.BusyBox(t), newCgroups(t)
+	plan.Args = []string{"-test.v", only(t), "-test.timeout=" + (20 * await.Patience).String()}
 
 	// An interrupt must not skip the removal of the cgroups.
 	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM)

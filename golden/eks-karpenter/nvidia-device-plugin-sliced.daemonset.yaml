@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin-sliced
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-d684564dc6a74642
+        gpuloom.dev/config-checksum: sha256-b4d9e8e80613d345
     spec:
       volumes:
       - name: host-root

@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd-sliced
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-1587f48f73d72983
+        gpuloom.dev/config-checksum: sha256-786646d4c00bc2c8
     spec:
       volumes:
       - name: host-root

@@ -82,6 +82,14 @@ data:
       return 1
     }
 
+    # A host loads this module only when CUDA first runs, but a CDI spec must name its devices.
+    uvm_is_loaded() {
+      grep -qs ' nvidia-uvm$' /proc/devices && return
+      said=$(timeout 60 chroot /host /sbin/modprobe nvidia-uvm 2>&1)
+      cause="the driver answers, but the module nvidia-uvm is not loaded; have the host load it at boot. modprobe said: $said"
+      grep -qs ' nvidia-uvm$' /proc/devices
+    }
+
     # Without a current description the runtime cannot create the pod's next container.
     toolkit_is_installed() {
       [ -f "$toolkit_spec" ] && ! toolkit_spec_is_stale && return
@@ -91,6 +99,9 @@ data:
 
     driver_answers() {
       some_driver_answers || return
+      if [ "${NEEDS_UVM:-false}" = true ]; then
+        uvm_is_loaded || return
+      fi
       if [ "${NEEDS_TOOLKIT_POD:-false}" = true ]; then
         toolkit_is_installed || return
       fi

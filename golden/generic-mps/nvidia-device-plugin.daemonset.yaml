@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-ae8f522e6f0ddcd5
+        gpuloom.dev/config-checksum: sha256-00587963d215e990
     spec:
       volumes:
       - name: host-root

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-13f20b1fcf1079fb
+        gpuloom.dev/config-checksum: sha256-35cf644870326a55
     spec:
       volumes:
       - name: host-root

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-toolkit
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-81862236be30b18c
+        gpuloom.dev/config-checksum: sha256-a48d806e7aaebffb
         openshift.io/required-scc: privileged
     spec:
       volumes:
@@ -91,6 +91,8 @@ spec:
           value: container
         - name: HOST_SMI_PATHS
           value: /usr/bin/nvidia-smi
+        - name: NEEDS_UVM
+          value: "true"
         - name: WAIT_SECONDS
           value: "1800"
         resources:
@@ -144,6 +146,8 @@ spec:
           value: /etc/crio/crio.conf.d/99-nvidia.conf
         - name: CRIO_CONFIG_MODE
           value: config
+        - name: WAIT_SECONDS
+          value: "120"
         resources:
           requests:
             cpu: "10m"
@@ -181,6 +185,14 @@ spec:
             - /gpuloom/toolkit-alive.sh
           initialDelaySeconds: 60
           timeoutSeconds: 10
+        readinessProbe:
+          exec:
+            command:
+            - /bin/sh
+            - /gpuloom/start-toolkit.sh
+            - ready
+          timeoutSeconds: 30
+          failureThreshold: 1
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true

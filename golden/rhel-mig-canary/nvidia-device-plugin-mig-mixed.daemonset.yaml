@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin-mig-mixed
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-6d55143fd2d84a9f
+        gpuloom.dev/config-checksum: sha256-8fb54a89c8d43087
     spec:
       volumes:
       - name: host-root

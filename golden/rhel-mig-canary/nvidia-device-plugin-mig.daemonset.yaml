@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin-mig
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-08d582593cde2164
+        gpuloom.dev/config-checksum: sha256-e7ab807f6226e1ee
     spec:
       volumes:
       - name: host-root

@@ -101,6 +101,14 @@ data:
       return 1
     }
 
+    # A host loads this module only when CUDA first runs, but a CDI spec must name its devices.
+    uvm_is_loaded() {
+      grep -qs ' nvidia-uvm$' /proc/devices && return
+      said=$(timeout 60 chroot /host /sbin/modprobe nvidia-uvm 2>&1)
+      cause="the driver answers, but the module nvidia-uvm is not loaded; have the host load it at boot. modprobe said: $said"
+      grep -qs ' nvidia-uvm$' /proc/devices
+    }
+
     # Without a current description the runtime cannot create the pod's next container.
     toolkit_is_installed() {
       [ -f "$toolkit_spec" ] && ! toolkit_spec_is_stale && return
@@ -110,6 +118,9 @@ data:
 
     driver_answers() {
       some_driver_answers || return
+      if [ "${NEEDS_UVM:-false}" = true ]; then
+        uvm_is_loaded || return
+      fi
       if [ "${NEEDS_TOOLKIT_POD:-false}" = true ]; then
         toolkit_is_installed || return
       fi
@@ -180,6 +191,23 @@ data:
     . /gpuloom/kubectl.sh
     . /gpuloom/host-driver.sh
 
+    # The API server records who wrote each field. A cordon is ours if this name
+    # wrote it, which is also the name of NVIDIA's driver manager. Cordoning a node
+    # that is cordoned already writes nothing, so an administrator's stays theirs.
+    cordon_writer=driver-manager
+
+    # set_cordon true|null
+    set_cordon() {
+      api patch node "$NODE_NAME" --field-manager="$cordon_writer" --type=merge --patch="{\"spec\": {\"unschedulable\": $1}}"
+    }
+
+    lift_own_cordon() {
+      # shellcheck disable=SC2016 # Go's template, not the shell's.
+      api get node "$NODE_NAME" -o 'go-template={{range .metadata.managedFields}}{{$writer := .manager}}
+    {{- range $field, $_ := index .fieldsV1 "f:spec"}}{{if eq $field "f:unschedulable"}}{{$writer}}{{end}}{{end}}{{end}}'
+      [ "$output" != "$cordon_writer" ] || set_cordon null
+    }
+
     deploy=nvidia.com/gpu.deploy
 
     never() {
@@ -187,7 +215,34 @@ data:
       return 1
     }
 
+    # Driver pods keep each other off a node by a label, which kustomize's "labels" can overwrite.
+    require_exclusive_label() {
+      key='app\.kubernetes\.io/component'
+      repels=".spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution[0].labelSelector.matchLabels.$key"
+      api get pods --field-selector="spec.nodeName=$NODE_NAME,spec.serviceAccountName=nvidia-driver" \
+        -o "jsonpath={range .items[*]}{.metadata.name}|{.metadata.labels.$key}|{$repels} {end}"
+      for word in $output; do
+        wanted=${word##*|}
+        case $word in
+        *"|$wanted|$wanted" | *'|') ;;
+        *) fail "the pod ${word%%|*} lacks the label app.kubernetes.io/component=$wanted, without which two drivers can run on one node. Something changed it after gpuloom, such as kustomize's labels. Leave that label alone, and delete the pod." ;;
+        esac
+      done
+    }
+
+    # The driver manager's image has no kubectl, and this pod's template may not gain a volume for it.
+    leave_kubectl() {
+      left=/host/run/nvidia/gpuloom-kubectl
+      # The shell is BusyBox, which becomes the program that it is named after.
+      # shellcheck disable=SC3038
+      (exec -a cp /shell/sh -f "$(command -v kubectl)" "$left.new") && (exec -a mv /shell/sh -f "$left.new" "$left")
+    }
+
     prepare() {
+      require_exclusive_label
+      # An earlier try may have been cut short, by a reboot for one.
+      lift_own_cordon
+
       # The driver manager asks the host's driver only once. If that is still
       # loading, it would go on to install a second one.
       if find_host_smi; then
@@ -207,6 +262,10 @@ data:
         esac
       done
       [ $# -eq 0 ] || api label node "$NODE_NAME" --overwrite "$@"
+
+      if [ -f /sys/module/nvidia/refcnt ]; then
+        leave_kubectl || echo 'the driver manager will have no kubectl, and so will evict no pod'
+      fi
     }
 
     # In the background, because a shell holds back SIGTERM while it waits for kubectl.
@@ -214,19 +273,197 @@ data:
     wait $!
   start-driver-manager.sh: |
     #!/bin/sh
-    set -eu
+    # Clears the node of an earlier driver, with NVIDIA's driver manager.
+    #
+    # When the manager evicts, it ends by lifting the node's cordon, whoever set it,
+    # and its log does not name a pod that is in the way. So this script evicts, and
+    # leaves the manager to pause our other pods and unload the modules.
+    . /gpuloom/kubectl.sh
 
-    # With eviction on, the manager ends by uncordoning the node, whoever cordoned
-    # it. With no module there is nothing to evict, and a cordon is likely someone's
-    # own. One that an interrupted manager left stays too, which is the safer error.
-    [ -f /sys/module/nvidia/refcnt ] || export ENABLE_GPU_POD_EVICTION=false
+    # The API server records who wrote each field. A cordon is ours if this name
+    # wrote it, which is also the name of NVIDIA's driver manager. Cordoning a node
+    # that is cordoned already writes nothing, so an administrator's stays theirs.
+    cordon_writer=driver-manager
+
+    # set_cordon true|null
+    set_cordon() {
+      api patch node "$NODE_NAME" --field-manager="$cordon_writer" --type=merge --patch="{\"spec\": {\"unschedulable\": $1}}"
+    }
+
+    lift_own_cordon() {
+      # shellcheck disable=SC2016 # Go's template, not the shell's.
+      api get node "$NODE_NAME" -o 'go-template={{range .metadata.managedFields}}{{$writer := .manager}}
+    {{- range $field, $_ := index .fieldsV1 "f:spec"}}{{if eq $field "f:unschedulable"}}{{$writer}}{{end}}{{end}}{{end}}'
+      [ "$output" != "$cordon_writer" ] || set_cordon null
+    }
+
+    # Clears the node of the pods that hold a GPU.
+
+    # list_pods leaves in $output a word for each pod of the node that has not ended:
+    # NAMESPACE/NAME|CONTROLLER|,FACT,FACT,
+    list_pods() {
+      # shellcheck disable=SC2016 # Go's template, not the shell's.
+      api get pods --all-namespaces --field-selector="spec.nodeName=$NODE_NAME,status.phase!=Succeeded,status.phase!=Failed" -o 'go-template=
+    {{- define "asks"}}{{range .}}{{range $name, $_ := .resources.limits}}asks={{$name}},{{end}}{{end}}{{end}}
+    {{- range .items}}{{.metadata.namespace}}/{{.metadata.name}}|
+    {{- range .metadata.ownerReferences}}{{if .controller}}{{.kind}}{{end}}{{end}}|,account={{.spec.serviceAccountName}},
+    {{- if .metadata.deletionTimestamp}}leaving,{{end}}
+    {{- range .spec.volumes}}{{range $kind, $_ := .}}{{if eq $kind "emptyDir"}}emptyDir,{{end}}{{end}}{{end}}
+    {{- template "asks" .spec.containers}}{{template "asks" .spec.initContainers}}
+    {{- range .spec.resourceClaims}}{{with .resourceClaimName}}claim={{.}},{{end}}{{end}}
+    {{- range .status.resourceClaimStatuses}}{{with .resourceClaimName}}claim={{.}},{{end}}{{end}} {{end}}'
+    }
+
+    # read_pod WORD sets $pod, $controller and $facts.
+    read_pod() {
+      pod=${1%%|*} facts=${1##*|} controller=${1#*|}
+      controller=${controller%|*}
+    }
+
+    pod_is() {
+      case $facts in *",$1"*) return ;; esac
+      return 1
+    }
+
+    pod_holds_gpu() {
+      if pod_is asks=nvidia.com/gpu || pod_is asks=nvidia.com/mig-; then
+        return
+      fi
+      for claim in $(echo "$facts" | tr ',' '\n' | sed -n 's/^claim=//p'); do
+        api get resourceclaim "$claim" --namespace="${pod%/*}" --ignore-not-found -o 'jsonpath={.status.allocation.devices.results[*].driver}'
+        case " $output " in *' gpu.nvidia.com '*) return ;; esac
+      done
+      return 1
+    }
+
+    # evict_pod asks once, and leaves the API server's answer in $output.
+    evict_pod() {
+      output=$(printf '{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "%s"}}' "${pod#*/}" |
+        timeout 60 kubectl create --raw "/api/v1/namespaces/${pod%/*}/pods/${pod#*/}/eviction" -f - 2>&1)
+    }
+
+    # One pod that cannot go keeps the old driver loaded, so then none is evicted.
+    refuse_pods_that_cannot_go() {
+      list_pods
+      stuck=''
+      for word in $output; do
+        read_pod "$word"
+        if pod_is leaving, || ! pod_holds_gpu; then
+          continue
+        elif [ "$controller" = DaemonSet ] || [ "$controller" = Node ]; then
+          stuck="$stuck; $pod belongs to a $controller, which would start it again, so keep it off this node"
+        elif [ -z "$controller" ] && [ "$DRAIN_USE_FORCE" != true ]; then
+          stuck="$stuck; $pod has no controller, so delete it or set nvidia.update.evictUnmanaged"
+        elif pod_is emptyDir, && [ "$DRAIN_DELETE_EMPTYDIR_DATA" != true ]; then
+          stuck="$stuck; $pod has an emptyDir, so delete it or set nvidia.update.evictEmptyDir"
+        fi
+      done
+      [ -z "$stuck" ] || fail "cannot delete every pod that holds a GPU, so the old driver stays: ${stuck#; }"
+    }
+
+    gpu_pods_are_gone() {
+      list_pods
+      cause=''
+      for word in $output; do
+        read_pod "$word"
+        if ! pod_holds_gpu; then
+          continue
+        elif pod_is leaving, || evict_pod; then
+          cause="$cause; $pod is stopping"
+        else
+          cause="$cause; cannot delete $pod: $output"
+        fi
+      done
+      cause=${cause#; }
+      [ -z "$cause" ]
+    }
+
+    evict_gpu_pods() {
+      # The variable is one of Go's durations, such as 10m0s. A wait without limit becomes 10 minutes.
+      WAIT_SECONDS=$(echo "$DRAIN_TIMEOUT_SECONDS" | sed 's/[a-z]\{1,\}/ & /g' |
+        awk '{ for (i = 1; i < NF; i += 2) total += $i * ($(i + 1) == "h" ? 3600 : $(i + 1) == "m" ? 60 : 1); print total ? int(total) : 600 }')
+      refuse_pods_that_cannot_go
+      set_cordon true
+      wait_for 'the pods that hold a GPU to go' gpu_pods_are_gone
+    }
+
+    may_evict=$ENABLE_GPU_POD_EVICTION
+    export ENABLE_GPU_POD_EVICTION=false
+
+    # prepare-node leaves its kubectl if a driver is loaded. The host may forbid running programs from /run.
+    has_kubectl=false
+    if mkdir -p /tmp/gpuloom && cp /run/nvidia/gpuloom-kubectl /tmp/gpuloom/kubectl 2>/dev/null; then
+      has_kubectl=true PATH=$PATH:/tmp/gpuloom
+    fi
 
     # The Driver Toolkit builds these only with the driver, so a lost one calls for a whole reload.
     for module in ${EXTRA_MODULES:-}; do
       [ -d "/sys/module/$module" ] || rm -f /run/nvidia/nvidia-driver.state
     done
 
-    exec driver-manager uninstall_driver
+    modules_stay() {
+      [ "${FORCE_REINSTALL:-}" != true ] && grep -qsxF "$DRIVER_CONFIG_DIGEST" /run/nvidia/nvidia-driver.state
+    }
+
+    # NVIDIA's operator sets this on the nodes whose upgrades it runs itself.
+    someone_else_evicts() {
+      api get node "$NODE_NAME" -o 'jsonpath={.metadata.annotations.nvidia\.com/gpu-driver-upgrade-enabled}'
+      [ "$output" = true ]
+    }
+
+    mps_runs() {
+      list_pods
+      for word in $output; do
+        read_pod "$word"
+        [ "${pod%/*}" = "$OPERATOR_NAMESPACE" ] && pod_is account=nvidia-mps, && ! pod_is leaving, && return
+      done
+      return 1
+    }
+
+    # The manager would pause MPS with the plugin, and so end its clients' jobs. With
+    # the same modules, all that is needed is that the other pods see the new files.
+    replace_files_around_mps() {
+      echo 'the same driver is loaded, so MPS and its jobs keep running'
+      rm -f /run/nvidia/validations/.driver-ctr-ready /run/nvidia/nvidia-driver.pid
+      while umount -l /run/nvidia/driver 2>/dev/null; do :; done
+      list_pods
+      for word in $output; do
+        read_pod "$word"
+        [ "${pod%/*}" = "$OPERATOR_NAMESPACE" ] || continue
+        for component in toolkit device-plugin dra gfd validator dcgm-exporter mig-manager; do
+          if pod_is "account=nvidia-$component," && ! pod_is leaving,; then
+            evict_pod || fail "cannot restart $pod: $output"
+          fi
+        done
+      done
+    }
+
+    clear_node() {
+      if [ ! -f /sys/module/nvidia/refcnt ]; then
+        : # Nothing can hold a driver that is not loaded.
+      elif ! "$has_kubectl"; then
+        echo 'this try evicts no pod, because prepare-node left no kubectl; if the driver turns out to be in use, delete this pod'
+      elif modules_stay; then
+        if mps_runs; then
+          replace_files_around_mps
+          return
+        fi
+      elif [ "$may_evict" = true ] && ! someone_else_evicts; then
+        evict_gpu_pods
+      fi
+      exec driver-manager uninstall_driver
+    }
+
+    # In the background, so that a SIGTERM is seen at once and the cordon is still lifted.
+    clear_node &
+    worker=$!
+    trap 'kill "$worker"' TERM INT
+    wait "$worker"
+    status=$?
+    if "$has_kubectl"; then
+      lift_own_cordon
+    fi
+    exit "$status"
   start-driver.sh: |
     #!/bin/sh
     set -eu
@@ -234,6 +471,8 @@ data:
 
     # What a killed pod left behind.
     rm -f /run/nvidia/validations/.driver-ctr-ready /run/nvidia/validations/.driver-daemons-status
+    # The driver manager has finished with this.
+    rm -f /run/nvidia/gpuloom-kubectl
 
     # Some images never write this file, so an earlier driver's digest would stay,
     # and a return to that driver would keep the wrong modules.
@@ -261,12 +500,30 @@ data:
     exec "$@"
   start-toolkit.sh: |
     #!/bin/sh
-    set -eu
+    # Installs NVIDIA's toolkit on the host, and gives the container runtime the
+    # handler nvidia. With the argument "ready" it is the readiness probe.
+    #
+    # NVIDIA's installer would write the runtime's configuration and restart it
+    # unchecked. Here it writes only to a stage. The host changes once its own
+    # runtime has accepted the staged files, and changes back if the runtime does
+    # not return.
+    #
+    # Each kind of runtime brings these functions, after its name:
+    #   _runs         checks that it is up, and learns where its files are
+    #   _stage        runs the installer, proves the result, and sets $fingerprint
+    #   _has_handler  checks that the running runtime has the handler
+    #   _is_current   checks that a restart would change nothing
+    #   _restart      asks for a restart
+    #   _is_back      checks that it serves again, after _restart
+    #   _withdraw     tidies the host when the pod stops
+    . /gpuloom/wait.sh
+    . /gpuloom/driver.sh
 
     # systemd knows a device by its link in /dev/char, and NVIDIA's driver makes
     # none. Without them, running containers lose their GPUs at a daemon-reload.
-    # link NAME MAJOR MINOR
-    link() {
+
+    # link_device NAME MAJOR MINOR
+    link_device() {
       [ -z "$2" ] || ln -sf "${NVIDIA_DEV_ROOT%/}/dev/$1" "/host-dev-char/$2:$3"
     }
 
@@ -274,29 +531,621 @@ data:
       awk -v name="$1" '$2 == name { print $1; exit }' /proc/devices
     }
 
-    link nvidiactl 195 255
-    link nvidia-modeset 195 254
-    link nvidia-uvm "$(major nvidia-uvm)" 0
-    link nvidia-uvm-tools "$(major nvidia-uvm)" 1
-
-    caps=$(major nvidia-caps)
     # link_caps PATTERN links MIG's devices, those of instances yet to be made included.
     link_caps() {
       grep -Es "$1" /proc/driver/nvidia-caps/mig-minors | while read -r _ cap; do
-        link "nvidia-caps/nvidia-cap$cap" "$caps" "$cap"
+        link_device "nvidia-caps/nvidia-cap$cap" "$caps" "$cap"
       done
     }
-    link_caps '^(config|monitor) '
 
-    for device in "$DEV_ROOT_CTR_PATH"/dev/nvidia[0-9]*; do
-      [ -e "$device" ] || continue
-      link "${device##*/}" 195 "${device##*/nvidia}"
-      link_caps "^gpu${device##*/nvidia}/"
-    done
+    link_devices() {
+      link_device nvidiactl 195 255
+      link_device nvidia-modeset 195 254
+      link_device nvidia-uvm "$(major nvidia-uvm)" 0
+      link_device nvidia-uvm-tools "$(major nvidia-uvm)" 1
 
-    # Some versions of containerd stop a container that restarts them in its first moments.
-    sleep 5
-    exec nvidia-ctk-installer
+      caps=$(major nvidia-caps)
+      link_caps '^(config|monitor) '
+      for device in "$DEV_ROOT_CTR_PATH"/dev/nvidia[0-9]*; do
+        [ -e "$device" ] || continue
+        link_device "${device##*/}" 195 "${device##*/nvidia}"
+        link_caps "^gpu${device##*/nvidia}/"
+      done
+    }
+
+    # The toolkit's files: how they are staged, moved to the host, and taken back.
+    # Each reaches the host by a rename, so a kill leaves the old file or the new one.
+
+    handler=${NVIDIA_RUNTIME_NAME:-nvidia}
+    programs=$ROOT/toolkit
+    # On the host's own file system, for the sake of the renames.
+    staged_programs=$ROOT/.gpuloom-stage
+    cdi_dir=${CDI_OUTPUT_DIR:-/var/run/cdi}
+    # The first lasts as long as this container, and the second until the node reboots.
+    work=/tmp/gpuloom
+    notes=${TOOLKIT_PID_FILE%/*}
+
+    # Under k3s there is no file to edit, and these are not set.
+    : "${RUNTIME_CONFIG:=}" "${RUNTIME_DROP_IN_CONFIG:=}" "${RUNTIME_DROP_IN_CONFIG_HOST_PATH:=}"
+    config_dir=${RUNTIME_CONFIG%/*}
+    staged_config=$work/config-dir/${RUNTIME_CONFIG##*/}
+    staged_drop_in=$work/drop-in-dir/${RUNTIME_DROP_IN_CONFIG##*/}
+    drop_in=$RUNTIME_DROP_IN_CONFIG
+    host_drop_in=$RUNTIME_DROP_IN_CONFIG_HOST_PATH
+    host_drop_in_dir=${host_drop_in%/*}
+    # A rename cannot cross mounts, so this reaches the drop-in through its parent's.
+    # shellcheck disable=SC3013 # BusyBox has -ef.
+    if [ "$config_dir/${host_drop_in_dir##*/}" -ef "${drop_in%/*}" ]; then
+      drop_in=$config_dir/${host_drop_in_dir##*/}/${drop_in##*/}
+    fi
+
+    # refuse CAUSE_AND_CURE ends the container while the runtime and its files are as they were.
+    refuse() {
+      rm -rf "$staged_programs"
+      fail "the toolkit has left this node's container runtime as it was, because $1"
+    }
+
+    prepare_stage() {
+      rm -rf "$staged_programs"
+      mkdir -p "$staged_programs" "$work/cdi" "$work/earlier"
+    }
+
+    stage_configuration() {
+      rm -rf "$work/config-dir" "$work/drop-in-dir"
+      cp -a "$config_dir/." "$work/config-dir"
+      cp -a "${drop_in%/*}/." "$work/drop-in-dir"
+    }
+
+    # run_installer FLAGS...
+    run_installer() {
+      # The programs hold their own paths, so the installer must see the stage where they will be.
+      # shellcheck disable=SC2016 # For the inner shell.
+      unshare -m sh -c 'mount --bind "$1" "$2" && shift 2 && exec nvidia-ctk-installer "$@"' sh "$staged_programs" "$ROOT" \
+        --no-daemon --restart-mode=none --cdi-output-dir="$work/cdi" "$@" >"$work/installer.log" 2>&1 &&
+        succeeded=true || succeeded=false
+      cat "$work/installer.log"
+      "$succeeded" || refuse "NVIDIA's installer failed: $(tail -n 1 "$work/installer.log")"
+    }
+
+    # on_stage COMMAND... runs a command to which /host shows the staged configuration. No one else sees these mounts.
+    on_stage() {
+      # shellcheck disable=SC2016 # For the inner shell.
+      timeout 60 unshare -m sh -c 'mount --bind "$1" "$2" && mount --bind "$3" "$4" && shift 4 && exec "$@"' sh \
+        "$work/config-dir" "/host$host_config_dir" "$work/drop-in-dir" "/host$host_drop_in_dir" "$@"
+    }
+
+    on_host() {
+      timeout 60 chroot /host "$@"
+    }
+
+    # put SOURCE TARGET. The temporary file is not beside a drop-in, since CRI-O reads every file there.
+    put() {
+      cp -p "$1" "$config_dir/.gpuloom-new" && sync "$config_dir/.gpuloom-new" && mv -f "$config_dir/.gpuloom-new" "$2" && sync "${2%/*}"
+    }
+
+    # replace STAGED TARGET keeps what it replaces for restore_files.
+    replace() {
+      if [ ! -f "$1" ] || cmp -s "$1" "$2"; then
+        return
+      fi
+      if [ -f "$2" ]; then
+        cp -p "$2" "$work/earlier/${1##*/}"
+      else
+        touch "$work/earlier/${1##*/}.absent"
+      fi
+      put "$1" "$2"
+    }
+
+    # restore STAGED TARGET
+    restore() {
+      if [ -f "$work/earlier/${1##*/}" ]; then
+        put "$work/earlier/${1##*/}" "$2"
+      elif [ -f "$work/earlier/${1##*/}.absent" ]; then
+        rm -f "$2"
+      fi
+    }
+
+    # Running containers call these programs, so none may be missing for a moment.
+    publish_programs() {
+      if [ ! -d "$programs" ]; then
+        first_install=true
+        mv "$staged_programs/toolkit" "$programs"
+      else
+        (cd "$programs" && find . ! -type d) >"$work/old-programs"
+        (cd "$staged_programs/toolkit" && find . ! -type d) >"$work/new-programs"
+        while read -r file; do
+          mkdir -p "$programs/${file%/*}"
+          mv -f "$staged_programs/toolkit/$file" "$programs/$file"
+        done <"$work/new-programs"
+        grep -vxFf "$work/new-programs" "$work/old-programs" | while read -r file; do
+          rm -f "$programs/$file"
+        done
+      fi
+      rm -rf "$staged_programs"
+    }
+
+    # The drop-in goes before the file that imports it, so that the runtime can start at every step.
+    publish_files() {
+      publish_programs
+      replace "$staged_drop_in" "$drop_in"
+      if [ "${edits_config:-false}" = true ]; then
+        config_file=$(realpath "$RUNTIME_CONFIG")
+        # The installer's rewrite drops the file's comments.
+        if [ -f "$config_file" ]; then
+          cp -p "$config_file" "$RUNTIME_CONFIG.before-gpuloom"
+        fi
+        replace "$staged_config" "$config_file"
+      fi
+    }
+
+    restore_files() {
+      trap - EXIT
+      if [ -n "${config_file:-}" ]; then
+        restore "$staged_config" "$config_file"
+        rm -f "$RUNTIME_CONFIG.before-gpuloom"
+      fi
+      restore "$staged_drop_in" "$drop_in"
+      # k3s adds the handler whenever it finds the programs.
+      if [ "$runtime" = k3s ] && [ "${first_install:-false}" = true ]; then
+        mv "$programs" "$staged_programs"
+        rm -rf "$staged_programs"
+      fi
+    }
+
+    # The other pods wait for this file, so it comes last.
+    publish_cdi_spec() {
+      for spec in "$work"/cdi/*; do
+        [ -f "$spec" ] || continue
+        cp "$spec" "$cdi_dir/.gpuloom-new"
+        mv -f "$cdi_dir/.gpuloom-new" "$cdi_dir/${spec##*/}"
+      done
+    }
+
+    # The running containerd: how it is found, restarted and seen to return.
+
+    # find_containerd sets $pid, $socket and $instance for the process that listens
+    # on the pod's socket. A host may run several, such as Docker's and k3s's.
+    find_containerd() {
+      for pid in $(pidof containerd); do
+        # shellcheck disable=SC2013 # Each word is INODE:PATH.
+        for listener in $(awk '$4 == "00010000" && $8 ~ /^\// { print $7 ":" $8 }' "/proc/$pid/net/unix" 2>/dev/null); do
+          socket=${listener#*:}
+          # shellcheck disable=SC2010,SC3013 # Only ls shows the links' targets in one call. BusyBox has -ef.
+          if [ "/proc/$pid/root$socket" -ef "$RUNTIME_SOCKET" ] && ls -l "/proc/$pid/fd" 2>/dev/null | grep -qF "socket:[${listener%%:*}]"; then
+            instance=$pid:${listener%%:*}
+            return
+          fi
+        done
+      done
+      cause="no containerd listens on the socket that the spec's runtime names"
+      return 1
+    }
+
+    # read_command_line sets $containerd to that process's program, and $host_config to its --config.
+    read_command_line() {
+      containerd=${RUNTIME_EXECUTABLE_PATH:-$(tr '\0' '\n' <"/proc/$pid/cmdline" | head -n 1)}
+      host_config=$(tr '\0=' '\n' <"/proc/$pid/cmdline" | awk 'last ~ /^--?c(onfig)?$/ { print; exit } { last = $0 }')
+    }
+
+    # containerd stays up when its CRI plugin fails, and the node is lost all the same.
+    cri_is_ok() {
+      case $containerd in
+      */*) ctr=${containerd%/*}/ctr ;;
+      *) ctr=ctr ;;
+      esac
+      on_host "$ctr" --address "$socket" plugins ls 2>/dev/null | grep -Eq '^io\.containerd\.grpc\.v1 +cri +.* ok *$'
+    }
+
+    # containerd_restart with-new-files|with-old-files
+    containerd_restart() {
+      if [ "$1" = with-new-files ]; then
+        wait_for 'the container runtime' find_containerd
+        service=$(grep -o '[^/]*\.service' "/proc/$pid/cgroup" | tail -n 1)
+        asks_ctr=true
+        if ! cri_is_ok; then
+          asks_ctr=false
+          echo "the host has no ctr that answers, so containerd's process will have to show that it is back"
+        fi
+      fi
+      stopped='' stopped_at=$(date +%s) steady=''
+      if find_containerd; then
+        stopped=$instance
+      fi
+      if [ -z "$stopped" ] || [ "${RUNTIME_RESTART_MODE:-}" = systemd ]; then
+        tell_systemd restart
+      else
+        kill -HUP "$pid" || true # It may just have crashed.
+      fi
+    }
+
+    # tell_systemd start|restart does nothing on a host where containerd is not a service.
+    tell_systemd() {
+      [ -n "$service" ] || return 0
+      on_host systemctl reset-failed "$service" || true
+      on_host systemctl --no-block "$1" "$service" || true
+    }
+
+    containerd_is_back() {
+      if ! find_containerd || [ "$instance" = "$stopped" ]; then
+        cause='no new containerd listens on its socket'
+        # systemd takes the signal for a clean exit, after which only Restart=always starts a service again.
+        if [ $(($(date +%s) - stopped_at)) -ge 10 ]; then
+          stopped_at=$(date +%s)
+          tell_systemd start
+        fi
+        return 1
+      fi
+      if [ "$instance" != "$steady" ]; then
+        steady=$instance steady_since=$(date +%s)
+      fi
+      if [ $(($(date +%s) - steady_since)) -lt 3 ]; then
+        cause='containerd keeps restarting'
+        return 1
+      fi
+      if "$asks_ctr" && ! cri_is_ok; then
+        cause="containerd runs, but its CRI plugin has failed"
+        return 1
+      fi
+    }
+
+    # containerd's configuration: a drop-in that adds the handler, and changes nothing else.
+
+    # This names the instance of containerd that is known to have the handler, and the settings that it started with.
+    loaded=$notes/loaded
+    # The names of the handlers that the installer adds.
+    our_handlers="\\.runtimes\\.\"?(nvidia|$handler)"
+
+    containerd_runs() {
+      find_containerd || return
+      read_command_line
+      : "${host_config:=/etc/containerd/config.toml}"
+      host_config_dir=${host_config%/*}
+    }
+
+    # flatten turns containerd's dump into lines of the form table.key = value, without quotes.
+    flatten() {
+      tr -d "\"'" | awk '/^ *\[/ { gsub(/[][ ]/, ""); table = $0 "."; next } NF { $1 = $1; print table $0 }'
+    }
+
+    # read_stage NAME has the host's containerd read the staged files, and leaves its settings in $work/NAME.
+    read_stage() {
+      if ! on_stage chroot /host "$containerd" --config "$host_config" config dump >"$work/$1.toml" 2>"$work/errors"; then
+        cause="containerd says: $(tail -n 1 "$work/errors")"
+        return 1
+      fi
+      flatten <"$work/$1.toml" >"$work/$1"
+      # The dump passes over an import that is missing, but containerd would not start.
+      sed -n 's/^imports = \[\(.*\)\]$/\1/p' "$work/$1" | tr ',' '\n' | sed 's/^ *//; /\*/d; /^$/d' >"$work/imports"
+      while read -r import; do
+        case $import in /*) ;; *) import=$host_config_dir/$import ;; esac
+        if ! on_stage ls -d "/host$import" >/dev/null 2>&1 && [ "$import" != "$host_config" ]; then
+          cause="it imports $import, which does not exist"
+          return 1
+        fi
+      done <"$work/imports"
+    }
+
+    default_handler() {
+      sed -n 's/.*\.default_runtime_name = //p' "$work/$1"
+    }
+
+    # options NAME HANDLER lists what a handler passes to runc, but for the program.
+    options() {
+      grep -F ".runtimes.$2.options." "$work/$1" | sed 's/.*\.options\.//; /^BinaryName /d'
+    }
+
+    names_our_handler() {
+      grep -qF ".runtimes.$handler.options.BinaryName = $programs/" "$@"
+    }
+
+    # stage_is_safe compares containerd's settings with and without the staged drop-in.
+    stage_is_safe() {
+      read_stage after || return
+      if ! names_our_handler "$work/after"; then
+        cause="another file overrides the handler, or the configuration's version is older than 2"
+        return 1
+      fi
+      may_differ="$our_handlers|^imports |\\.enable_cdi "
+      [ "$sets_default" = false ] || may_differ="$may_differ|\\.default_runtime_name "
+      for side in before after; do
+        grep -Ev "$may_differ" "$work/$side" | sort >"$work/$side.others"
+      done
+      if ! cmp -s "$work/before.others" "$work/after.others"; then
+        cause="it would also change $(sort "$work/before.others" "$work/after.others" | uniq -u | sed 's/ = .*//' | uniq | head -n 3 | xargs)"
+        return 1
+      fi
+      model=$(default_handler before)
+      case $model in nvidia*) model=runc ;; esac
+      options after "$handler" >"$work/options"
+      lost=$(options before "$model" | while read -r option; do grep -qxF "$option" "$work/options" || echo "$option"; done)
+      if [ -n "$lost" ]; then
+        cause="the handler would lack these options of $model: $lost"
+        return 1
+      fi
+    }
+
+    # only_handlers cuts the installer's drop-in, which repeats all of the CRI's settings, down to what is new.
+    only_handlers() {
+      ours=$our_handlers awk '
+        /^ *\[/ { table = $0; pending = 1; next }
+        NF && (table == "" || table ~ ENVIRON["ours"] || $1 == "enable_cdi" || $1 == "default_runtime_name" && $3 ~ /nvidia/) {
+          if (pending) print table
+          pending = 0
+          print
+        }'
+    }
+
+    # try_drop_in FILTER stages the installer's drop-in, and edits the main file only if that does not import it yet.
+    try_drop_in() {
+      # containerd 2.3.0 to 2.3.4 does not start if a drop-in has a higher version than the main file.
+      version=$(sed -n 's/^version = //p' "$work/written/config.toml")
+      {
+        echo '# Written by the nvidia-toolkit pod of gpuloom, which replaces this file at each start.'
+        "$1" <"$work/written/drop-in.toml" | sed "${version:+s/^version = .*/version = $version/}"
+      } >"$staged_drop_in"
+      if [ "$edits_config" = false ] && read_stage after && ! names_our_handler "$work/after"; then
+        edits_config=true
+        cat "$work/written/config.toml" >"$staged_config"
+      fi
+      stage_is_safe
+    }
+
+    containerd_stage() {
+      # shellcheck disable=SC3013 # BusyBox has -ef.
+      if [ ! "/proc/$pid/root$host_config_dir" -ef "$config_dir" ] || [ "${host_config##*/}" != "${RUNTIME_CONFIG##*/}" ]; then
+        refuse "containerd reads $host_config, which is not the file that the spec's runtime names. Choose the runtime that this node has, or install the toolkit on the host."
+      fi
+      stage_configuration
+      if [ -L "$staged_config" ] && [ ! -f "$staged_config" ]; then
+        refuse "$host_config is a link to another directory, which this pod cannot edit. Make it a plain file, or install the toolkit on the host."
+      fi
+
+      # An earlier drop-in must not pass for the host's own settings.
+      rm -f "$staged_drop_in"
+      touch "$staged_drop_in"
+      read_stage before || refuse "containerd could not start again from $host_config as it is: $cause. Mend that first."
+      if [ "${CDI_ENABLED:-}" = true ] && ! grep -q '\.cdi_spec_dirs ' "$work/before"; then
+        refuse "its containerd has no CDI, through which the stack hands out GPUs. Upgrade to containerd 1.7.16 or later, or install the toolkit on the host."
+      fi
+
+      sets_default=${NVIDIA_RUNTIME_SET_AS_DEFAULT:-false}
+      [ "$(default_handler before)" != "$handler" ] || sets_default=true
+      mkdir "$work/written"
+      [ ! -f "$staged_config" ] || cp "$staged_config" "$work/written/config.toml"
+      run_installer --config-source="file=$work/before.toml" --set-as-default="$sets_default" \
+        --config="$work/written/config.toml" --drop-in-config="$work/written/drop-in.toml"
+
+      # The short form leaves later edits of the main file in force. Before 2.1, containerd needs the long one.
+      edits_config=false
+      try_drop_in only_handlers || try_drop_in cat ||
+        refuse "no drop-in adds the handler $handler safely: $cause. Run 'containerd config migrate' and keep one file at the newest version, or install the toolkit on the host."
+      fingerprint=$(grep -v '^imports ' "$work/after" | md5sum)
+    }
+
+    # containerd has no way to tell a shell of its handlers. But it has what its files say, if they are older than it.
+    containerd_has_handler() {
+      grep -qs "^$instance " "$loaded" && return
+      # If this container has restarted it, no clock needs to be trusted.
+      if [ "$instance" != "${steady:-}" ]; then
+        cause='its configuration is missing, or newer than it'
+        for file in "$RUNTIME_CONFIG" "$drop_in"; do
+          [ -f "$file" ] && [ "$(stat -L -c %Z "$file")" -lt "$(stat -c %Y "$RUNTIME_SOCKET")" ] || return 1
+        done
+      fi
+      cause="it started without $host_drop_in"
+      settings=$(on_host "$containerd" --config "$host_config" config dump 2>/dev/null | flatten | grep -v '^imports ')
+      echo "$settings" | names_our_handler || return
+      echo "$instance $(echo "$settings" | md5sum)" >"$loaded"
+    }
+
+    containerd_is_current() {
+      containerd_runs && containerd_has_handler && [ "$(cat "$loaded")" = "$instance $fingerprint" ]
+    }
+
+    # The running containerd keeps the handler, so the next pod need not restart it.
+    containerd_withdraw() {
+      stage_configuration
+      rm -f "$staged_drop_in"
+      if read_stage before && ! default_handler before | grep -Eq "^(nvidia|$handler)"; then
+        rm -f "$drop_in"
+      else
+        echo "$host_drop_in stays, because containerd could not start without it"
+      fi
+    }
+
+    # k3s and RKE2 write containerd's configuration at each start, with the handler
+    # if they find the toolkit's programs. So this pod writes none.
+
+    is_k3s() {
+      # shellcheck disable=SC3013 # BusyBox has -ef.
+      [ "$runtime" = containerd ] && [ "${RUNTIME_SOCKET%/*}" -ef /host/run/k3s/containerd ]
+    }
+
+    k3s_runs() {
+      find_containerd || return
+      read_command_line
+      # If the process hides its arguments, its open database shows the data directory.
+      : "${host_config:=$(find "/proc/$pid/fd" -type l -exec readlink {} \; 2>/dev/null |
+        sed -n 's|/containerd/io\.containerd\.metadata\.v1\.bolt/meta\.db$|/etc/containerd/config.toml|p')}"
+    }
+
+    k3s_stage() {
+      run_installer --no-runtime-config
+      fingerprint=k3s
+    }
+
+    k3s_has_handler() {
+      k3s_runs || return
+      cause="its $host_config has no such handler"
+      flatten <"/proc/$pid/root$host_config" | grep -qF ".runtimes.$handler."
+    }
+
+    # A new toolkit may clash with the user's template, and that must show now, while it can be undone.
+    k3s_is_current() {
+      [ "${first_install:-false}" = false ] && k3s_has_handler
+    }
+
+    k3s_restart() { containerd_restart "$1"; }
+
+    k3s_is_back() { containerd_is_back; }
+
+    k3s_withdraw() { :; }
+
+    # CRI-O, which systemd restarts, and which can tell its own settings.
+
+    crio_runs() {
+      host_config_dir=${host_drop_in_dir%/*}
+      cause="'crio status config' gets no answer on the host; check that the spec's runtime is this node's"
+      # Before 1.28 it was a program of its own.
+      settings=$(on_host "${RUNTIME_EXECUTABLE_PATH:-crio}" status config 2>/dev/null || on_host crio-status config 2>/dev/null)
+    }
+
+    crio_stage() {
+      stage_configuration
+      run_installer --drop-in-config="$staged_drop_in"
+      on_stage chroot /host "${RUNTIME_EXECUTABLE_PATH:-crio}" config >/dev/null 2>"$work/errors" ||
+        refuse "CRI-O rejects its configuration with the toolkit's drop-in: $(tail -n 1 "$work/errors")"
+      fingerprint=$(md5sum <"$staged_drop_in")
+      cmp -s "$staged_drop_in" "$drop_in" && had_drop_in=true || had_drop_in=false
+    }
+
+    crio_has_handler() {
+      crio_runs || return
+      cause='it runs without that handler'
+      echo "$settings" | flatten | grep -qF ".runtimes.$handler.runtime_path = $programs/"
+    }
+
+    crio_is_current() {
+      "$had_drop_in" && crio_has_handler
+    }
+
+    crio_restart() {
+      on_host systemctl reset-failed crio || true
+      on_host systemctl restart crio || true # crio_is_back gives the verdict.
+    }
+
+    crio_is_back() { crio_runs; }
+
+    # The drop-in stays. A CRI-O that restarts without a handler cannot stop the pods that use it.
+    crio_withdraw() { :; }
+
+    # The pods of earlier releases do not set this.
+    : "${WAIT_SECONDS:=120}"
+    installed=$work/installed
+    last_failure=$notes/last-failure
+
+    runtime=${RUNTIME:?}
+    if is_k3s; then
+      runtime=k3s
+    fi
+
+    # holds_in_time CHECK is wait_for without the exit.
+    holds_in_time() {
+      deadline=$(($(date +%s) + WAIT_SECONDS))
+      until "$1"; do
+        [ "$(date +%s)" -lt "$deadline" ] || return 1
+        sleep 1
+      done
+    }
+
+    # shellcheck disable=SC2329 # holds_in_time calls it.
+    is_back_with_handler() {
+      "${runtime}_is_back" && "${runtime}_has_handler"
+    }
+
+    restart_or_undo() {
+      # Some versions of containerd stop a container that restarts them in its first moments.
+      sleep 5
+      echo "restarting $runtime"
+      "${runtime}_restart" with-new-files
+      holds_in_time is_back_with_handler && return
+
+      failure="$runtime did not come back with the handler $handler in $WAIT_SECONDS s: $cause"
+      restore_files
+      printf '%s\n' "$failure; the earlier files are restored"
+      "${runtime}_restart" with-old-files
+      if holds_in_time "${runtime}_is_back"; then
+        failure="$failure. The earlier files are restored, and it runs again."
+      else
+        failure="$failure. The earlier files are restored, but it has not returned: $cause."
+      fi
+      failure="$failure Read its log on the node, and delete this pod to try again."
+      printf '%s\n%s\n' "$(hostname) $fingerprint" "$failure" >"$last_failure"
+      fail "$failure"
+    }
+
+    # The kubelet starts a failed container again, and each try would be another outage.
+    refuse_a_second_try() {
+      if [ "$(head -n 1 "$last_failure" 2>/dev/null)" = "$(hostname) $fingerprint" ]; then
+        fail "$(tail -n +2 "$last_failure")"
+      fi
+    }
+
+    install_toolkit() {
+      # It describes a driver that is gone, and would make the liveness probe end this container.
+      if toolkit_spec_is_stale; then
+        rm -f "$cdi_dir/${toolkit_spec##*/}"
+      fi
+      wait_for 'the container runtime' "${runtime}_runs"
+      prepare_stage
+      "${runtime}_stage"
+      refuse_a_second_try
+
+      trap restore_files EXIT
+      publish_files
+      if ! "${runtime}_is_current"; then
+        if [ "${RUNTIME_RESTART_MODE:-}" = none ]; then
+          trap - EXIT
+          wait_for "someone else to restart $runtime" "${runtime}_has_handler"
+        else
+          restart_or_undo
+        fi
+      fi
+      trap - EXIT
+      publish_cdi_spec
+      touch "$installed"
+      echo "$runtime has the handler $handler"
+    }
+
+    # Someone may replace the runtime's configuration and restart it. A new container then installs again.
+    watch_handler() {
+      trap '"${runtime}_withdraw"; exit 0' TERM INT
+      misses=0
+      while [ "$misses" -lt 3 ]; do
+        sleep 10 &
+        wait $!
+        if ! "${runtime}_runs" || "${runtime}_has_handler"; then
+          misses=0
+        else
+          misses=$((misses + 1))
+        fi
+      done
+      fail "$runtime has lost the handler $handler: $cause"
+    }
+
+    # A patch can tell the installer to leave the runtime alone, and then there is nothing to guard.
+    leaves_runtime_alone() {
+      [ "${ENABLE_NRI_PLUGIN:-}" = true ] || [ "${NO_RUNTIME_CONFIG:-}" = true ]
+    }
+
+    if [ "${1:-}" = ready ]; then
+      cause='the toolkit is not installed yet'
+      [ -f "$installed" ] && { leaves_runtime_alone || { "${runtime}_runs" && "${runtime}_has_handler"; }; } && exit
+      printf '%s\n' "$cause"
+      exit 1
+    fi
+
+    set -e
+    rm -rf "$work"
+    mkdir -p "$work"
+    wait_for 'the module nvidia-uvm' uvm_is_loaded
+    link_devices
+    if leaves_runtime_alone; then
+      touch "$installed"
+      exec nvidia-ctk-installer
+    fi
+    install_toolkit
+    watch_handler
   toolkit-alive.sh: |
     #!/bin/sh
     # The toolkit's liveness probe. The driver manager restarts the toolkit for a

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-toolkit
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-81862236be30b18c
+        gpuloom.dev/config-checksum: sha256-a48d806e7aaebffb
     spec:
       volumes:
       - name: host-root
@@ -66,13 +66,9 @@ spec:
         hostPath:
           path: /var/run/cdi
       - name: runtime-config
-        hostPath:
-          path: /etc/containerd
-          type: DirectoryOrCreate
+        emptyDir: {}
       - name: runtime-drop-in
-        hostPath:
-          path: /etc/containerd/conf.d
-          type: DirectoryOrCreate
+        emptyDir: {}
       - name: runtime-socket
         hostPath:
           path: /run/k3s/containerd
@@ -93,6 +89,8 @@ spec:
           value: container
         - name: HOST_SMI_PATHS
           value: /usr/bin/nvidia-smi
+        - name: NEEDS_UVM
+          value: "true"
         - name: WAIT_SECONDS
           value: "1800"
         resources:
@@ -138,14 +136,10 @@ spec:
           value: "false"
         - name: RUNTIME
           value: containerd
-        - name: RUNTIME_CONFIG
-          value: /runtime/config-dir/config.toml
-        - name: RUNTIME_DROP_IN_CONFIG
-          value: /runtime/config-dir.d/99-nvidia.toml
-        - name: RUNTIME_DROP_IN_CONFIG_HOST_PATH
-          value: /etc/containerd/conf.d/99-nvidia.toml
         - name: RUNTIME_SOCKET
           value: /runtime/sock-dir/containerd.sock
+        - name: WAIT_SECONDS
+          value: "120"
         resources:
           requests:
             cpu: "10m"
@@ -185,6 +179,14 @@ spec:
             - /gpuloom/toolkit-alive.sh
           initialDelaySeconds: 60
           timeoutSeconds: 10
+        readinessProbe:
+          exec:
+            command:
+            - /bin/sh
+            - /gpuloom/start-toolkit.sh
+            - ready
+          timeoutSeconds: 30
+          failureThreshold: 1
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true

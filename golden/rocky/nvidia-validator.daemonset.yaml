@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-validator
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-8b30115279c7be28
+        gpuloom.dev/config-checksum: sha256-df7f8e5aa1eab12d
     spec:
       volumes:
       - name: host-root

@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-e14a1881fd17879b
+        gpuloom.dev/config-checksum: sha256-81372e860705d255
     spec:
       volumes:
       - name: host-root

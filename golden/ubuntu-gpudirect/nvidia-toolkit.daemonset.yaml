@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-toolkit
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-81862236be30b18c
+        gpuloom.dev/config-checksum: sha256-a48d806e7aaebffb
     spec:
       volumes:
       - name: host-root
@@ -95,6 +95,8 @@ spec:
           value: /usr/bin/nvidia-smi
         - name: EXTRA_MODULES
           value: "nvidia_fs gdrdrv"
+        - name: NEEDS_UVM
+          value: "true"
         - name: WAIT_SECONDS
           value: "1800"
         resources:
@@ -148,6 +150,8 @@ spec:
           value: /etc/containerd/conf.d/99-nvidia.toml
         - name: RUNTIME_SOCKET
           value: /runtime/sock-dir/containerd.sock
+        - name: WAIT_SECONDS
+          value: "120"
         resources:
           requests:
             cpu: "10m"
@@ -187,6 +191,14 @@ spec:
             - /gpuloom/toolkit-alive.sh
           initialDelaySeconds: 60
           timeoutSeconds: 10
+        readinessProbe:
+          exec:
+            command:
+            - /bin/sh
+            - /gpuloom/start-toolkit.sh
+            - ready
+          timeoutSeconds: 30
+          failureThreshold: 1
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true

@@ -28,6 +28,7 @@ type Runtime struct {
 	Name string `json:"name"`
 	// Engine is the toolkit's name for the runtime.
 	Engine string `json:"engine"`
+	// Config and DropIn are empty for a runtime that finds the toolkit, and writes its own configuration.
 	Config string `json:"config"`
 	DropIn string `json:"dropIn"`
 	// Socket is empty for a runtime that is restarted through systemd.

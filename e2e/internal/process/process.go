@@ -46,6 +46,12 @@ func (p *Process) Stop() {
 	<-p.done
 }
 
+// PID is the program's process ID.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Done is closed when the program has ended.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
 // ExitCode reports whether the program has ended, and how.
 func (p *Process) ExitCode() (code int, exited bool) {
 	select {

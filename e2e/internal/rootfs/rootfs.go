@@ -10,7 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Mount shows a file or directory of the real machine at a path in the container.
+// Mount shows a file or directory of the real machine at a path in the container, with the mounts beneath it.
+// As under a container runtime, ReadOnly does not reach those.
 type Mount struct {
 	Source, Target string
 	ReadOnly       bool
@@ -53,5 +54,5 @@ func bind(source, target string) error {
 	if err != nil {
 		return err
 	}
-	return unix.Mount(source, target, "", unix.MS_BIND, "")
+	return unix.Mount(source, target, "", unix.MS_BIND|unix.MS_REC, "")
 }

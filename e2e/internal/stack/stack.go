@@ -3,12 +3,16 @@ package stack
 
 import (
 	"bytes"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
 
 	"github.com/gpuloom/gpuloom/e2e/internal/project"
 )
@@ -44,6 +48,33 @@ func Example(t testing.TB, name string) Stack {
 func Inline(t testing.TB, spec string) Stack {
 	t.Helper()
 	return render(t, "-", "apiVersion: gpuloom.dev/v1alpha1\nkind: GPUStack\nmetadata: {name: gpu}\nspec: "+spec+"\n")
+}
+
+// Released reads e2e/testdata/released/NAME.yaml, which holds objects as the first release rendered them.
+func Released(t testing.TB, name string) Stack {
+	t.Helper()
+	stream, err := os.ReadFile(project.Path(t, "e2e", "testdata", "released", name+".yaml"))
+	require.NoError(t, err)
+	objects, err := decode(stream)
+	require.NoError(t, err)
+	return Stack{YAML: stream, Objects: objects}
+}
+
+// With returns the stack with the other's objects in place of those of the same kind and name.
+func (s Stack) With(t testing.TB, other Stack) Stack {
+	t.Helper()
+	var joined Stack
+	for _, object := range s.Objects {
+		for _, replacement := range other.Objects {
+			if replacement.GetName() == object.GetName() && reflect.TypeOf(replacement) == reflect.TypeOf(object) {
+				object = replacement
+			}
+		}
+		document, err := yaml.Marshal(object)
+		require.NoError(t, err)
+		joined.Objects, joined.YAML = append(joined.Objects, object), slices.Concat(joined.YAML, []byte("---\n"), document)
+	}
+	return joined
 }
 
 func render(t testing.TB, source, stdin string) Stack {

@@ -2,11 +2,14 @@ package nvidia
 
 import (
 	"path"
+	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/generator/internal/kube"
+	"github.com/gpuloom/gpuloom/generator/internal/validator"
 	"github.com/gpuloom/gpuloom/internal/catalog"
 )
 
@@ -15,6 +18,8 @@ const (
 	toolkitDir  = "/usr/local/nvidia"
 	// cdiHook is the host's program that generated device descriptions call.
 	cdiHook = toolkitDir + "/toolkit/nvidia-cdi-hook"
+	// runtimePatience is how long a restarted container runtime has to come back.
+	runtimePatience = 2 * time.Minute
 )
 
 var toolkit = kube.Component{
@@ -33,12 +38,12 @@ var toolkit = kube.Component{
 				Labels: toolkitOperand.labels(),
 				// It restarts the container runtime.
 				HostPID: true,
-				Init:    []kube.Container{driverCheck(s).Wait()},
+				Init:    []kube.Container{cdiWriterCheck(s).Wait()},
 				Containers: []kube.Container{withDriverRoot(s, kube.Container{
 					Name:    toolkitName,
 					Image:   s.Images().NVIDIAToolkit,
 					Command: scripts.Command("start-toolkit.sh"),
-					Env: append([]corev1.EnvVar{
+					Env: slices.Concat([]corev1.EnvVar{
 						noGPUs,
 						kube.Env("ROOT", toolkitDir),
 						kube.Env("TOOLKIT_PID_FILE", lock.Path("toolkit.pid")),
@@ -47,7 +52,7 @@ var toolkit = kube.Component{
 						kube.Env("NVIDIA_CONTAINER_RUNTIME_MODES_CDI_DEFAULT_KIND", "management.nvidia.com/gpu"),
 						// Workloads get their GPUs through CDI, under the runtime that they had.
 						kube.Env("NVIDIA_RUNTIME_SET_AS_DEFAULT", "false"),
-					}, runtimeEnv...),
+					}, runtimeEnv, []corev1.EnvVar{validator.Limit(runtimePatience)}),
 					Mounts: append([]kube.Mount{
 						lock,
 						kube.HostDir("toolkit-dir", toolkitDir),
@@ -58,6 +63,8 @@ var toolkit = kube.Component{
 					Security: kube.PrivilegedSharing(),
 					Requests: kube.Requests("10m", "64Mi"),
 					Liveness: &corev1.Probe{ProbeHandler: kube.Exec(scripts.Command("toolkit-alive.sh")), InitialDelaySeconds: 60, TimeoutSeconds: 10},
+					// Ready while the running runtime has the handler.
+					Readiness: &corev1.Probe{ProbeHandler: kube.Exec(scripts.Command("start-toolkit.sh", "ready")), TimeoutSeconds: 30, FailureThreshold: 1},
 				})},
 			},
 		}}
@@ -68,11 +75,15 @@ var toolkit = kube.Component{
 func runtimeWiring(runtime *catalog.Runtime) ([]corev1.EnvVar, []kube.Mount) {
 	config := kube.HostDir("runtime-config", path.Dir(runtime.Config)).At("/runtime/config-dir")
 	dropIn := kube.HostDir("runtime-drop-in", path.Dir(runtime.DropIn)).At("/runtime/config-dir.d")
-	env := []corev1.EnvVar{
-		kube.Env("RUNTIME", runtime.Engine),
-		kube.Env("RUNTIME_CONFIG", config.Path(path.Base(runtime.Config))),
-		kube.Env("RUNTIME_DROP_IN_CONFIG", dropIn.Path(path.Base(runtime.DropIn))),
-		kube.Env("RUNTIME_DROP_IN_CONFIG_HOST_PATH", runtime.DropIn),
+	env := []corev1.EnvVar{kube.Env("RUNTIME", runtime.Engine)}
+	if runtime.Config == "" {
+		// The pod is kept out of the host's configuration. The volumes remain only because patches may name them.
+		config, dropIn = kube.EmptyDir("runtime-config", config.Path()), kube.EmptyDir("runtime-drop-in", dropIn.Path())
+	} else {
+		env = append(env,
+			kube.Env("RUNTIME_CONFIG", config.Path(path.Base(runtime.Config))),
+			kube.Env("RUNTIME_DROP_IN_CONFIG", dropIn.Path(path.Base(runtime.DropIn))),
+			kube.Env("RUNTIME_DROP_IN_CONFIG_HOST_PATH", runtime.DropIn))
 	}
 	mounts := []kube.Mount{config, dropIn}
 	if runtime.Engine == "crio" {

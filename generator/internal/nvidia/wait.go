@@ -52,6 +52,13 @@ func driverCheck(s kube.Scope) validator.DriverCheck {
 	}
 }
 
+// cdiWriterCheck is driverCheck for a pod that describes the driver's devices once, when it starts.
+func cdiWriterCheck(s kube.Scope) validator.DriverCheck {
+	check := driverCheck(s)
+	check.Env = append(check.Env, kube.Env("NEEDS_UVM", "true"))
+	return check
+}
+
 // stackCheck is driverCheck for a pod that needs the toolkit too.
 func stackCheck(s kube.Scope) validator.DriverCheck {
 	check := driverCheck(s)

@@ -2,6 +2,7 @@
 # Runs before NVIDIA's driver manager.
 . /gpuloom/kubectl.sh
 . /gpuloom/host-driver.sh
+. /gpuloom/parts/cordon.sh
 
 deploy=nvidia.com/gpu.deploy
 
@@ -10,7 +11,34 @@ never() {
   return 1
 }
 
+# Driver pods keep each other off a node by a label, which kustomize's "labels" can overwrite.
+require_exclusive_label() {
+  key='app\.kubernetes\.io/component'
+  repels=".spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution[0].labelSelector.matchLabels.$key"
+  api get pods --field-selector="spec.nodeName=$NODE_NAME,spec.serviceAccountName=nvidia-driver" \
+    -o "jsonpath={range .items[*]}{.metadata.name}|{.metadata.labels.$key}|{$repels} {end}"
+  for word in $output; do
+    wanted=${word##*|}
+    case $word in
+    *"|$wanted|$wanted" | *'|') ;;
+    *) fail "the pod ${word%%|*} lacks the label app.kubernetes.io/component=$wanted, without which two drivers can run on one node. Something changed it after gpuloom, such as kustomize's labels. Leave that label alone, and delete the pod." ;;
+    esac
+  done
+}
+
+# The driver manager's image has no kubectl, and this pod's template may not gain a volume for it.
+leave_kubectl() {
+  left=/host/run/nvidia/gpuloom-kubectl
+  # The shell is BusyBox, which becomes the program that it is named after.
+  # shellcheck disable=SC3038
+  (exec -a cp /shell/sh -f "$(command -v kubectl)" "$left.new") && (exec -a mv /shell/sh -f "$left.new" "$left")
+}
+
 prepare() {
+  require_exclusive_label
+  # An earlier try may have been cut short, by a reboot for one.
+  lift_own_cordon
+
   # The driver manager asks the host's driver only once. If that is still
   # loading, it would go on to install a second one.
   if find_host_smi; then
@@ -30,6 +58,10 @@ prepare() {
     esac
   done
   [ $# -eq 0 ] || api label node "$NODE_NAME" --overwrite "$@"
+
+  if [ -f /sys/module/nvidia/refcnt ]; then
+    leave_kubectl || echo 'the driver manager will have no kubectl, and so will evict no pod'
+  fi
 }
 
 # In the background, because a shell holds back SIGTERM while it waits for kubectl.

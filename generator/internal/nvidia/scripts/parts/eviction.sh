@@ -1,0 +1,90 @@
+# shellcheck shell=sh
+# Clears the node of the pods that hold a GPU.
+
+# list_pods leaves in $output a word for each pod of the node that has not ended:
+# NAMESPACE/NAME|CONTROLLER|,FACT,FACT,
+list_pods() {
+  # shellcheck disable=SC2016 # Go's template, not the shell's.
+  api get pods --all-namespaces --field-selector="spec.nodeName=$NODE_NAME,status.phase!=Succeeded,status.phase!=Failed" -o 'go-template=
+{{- define "asks"}}{{range .}}{{range $name, $_ := .resources.limits}}asks={{$name}},{{end}}{{end}}{{end}}
+{{- range .items}}{{.metadata.namespace}}/{{.metadata.name}}|
+{{- range .metadata.ownerReferences}}{{if .controller}}{{.kind}}{{end}}{{end}}|,account={{.spec.serviceAccountName}},
+{{- if .metadata.deletionTimestamp}}leaving,{{end}}
+{{- range .spec.volumes}}{{range $kind, $_ := .}}{{if eq $kind "emptyDir"}}emptyDir,{{end}}{{end}}{{end}}
+{{- template "asks" .spec.containers}}{{template "asks" .spec.initContainers}}
+{{- range .spec.resourceClaims}}{{with .resourceClaimName}}claim={{.}},{{end}}{{end}}
+{{- range .status.resourceClaimStatuses}}{{with .resourceClaimName}}claim={{.}},{{end}}{{end}} {{end}}'
+}
+
+# read_pod WORD sets $pod, $controller and $facts.
+read_pod() {
+  pod=${1%%|*} facts=${1##*|} controller=${1#*|}
+  controller=${controller%|*}
+}
+
+pod_is() {
+  case $facts in *",$1"*) return ;; esac
+  return 1
+}
+
+pod_holds_gpu() {
+  if pod_is asks=nvidia.com/gpu || pod_is asks=nvidia.com/mig-; then
+    return
+  fi
+  for claim in $(echo "$facts" | tr ',' '\n' | sed -n 's/^claim=//p'); do
+    api get resourceclaim "$claim" --namespace="${pod%/*}" --ignore-not-found -o 'jsonpath={.status.allocation.devices.results[*].driver}'
+    case " $output " in *' gpu.nvidia.com '*) return ;; esac
+  done
+  return 1
+}
+
+# evict_pod asks once, and leaves the API server's answer in $output.
+evict_pod() {
+  output=$(printf '{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "%s"}}' "${pod#*/}" |
+    timeout 60 kubectl create --raw "/api/v1/namespaces/${pod%/*}/pods/${pod#*/}/eviction" -f - 2>&1)
+}
+
+# One pod that cannot go keeps the old driver loaded, so then none is evicted.
+refuse_pods_that_cannot_go() {
+  list_pods
+  stuck=''
+  for word in $output; do
+    read_pod "$word"
+    if pod_is leaving, || ! pod_holds_gpu; then
+      continue
+    elif [ "$controller" = DaemonSet ] || [ "$controller" = Node ]; then
+      stuck="$stuck; $pod belongs to a $controller, which would start it again, so keep it off this node"
+    elif [ -z "$controller" ] && [ "$DRAIN_USE_FORCE" != true ]; then
+      stuck="$stuck; $pod has no controller, so delete it or set nvidia.update.evictUnmanaged"
+    elif pod_is emptyDir, && [ "$DRAIN_DELETE_EMPTYDIR_DATA" != true ]; then
+      stuck="$stuck; $pod has an emptyDir, so delete it or set nvidia.update.evictEmptyDir"
+    fi
+  done
+  [ -z "$stuck" ] || fail "cannot delete every pod that holds a GPU, so the old driver stays: ${stuck#; }"
+}
+
+gpu_pods_are_gone() {
+  list_pods
+  cause=''
+  for word in $output; do
+    read_pod "$word"
+    if ! pod_holds_gpu; then
+      continue
+    elif pod_is leaving, || evict_pod; then
+      cause="$cause; $pod is stopping"
+    else
+      cause="$cause; cannot delete $pod: $output"
+    fi
+  done
+  cause=${cause#; }
+  [ -z "$cause" ]
+}
+
+evict_gpu_pods() {
+  # The variable is one of Go's durations, such as 10m0s. A wait without limit becomes 10 minutes.
+  WAIT_SECONDS=$(echo "$DRAIN_TIMEOUT_SECONDS" | sed 's/[a-z]\{1,\}/ & /g' |
+    awk '{ for (i = 1; i < NF; i += 2) total += $i * ($(i + 1) == "h" ? 3600 : $(i + 1) == "m" ? 60 : 1); print total ? int(total) : 600 }')
+  refuse_pods_that_cannot_go
+  set_cordon true
+  wait_for 'the pods that hold a GPU to go' gpu_pods_are_gone
+}

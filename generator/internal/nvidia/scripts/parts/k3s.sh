@@ -1,0 +1,38 @@
+# shellcheck shell=sh
+# k3s and RKE2 write containerd's configuration at each start, with the handler
+# if they find the toolkit's programs. So this pod writes none.
+
+is_k3s() {
+  # shellcheck disable=SC3013 # BusyBox has -ef.
+  [ "$runtime" = containerd ] && [ "${RUNTIME_SOCKET%/*}" -ef /host/run/k3s/containerd ]
+}
+
+k3s_runs() {
+  find_containerd || return
+  read_command_line
+  # If the process hides its arguments, its open database shows the data directory.
+  : "${host_config:=$(find "/proc/$pid/fd" -type l -exec readlink {} \; 2>/dev/null |
+    sed -n 's|/containerd/io\.containerd\.metadata\.v1\.bolt/meta\.db$|/etc/containerd/config.toml|p')}"
+}
+
+k3s_stage() {
+  run_installer --no-runtime-config
+  fingerprint=k3s
+}
+
+k3s_has_handler() {
+  k3s_runs || return
+  cause="its $host_config has no such handler"
+  flatten <"/proc/$pid/root$host_config" | grep -qF ".runtimes.$handler."
+}
+
+# A new toolkit may clash with the user's template, and that must show now, while it can be undone.
+k3s_is_current() {
+  [ "${first_install:-false}" = false ] && k3s_has_handler
+}
+
+k3s_restart() { containerd_restart "$1"; }
+
+k3s_is_back() { containerd_is_back; }
+
+k3s_withdraw() { :; }
