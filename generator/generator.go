@@ -84,7 +84,7 @@ func Render(stack *Stack) (Manifests, error) {
 func assemble(p *plan.Plan) ([]kube.Object, error) {
 	set := build(p)
 	built := set.Objects()
-	patched, err := patch.Apply(p, built)
+	patched, err := patch.Apply(p, built, nvidia.ManagedPods(p))
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/yaml"
 
 	"github.com/gpuloom/gpuloom/generator/internal/kube"
 	"github.com/gpuloom/gpuloom/internal/plan"
@@ -53,7 +56,41 @@ func verify(p *plan.Plan, built, patched []kube.Object, supplied map[kube.Identi
 			}
 		}
 	}
+	if len(p.Patches) > 0 {
+		for _, name := range unmonitored(built, patched) {
+			refuse("spec.patches", "they change the labels by which ServiceMonitor %s finds Service %[1]s; change its selector too, or neither", name)
+		}
+	}
 	return problems.Err()
+}
+
+// unmonitored names the Services that have lost a label which the ServiceMonitor of the same name still asks for.
+func unmonitored(built, patched []kube.Object) []string {
+	serviceLabels := func(objects []kube.Object) map[string]labels.Set {
+		byName := map[string]labels.Set{}
+		for _, object := range objects {
+			if kube.Kind(object) == "Service" {
+				byName[object.GetName()] = object.GetLabels()
+			}
+		}
+		return byName
+	}
+	before, after := serviceLabels(built), serviceLabels(patched)
+	var lost []string
+	for _, object := range patched {
+		name := object.GetName()
+		var monitor struct {
+			Spec struct{ Selector metav1.LabelSelector }
+		}
+		// A selector that cannot be read is for the API server to refuse.
+		if kube.Kind(object) != "ServiceMonitor" || after[name] == nil || yaml.Unmarshal(object.(*kube.Foreign).Spec, &monitor) != nil {
+			continue
+		}
+		if selector, err := metav1.LabelSelectorAsSelector(&monitor.Spec.Selector); err == nil && selector.Matches(before[name]) && !selector.Matches(after[name]) {
+			lost = append(lost, name)
+		}
+	}
+	return lost
 }
 
 func references(object kube.Object) []kube.Identity {

@@ -89,9 +89,11 @@ func TestPoolChangesNeverDoubleAPodOnANode(t *testing.T) {
 // Without this, the test above would also pass with a history that misses what is over.
 func TestHistoryShowsAnOverlapOnceAntiAffinityIsPatchedOut(t *testing.T) {
 	t.Parallel()
-	c := install(t, rhelWith(t, `pools: [{name: next, nvidia: {allocation: dra}}], patches: [{
-		target: {kind: DaemonSet, name: "nvidia-(device-plugin|dra-next)"},
-		patch: "[{op: remove, path: /spec/template/spec/affinity/podAntiAffinity}]"}]`))
+	c := install(t, rhelWith(t, `pools: [{name: next, nvidia: {allocation: dra}}]`))
+	// gpuloom refuses this patch in a spec.
+	c.Kubectl(nil, "patch", "--namespace=gpu-system", "daemonset/nvidia-device-plugin", "daemonset/nvidia-dra-next",
+		"--type=json", `--patch=[{"op": "remove", "path": "/spec/template/spec/affinity/podAntiAffinity"}]`)
+	c.Settle()
 	history := c.History()
 	c.AddNode("gpu", rhelGPU)
 	c.BoundPod(plugin, "gpu")

@@ -2,6 +2,7 @@
 package patch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -19,24 +20,33 @@ import (
 	"github.com/gpuloom/gpuloom/internal/problem"
 )
 
-// Apply returns the objects as the plan's patches leave them.
-func Apply(p *plan.Plan, objects []kube.Object) ([]kube.Object, error) {
+// Apply returns the objects as the plan's patches leave them. managed holds the
+// pod labels that NVIDIA's managers look for, each with any node label that pauses those pods.
+func Apply(p *plan.Plan, objects []kube.Object, managed map[kube.Label]string) ([]kube.Object, error) {
 	if len(p.Patches) == 0 {
 		return objects, nil
 	}
 	objects = slices.Clone(objects)
 	factory := provider.NewDefaultDepProvider().GetResourceFactory()
-	var problems problem.List
+	guard := newGuard(objects, managed)
+	failures := map[int]string{}
 	for i, patch := range p.Patches {
 		var err error
-		if objects, err = applyOne(factory, patch, objects); err != nil {
-			problems = append(problems, p.Report.Problem(decode.Entry("spec.patches", i), strings.Join(strings.Fields(err.Error()), " ")))
+		if objects, err = applyOne(factory, patch, objects, func(changed kube.Object) { guard.review(i, changed) }); err != nil {
+			failures[i] = strings.Join(strings.Fields(err.Error()), " ")
+		}
+	}
+	var problems problem.List
+	blamed := guard.blame(objects)
+	for i := range p.Patches {
+		if text := cmp.Or(failures[i], blamed[i]); text != "" {
+			problems = append(problems, p.Report.Problem(decode.Entry("spec.patches", i), text))
 		}
 	}
 	return objects, problems.Err()
 }
 
-func applyOne(factory *resource.Factory, patch spec.Patch, objects []kube.Object) (result []kube.Object, err error) {
+func applyOne(factory *resource.Factory, patch spec.Patch, objects []kube.Object, review func(kube.Object)) (result []kube.Object, err error) {
 	defer func() {
 		// kustomize panics on some malformed patches.
 		if cause := recover(); cause != nil {
@@ -58,7 +68,9 @@ func applyOne(factory *resource.Factory, patch spec.Patch, objects []kube.Object
 			if err != nil {
 				return slices.DeleteFunc(objects, isDeleted), fmt.Errorf("%s %s: %w", kube.Kind(object), object.GetName(), err)
 			}
-			objects[i] = patched
+			if objects[i] = patched; !isDeleted(patched) {
+				review(patched)
+			}
 		}
 		if objects = slices.DeleteFunc(objects, isDeleted); !matched {
 			return objects, noMatch(c.target, objects)

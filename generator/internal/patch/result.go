@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	strictjson "sigs.k8s.io/json"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/internal/encode"
 	"github.com/gpuloom/gpuloom/generator/internal/kube"
-	"github.com/gpuloom/gpuloom/internal/names"
 	"github.com/gpuloom/gpuloom/internal/problem"
 )
 
@@ -71,21 +69,13 @@ func restoreOrder(original, patched kube.Object) {
 	reorder(before.Spec.Containers, after.Spec.Containers)
 }
 
-// checkKept refuses a change to what other objects and later releases rely on.
+// checkKept refuses a change of identity, and a container that cannot run.
 func checkKept(original, patched kube.Object) error {
 	if original.GetName() != patched.GetName() || original.GetNamespace() != patched.GetNamespace() ||
 		original.GetObjectKind().GroupVersionKind() != patched.GetObjectKind().GroupVersionKind() {
 		return errors.New("the patch changes its name, namespace or kind, which other objects refer to; leave those as they are")
 	}
-	for _, key := range []string{names.PartOfLabel, names.ManagedByLabel} {
-		if patched.GetLabels()[key] != names.Product {
-			return fmt.Errorf("the patch changes the label %s, by which it is pruned; leave that as it is", key)
-		}
-	}
 	before, after := kube.Template(original), kube.Template(patched)
-	if !reflect.DeepEqual(selector(original), selector(patched)) || before != nil && before.Labels[names.WorkloadLabel] != after.Labels[names.WorkloadLabel] {
-		return errors.New("the patch changes its selector, which a cluster never lets change; add labels under spec.template instead")
-	}
 	if before == nil {
 		return nil
 	}
@@ -122,18 +112,6 @@ func checkContainer(c *corev1.Container) error {
 				return fmt.Errorf("it requests %s of %s, above its limit of %s; patch the request too", &request, name, &limit)
 			}
 		}
-	}
-	return nil
-}
-
-func selector(object kube.Object) *metav1.LabelSelector {
-	switch o := object.(type) {
-	case *appsv1.DaemonSet:
-		return o.Spec.Selector
-	case *appsv1.Deployment:
-		return o.Spec.Selector
-	case *corev1.Service:
-		return &metav1.LabelSelector{MatchLabels: o.Spec.Selector}
 	}
 	return nil
 }
