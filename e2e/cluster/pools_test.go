@@ -1,33 +1,22 @@
 package cluster
 
 import (
-	"os"
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/gpuloom/gpuloom/e2e/internal/controlplane"
-	"github.com/gpuloom/gpuloom/e2e/internal/project"
 	"github.com/gpuloom/gpuloom/e2e/internal/stack"
 )
 
-// rhelWith renders a RHEL stack with further fields in its spec.
-func rhelWith(t *testing.T, more string) stack.Stack {
-	t.Helper()
-	return stack.Inline(t, `{profile: rhel, osVersions: ["9"], nfd: {mode: existing}, nvidia: {}, `+more+`}`)
+// rhelSpec is a RHEL stack's spec with further fields.
+func rhelSpec(more string) string {
+	return `{profile: rhel, osVersions: ["9"], nfd: {mode: existing}, nvidia: {}, ` + more + `}`
 }
 
-// pruneFlags returns what docs/operating.md has users add to kubectl apply.
-func pruneFlags(t *testing.T) []string {
+func rhelWith(t *testing.T, more string) stack.Stack {
 	t.Helper()
-	page, err := os.ReadFile(project.Path(t, "docs", "operating.md"))
-	require.NoError(t, err)
-	command := regexp.MustCompile(`kubectl apply -f - (--prune (?:.*\\\n)*.*)`).FindSubmatch(page)
-	require.NotNil(t, command, "the page has no prune command")
-	return strings.Fields(strings.ReplaceAll(string(command[1]), "\\\n", " "))
+	return stack.Inline(t, rhelSpec(more))
 }
 
 func TestPoolChangesNeverDoubleAPodOnANode(t *testing.T) {
@@ -76,7 +65,7 @@ func TestPoolChangesNeverDoubleAPodOnANode(t *testing.T) {
 			// Until it is pruned, the pool's DaemonSet wants the node too.
 			c.Apply(without)
 			c.AwaitRefusal(driver, "anti-affinity")
-			c.Apply(without, pruneFlags(t)...)
+			c.ChangeAsDiffSays(with, rhelSpec("pools: []"))
 			handOver(plugin, placement{"early": plain, "late": plain}, map[string]string{"early": "580.178.04", "late": "580.178.04"})
 
 			for _, rivals := range [][]string{{driver}, {toolkit}, {plugin, dra}} {

@@ -17,10 +17,8 @@ type Report struct {
 	Pods []PodChange
 	// Permissions, Images and Objects are lines that start with +, - or ~.
 	Permissions, Images, Objects []string
-	// Removed are the objects that stay in the cluster unless they are pruned.
+	// Removed are the objects that left the output and should be pruned.
 	Removed []rendered.Object
-	// Namespace is the new stack's.
-	Namespace string
 }
 
 // Compare reports the change from one stack to another.
@@ -61,12 +59,11 @@ func (r *Report) compareObjects(before, after *rendered.Stack) {
 		old, current, sign := was[id], is[id], "~"
 		switch {
 		case current.JSON == nil:
-			sign, r.Removed = "-", append(r.Removed, old)
+			if sign = "-"; !mustStay(old, after) {
+				r.Removed = append(r.Removed, old)
+			}
 		case old.JSON == nil:
 			sign = "+"
-		}
-		if current.Namespace != "" {
-			r.Namespace = current.Namespace
 		}
 		if !described[id] && !bytes.Equal(old.JSON, current.JSON) {
 			r.Objects = append(r.Objects, sign+" "+id)

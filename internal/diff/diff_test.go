@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gpuloom/gpuloom/internal/rendered"
 	"github.com/gpuloom/gpuloom/internal/stacktest"
 )
 
@@ -132,12 +133,11 @@ Other objects
 With pruning on, Argo CD and Flux remove what is gone, but for Namespaces and
 CRDs. With kubectl:
 
-kubectl apply -k out \
-  --prune -l app.kubernetes.io/part-of=gpuloom \
-  --prune-allowlist=apps/v1/DaemonSet \
-  --prune-allowlist=core/v1/ConfigMap \
-  --prune-allowlist=core/v1/Service \
-  --prune-allowlist=core/v1/ServiceAccount
+kubectl apply -k out --server-side --force-conflicts \
+  && kubectl delete daemonset.apps,service,serviceaccount -n gpu-system -l app.kubernetes.io/part-of=gpuloom \
+    --field-selector metadata.name=intel-metrics-exporter \
+  && kubectl delete configmap -n gpu-system -l app.kubernetes.io/part-of=gpuloom \
+    --field-selector metadata.name=intel-metrics-exporter-config
 `, report.Text("kubectl apply -k out"))
 	assert.Contains(t, report.Markdown(""), "| `intel-metrics-exporter` | goes | once it is pruned | not disturbed |\n")
 	assert.Contains(t, report.Markdown(""), "```diff\n- ghcr.io/intel/xpumanager/xpumd:v2.0.0\n```")
@@ -151,8 +151,28 @@ func TestPermissionThatAPatchAddsIsShown(t *testing.T) {
 }
 
 func TestPruningSparesNamespacesAndCRDs(t *testing.T) {
-	commands := strings.Join(compare(t, "profile: talos, intel: {}", "profile: talos, intel: {}, nfd: {mode: existing}, namespace: other").pruneCommands("apply"), "\n")
-	assert.Contains(t, commands, "kubectl delete -n gpu-system -l app.kubernetes.io/part-of=gpuloom \\\n  configmap,daemonset,deployment,role,rolebinding,serviceaccount")
-	assert.Contains(t, commands, "--prune-allowlist=rbac.authorization.k8s.io/v1/ClusterRole")
+	_, commands, _ := strings.Cut(compare(t, "profile: talos, intel: {}", "profile: talos, intel: {}, nfd: {mode: existing}, namespace: other").Text("apply"), "\napply")
+	assert.Contains(t, commands, "kubectl delete daemonset.apps,serviceaccount -n gpu-system ")
+	assert.Contains(t, commands, "kubectl delete clusterrole.rbac.authorization.k8s.io,clusterrolebinding.rbac.authorization.k8s.io -l ")
 	assert.NotRegexp(t, "(?i)namespace|CustomResource", commands)
+}
+
+func TestPruningSparesTheRuntimeClassThatADistributionTakesOver(t *testing.T) {
+	const ubuntu = "profile: ubuntu, nvidia: {}"
+	report := compare(t, ubuntu, ubuntu+", runtime: k3s").Text("apply")
+	assert.Contains(t, report, "- RuntimeClass nvidia")
+	assert.NotContains(t, report, "kubectl delete")
+	assert.Contains(t, compare(t, ubuntu, "profile: ubuntu, intel: {}").Text("apply"), "kubectl delete runtimeclass")
+}
+
+func TestPruningNamesWhatIsNotOursAndLeavesIt(t *testing.T) {
+	stack := stacktest.Render(t, "profile: talos, intel: {}")
+	before, err := rendered.Read(append(stack.YAML(), "---\n{apiVersion: v1, kind: Secret, metadata: {name: mine, namespace: gpu-system}}"...))
+	require.NoError(t, err)
+	report, err := Compare(before, stack.Read())
+	require.NoError(t, err)
+	for _, text := range []string{report.Text("apply"), report.Markdown("apply")} {
+		assert.Contains(t, strings.Join(strings.Fields(text), " "), "yours to delete: Secret gpu-system/mine.")
+		assert.NotContains(t, text, "kubectl delete")
+	}
 }

@@ -70,8 +70,9 @@ func (r *Report) Text(apply string) string {
 			text.WriteString(layout.Wrap("  "+line[:2], line[2:]))
 		}
 	}
-	if commands := r.pruneCommands(apply); commands != nil {
-		text.WriteString("\n" + pruneNote + "\n\n" + strings.Join(commands, "\n") + "\n")
+	text.WriteString(r.notOursNote())
+	if command := r.pruneCommand(apply); command != "" {
+		text.WriteString("\n" + pruneNote + "\n\n" + command + "\n")
 	}
 	return text.String()
 }
@@ -97,8 +98,9 @@ func (r *Report) Markdown(apply string) string {
 	for _, s := range r.sections() {
 		fmt.Fprintf(&text, "\n### %s\n\n```diff\n%s\n```\n", s.title, strings.Join(s.lines, "\n"))
 	}
-	if commands := r.pruneCommands(apply); commands != nil {
-		fmt.Fprintf(&text, "\n### Pruning\n\n%s\n\n```sh\n%s\n```\n", pruneNote, strings.Join(commands, "\n"))
+	text.WriteString(strings.ReplaceAll(r.notOursNote(), "<", "&lt;"))
+	if command := r.pruneCommand(apply); command != "" {
+		fmt.Fprintf(&text, "\n### Pruning\n\n%s\n\n```sh\n%s\n```\n", pruneNote, command)
 	}
 	return text.String()
 }

@@ -2,41 +2,79 @@ package diff
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/gpuloom/gpuloom/internal/layout"
 	"github.com/gpuloom/gpuloom/internal/names"
+	"github.com/gpuloom/gpuloom/internal/rendered"
 )
 
-// pruneCommands remove what left the output. apply is the command that applies the new stack.
-func (r *Report) pruneCommands(apply string) []string {
-	var kinds []string
-	abandoned := map[string][]string{}
+// mustStay reports whether an object that left the output is still needed.
+func mustStay(o rendered.Object, after *rendered.Stack) bool {
+	switch o.Kind {
+	case "Namespace", "CustomResourceDefinition":
+		return true // Other people's objects would go with these.
+	case "RuntimeClass":
+		// The new stack may expect its distribution to own the class.
+		return slices.ContainsFunc(after.Workloads, func(w *rendered.Workload) bool {
+			return w.Pod().RuntimeClassName != nil && *w.Pod().RuntimeClassName == o.Name
+		})
+	}
+	return false
+}
+
+func isOurs(o rendered.Object) bool { return o.Labels[names.PartOfLabel] == names.Product }
+
+// pruneCommand applies the new stack and then deletes what left the output, or is empty if nothing of ours did.
+// It does not use kubectl's --prune, which misses objects that were applied server-side or are in another
+// namespace, and takes anyone's that have the label.
+func (r *Report) pruneCommand(apply string) string {
+	type place struct{ namespace, name string }
+	var places []place
+	kinds := map[place][]string{}
+	// Workloads go first, so that none starts a pod whose account or files are gone.
+	isWorkload := func(o rendered.Object) bool { return o.APIVersion == "apps/v1" }
+	workloads := slices.DeleteFunc(slices.Clone(r.Removed), func(o rendered.Object) bool { return !isWorkload(o) })
+	for _, o := range slices.Concat(workloads, slices.DeleteFunc(slices.Clone(r.Removed), isWorkload)) {
+		if !isOurs(o) {
+			continue
+		}
+		at := place{o.Namespace, o.Name}
+		if kinds[at] == nil {
+			places = append(places, at)
+		}
+		kinds[at] = append(kinds[at], strings.ToLower(o.GroupVersionKind().GroupKind().String()))
+	}
+	if places == nil {
+		return ""
+	}
+	// After a server-side apply, a client-side one would keep the fields that the new stack drops.
+	// Either kind of earlier apply can be followed by this one, which overwrites as a client-side one does.
+	lines := []string{apply + " --server-side --force-conflicts"}
+	for _, at := range places {
+		remove := "  && kubectl delete " + Quote(strings.Join(kinds[at], ","))
+		if at.namespace != "" {
+			remove += " -n " + Quote(at.namespace)
+		}
+		// By label as well as name, in case someone else has taken the object over.
+		lines = append(lines, remove+" -l "+names.PartOfLabel+"="+names.Product, "    --field-selector "+Quote("metadata.name="+at.name))
+	}
+	return strings.Join(lines, " \\\n")
+}
+
+// notOursNote is a paragraph on the removed objects that pruneCommand leaves alone, or empty.
+func (r *Report) notOursNote() string {
+	var others []string
 	for _, o := range r.Removed {
-		switch {
-		case o.Kind == "Namespace" || o.Kind == "CustomResourceDefinition":
-			// Other people's objects would go with these.
-		case o.Namespace != "" && o.Namespace != r.Namespace:
-			// --prune looks only in the namespaces that it applies to.
-			abandoned[o.Namespace] = append(abandoned[o.Namespace], strings.ToLower(o.Kind))
-		case strings.Contains(o.APIVersion, "/"):
-			kinds = append(kinds, o.APIVersion+"/"+o.Kind)
-		default:
-			kinds = append(kinds, "core/"+o.APIVersion+"/"+o.Kind)
+		if !isOurs(o) {
+			others = append(others, identity(o.Kind, o.Namespace, o.Name))
 		}
 	}
-	const selector = "-l " + names.PartOfLabel + "=" + names.Product
-	var commands []string
-	for _, namespace := range keysOfBoth(abandoned, nil) {
-		commands = append(commands, "kubectl delete -n "+Quote(namespace)+" "+selector+" \\\n  "+Quote(strings.Join(without(abandoned[namespace], nil), ",")))
+	if others == nil {
+		return ""
 	}
-	if kinds != nil {
-		lines := []string{apply, "--prune " + selector}
-		for _, kind := range without(kinds, nil) {
-			lines = append(lines, "--prune-allowlist="+Quote(kind))
-		}
-		commands = append(commands, strings.Join(lines, " \\\n  "))
-	}
-	return commands
+	return "\n" + layout.Wrap("", "These lack gpuloom's label, so they are yours to delete: "+strings.Join(others, ", ")+".")
 }
 
 // Quote makes text one word for a shell.

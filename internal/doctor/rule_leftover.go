@@ -17,7 +17,7 @@ var leftover = rule{id: "leftover", stack: func(e *exam) (found []finding.Findin
 		remove := fmt.Sprintf("kubectl delete %s -n %s %s", strings.ToLower(w.Kind), w.Namespace, w.Name)
 		switch {
 		case w.ours && e.wanted != nil && !slices.ContainsFunc(e.wanted.Workloads, w.isRenderOf):
-			found = append(found, *report(finding.Warning, "Turn on pruning, or run: "+remove, "%s is gpuloom's, but not in this spec", w))
+			found = append(found, *report(finding.Warning, "Turn on pruning in Argo CD or Flux, or run: "+remove, "%s is gpuloom's, but not in this spec", w))
 		case !w.ours && e.hasOwn(w.component.rivals()...):
 			found = append(found, *report(finding.Warning, "Uninstall whatever installed it. If nothing manages it: "+remove,
 				"%s is another stack's %s, beside gpuloom's own pods", w, w.component))

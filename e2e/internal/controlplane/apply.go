@@ -17,11 +17,15 @@ func (c *Cluster) Kubectl(stdin []byte, args ...string) (stdout, stderr string) 
 	c.t.Helper()
 	var out, errOut bytes.Buffer
 	cmd := exec.CommandContext(c.t.Context(), project.Program(c.t, "kubectl"), args...)
-	// The user's own kubeconfig, kuberc and cache stay out of it.
-	cmd.Env = []string{"KUBECONFIG=" + c.Kubeconfig(), "HOME=" + c.servers.dir}
+	cmd.Env = c.kubectlEnv()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(stdin), &out, &errOut
 	require.NoError(c.t, cmd.Run(), "kubectl %v:\n%s%s", args, &out, &errOut)
 	return out.String(), errOut.String()
+}
+
+// kubectlEnv keeps the user's own kubeconfig, kuberc and cache out of it.
+func (c *Cluster) kubectlEnv() []string {
+	return []string{"KUBECONFIG=" + c.Kubeconfig(), "HOME=" + c.servers.dir}
 }
 
 // Apply runs one `kubectl apply`, requires it to print no warning, and returns its report.

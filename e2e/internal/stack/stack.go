@@ -47,7 +47,12 @@ func Example(t testing.TB, name string) Stack {
 // Inline renders a GPUStack whose spec is the given YAML flow mapping, such as "{profile: talos, intel: {}}".
 func Inline(t testing.TB, spec string) Stack {
 	t.Helper()
-	return render(t, "-", "apiVersion: gpuloom.dev/v1alpha1\nkind: GPUStack\nmetadata: {name: gpu}\nspec: "+spec+"\n")
+	return render(t, "-", Document(spec))
+}
+
+// Document is the GPUStack that Inline renders.
+func Document(spec string) string {
+	return "apiVersion: gpuloom.dev/v1alpha1\nkind: GPUStack\nmetadata: {name: gpu}\nspec: " + spec + "\n"
 }
 
 // Released reads e2e/testdata/released/NAME.yaml, which holds objects as the first release rendered them.
