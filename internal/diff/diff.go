@@ -15,15 +15,19 @@ import (
 // Report is what a reviewer needs to know.
 type Report struct {
 	Pods []PodChange
-	// Permissions, Images and Objects are lines that start with +, - or ~.
-	Permissions, Images, Objects []string
+	// Files, Permissions, Images and Objects are lines that start with +, - or ~.
+	Files, Permissions, Images, Objects []string
 	// Removed are the objects that left the output and should be pruned.
 	Removed []rendered.Object
 }
 
 // Compare reports the change from one stack to another.
 func Compare(before, after *rendered.Stack) (*Report, error) {
-	r := &Report{Pods: podChanges(before, after), Images: imageChanges(before, after)}
+	pods, err := podChanges(before, after)
+	if err != nil {
+		return nil, err
+	}
+	r := &Report{Pods: pods, Files: fileChanges(before, after), Images: imageChanges(before, after)}
 	was, err := permissions(before)
 	if err != nil {
 		return nil, err

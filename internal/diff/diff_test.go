@@ -38,10 +38,9 @@ func TestPodChanges(t *testing.T) {
 	const mps, mig = "sharing: {strategy: mps, replicas: 2}", "mig: {strategy: mixed, devices: [{profiles: {1g.5gb: "
 	for _, c := range []struct{ before, after, want string }{
 		{"{}", "{}", ""},
-		{"{}", "{update: {strategy: RollingUpdate}}", ""},
 		{"{}", "{sharing: {replicas: 2}}", "device-plugin restarts, gfd restarts"},
 		{"{}", "{driver: {version: 595.91.07}}", "driver-rhel9 restarts when deleted!"},
-		{"{}", "{driver: {version: 595.91.07}, update: {strategy: RollingUpdate}}", "driver-rhel9 restarts!"},
+		{"{}", "{driver: {version: 595.91.07}, update: {strategy: RollingUpdate}}", "driver-rhel9 restarts!, toolkit restarts if outdated"},
 		{"{}", "{update: {evictUnmanaged: true}}", "driver-rhel9 restarts when deleted"},
 		{"{" + mps + "}", "{" + mps + ", update: {evictUnmanaged: true}}", "driver-rhel9 restarts when deleted!"},
 		{"{" + mps + "}", "{}", "device-plugin restarts, gfd restarts, mps goes!, validator restarts"},

@@ -68,6 +68,19 @@ func whenReplaced(old, current *rendered.Workload, usesMPS bool) string {
 	return ""
 }
 
+// whenOutdated is the worst that can come of replacing a pod whose own template is unknown.
+func whenOutdated(w *rendered.Workload) string {
+	switch w.Component() {
+	case driver:
+		return "where a node still runs an earlier driver, that is reloaded, and GPU jobs are evicted"
+	case mps:
+		return "where a node still runs an earlier pod, " + breaksMPS
+	case migManager:
+		return "where a node still has an earlier layout, " + repartitions
+	}
+	return ""
+}
+
 // migLayout stands for what a MIG manager applies.
 func migLayout(w *rendered.Workload) string {
 	var chosen string

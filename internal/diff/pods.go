@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"cmp"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,7 +16,7 @@ import (
 // PodChange is what happens to one workload's pods.
 type PodChange struct {
 	Workload string
-	// Verb is starts, restarts, restarts when deleted, moves, or goes.
+	// Verb is starts, restarts, restarts when deleted, restarts if outdated, moves, or goes.
 	Verb   string
 	Detail string
 	// Disturbs, if set, says what happens to running GPU jobs.
@@ -22,15 +24,21 @@ type PodChange struct {
 	identity string
 }
 
-func podChanges(before, after *rendered.Stack) []PodChange {
-	index := func(stack *rendered.Stack) map[string]*rendered.Workload {
-		workloads := map[string]*rendered.Workload{}
-		for _, w := range stack.Workloads {
-			workloads[identity(w.Kind, w.Namespace, w.Name)] = w
-		}
-		return workloads
+func workloadsOf(stack *rendered.Stack) map[string]*rendered.Workload {
+	workloads := map[string]*rendered.Workload{}
+	for _, w := range stack.Workloads {
+		workloads[identity(w.Kind, w.Namespace, w.Name)] = w
 	}
-	was, is := index(before), index(after)
+	return workloads
+}
+
+func podChanges(before, after *rendered.Stack) ([]PodChange, error) {
+	was, is := workloadsOf(before), workloadsOf(after)
+	oldPaces, oldErr := paces(before)
+	newPaces, newErr := paces(after)
+	if err := errors.Join(oldErr, newErr); err != nil {
+		return nil, err
+	}
 	usesMPS := slices.ContainsFunc(before.Workloads, func(w *rendered.Workload) bool { return w.Component() == mps })
 
 	var changes []PodChange
@@ -39,12 +47,18 @@ func podChanges(before, after *rendered.Stack) []PodChange {
 		add := func(w *rendered.Workload, verb, detail, disturbs string) {
 			changes = append(changes, PodChange{w.Name, verb, detail, disturbs, id})
 		}
+		sooner := hastened(oldPaces[id], newPaces[id])
 		switch {
 		case old == nil:
 			add(current, "starts", "", whenAdded(current, before))
 			continue
 		case current == nil:
 		case reflect.DeepEqual(old.Spec.Template, current.Spec.Template):
+			if sooner != "" {
+				add(current, "restarts if outdated", sooner, whenOutdated(current))
+			}
+		case sooner != "":
+			add(current, "restarts", differences(old, current)+"; "+sooner, cmp.Or(whenReplaced(old, current, usesMPS), whenOutdated(current)))
 		case current.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType:
 			add(current, "restarts when deleted", differences(old, current), whenReplaced(old, current, usesMPS))
 		default:
@@ -72,7 +86,30 @@ func podChanges(before, after *rendered.Stack) []PodChange {
 			add(old, "goes", when+", from nodes that nothing selects any more", whenRemoved(old))
 		}
 	}
-	return changes
+	return changes, nil
+}
+
+// fileChanges lists the mounted files that change under pods whose template stays the same.
+func fileChanges(before, after *rendered.Stack) []string {
+	was := workloadsOf(before)
+	var lines []string
+	for _, current := range after.Workloads {
+		old := was[identity(current.Kind, current.Namespace, current.Name)]
+		if old == nil || !reflect.DeepEqual(old.Spec.Template, current.Spec.Template) {
+			continue
+		}
+		for _, volume := range current.Pod().Volumes {
+			if volume.ConfigMap == nil {
+				continue
+			}
+			for _, file := range volume.ConfigMap.Items {
+				if old.Files[file.Key] != current.Files[file.Key] {
+					lines = append(lines, "~ "+current.Name+": "+file.Key)
+				}
+			}
+		}
+	}
+	return lines
 }
 
 // successors are the DaemonSets that do a workload's job on some of its nodes.

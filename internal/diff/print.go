@@ -35,7 +35,10 @@ type section struct {
 
 func (r *Report) sections() []section {
 	var filled []section
-	for _, s := range []section{{"Permissions", r.Permissions}, {"Images", r.Images}, {"Other objects", r.Objects}} {
+	for _, s := range []section{
+		{"Changed files that restart no pod, and apply from its next start", r.Files},
+		{"Permissions", r.Permissions}, {"Images", r.Images}, {"Other objects", r.Objects},
+	} {
 		if len(s.lines) > 0 {
 			filled = append(filled, s)
 		}

@@ -50,7 +50,7 @@ func (r *Report) pruneCommand(apply string) string {
 		return ""
 	}
 	// After a server-side apply, a client-side one would keep the fields that the new stack drops.
-	// Either kind of earlier apply can be followed by this one, which overwrites as a client-side one does.
+	// From kubectl 1.26 this one can follow either kind. Forced, it overwrites as a client-side one does.
 	lines := []string{apply + " --server-side --force-conflicts"}
 	for _, at := range places {
 		remove := "  && kubectl delete " + Quote(strings.Join(kinds[at], ","))
