@@ -80,18 +80,19 @@ var publicCases = map[string]expectation{
 		"dcgmExporter.serviceMonitor.enabled dcgmExporter.serviceMonitor.additionalLabels migManager.config.data migManager.env", "daemonsets"},
 	"argocd-parameters-over-values-object.yaml": {"rhel",
 		installed + `, nvidia: {driver: {mode: container, version: "580.178.04", modules: proprietary}, toolkit: {mode: container},
-		update: {strategy: RollingUpdate}}`,
+		update: {strategy: OnDelete, evictEmptyDir: false}}`,
 		"valueFiles.0 daemonsets.labels daemonsets.tolerations", "tolerations dcgmExporter.enabled"},
 	"helmchart-rke2-precompiled-driver.yaml": {"ubuntu",
-		installed + `, runtime: rke2, nvidia: {driver: {mode: container}, toolkit: {mode: container}, update: {strategy: OnDelete},
+		installed + `, runtime: rke2, nvidia: {driver: {mode: container}, toolkit: {mode: container}, update: {strategy: OnDelete, evictEmptyDir: false},
 		mig: {strategy: single}, metrics: {enabled: true}}`,
 		`driver.usePrecompiled driver.version toolkit.env.ACCEPT_NVIDIA_VISIBLE_DEVICES_ENVVAR_WHEN_UNPRIVILEGED
 		validator.driver.env.DISABLE_DEV_CHAR_SYMLINK_CREATION`, ""},
 	"clusterpolicy-openshift.yaml": {"openshift",
 		existing + `, nvidia: {driver: {mode: container, version: "580.178.04", modules: open, rdma: true, gdrcopy: true}, toolkit: {mode: container},
-		update: {strategy: RollingUpdate}, mig: {strategy: single}, metrics: {enabled: true, serviceMonitor: {}}},
+		update: {strategy: OnDelete, evictEmptyDir: false}, mig: {strategy: single}, metrics: {enabled: true, serviceMonitor: {}}},
 		images: {overrides: [{name: nvcr.io/nvidia/driver, newName: registry.example.com/gpu/driver}]}`,
-		"driver.upgradePolicy.maxParallelUpgrades dcgm dcgmExporter.config nodeStatusExporter validator.env.WITH_WORKLOAD", "vfioManager"},
+		`driver.upgradePolicy.podDeletion driver.upgradePolicy.maxParallelUpgrades dcgm dcgmExporter.config nodeStatusExporter
+		validator.env.WITH_WORKLOAD`, "vfioManager"},
 }
 
 func readCase(t testing.TB, name string) File {

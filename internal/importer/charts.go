@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -121,9 +122,10 @@ func (im *importer) installs() ([]install, error) {
 			continue
 		}
 		// NVIDIA's plugin chart may run beside an operator whose own plugin is off.
-		if slices.ContainsFunc(installs, func(other install) bool {
+		if i := slices.IndexFunc(installs, func(other install) bool {
 			return other.chart.vendor == in.chart.vendor && other.chart.operator == in.chart.operator
-		}) {
+		}); i >= 0 {
+			installs[i].values.incomplete = true
 			im.note(in.from, Lost, "An earlier document already sets up this vendor. Import this one alone, "+
 				"and make a pool of what differs (docs/pools.md).")
 			continue
@@ -197,5 +199,10 @@ func (im *importer) resolve(r *release) (install, error) {
 	for _, reference := range r.unread {
 		im.note(reference, Lost, "It is not among the files, so its values were not read. Import again with it as one more file.")
 	}
+	if r.custom && r.chart.operator && !slices.ContainsFunc(r.layers, func(layer *node) bool { return filepath.Base(layer.file) == "values.yaml" }) {
+		r.incomplete = true
+		im.assumptions = append(im.assumptions, "The chart's own values.yaml is not among the files. Import again with it as one more file.")
+	}
+	values.incomplete = r.incomplete || len(r.unread) > 0
 	return install{r.chart, values.detach(), r.from}, nil
 }

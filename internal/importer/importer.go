@@ -48,7 +48,7 @@ type importer struct {
 	encoded  []byte
 	warnings []error
 	notes    []Note
-	// assumptions are guesses about which file is which.
+	// assumptions are guesses about which file is which, and choices made for the sake of running jobs.
 	assumptions []string
 	spent       int
 	// severalVendors means that a chart's node selector must not narrow the whole stack.

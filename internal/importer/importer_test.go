@@ -63,7 +63,9 @@ var scenarios = map[string]struct {
 	"a config's MIG strategy is not inherited": {
 		[]string{"config: {default: a, map: {a: 'flags: {migStrategy: mixed}', b: " + shared("mps", 2) + "}}"},
 		expectation{"ubuntu", existing + ", nvidia: {" + preinstalled + `, mig: {strategy: mixed}}, poolLabel: nvidia.com/device-plugin.config,
-			pools: [{name: b, nvidia: {mig: {}, sharing: {strategy: mps, replicas: 2}}}]`, "", ""}},
+			pools: [{name: b, nvidia: {mig: {}, sharing: {strategy: mps, replicas: 2}}}],
+			patches: [{target: {kind: DaemonSet, labelSelector: app.kubernetes.io/name=nvidia-mps},
+			patch: "- {op: add, path: /spec/updateStrategy/rollingUpdate, value: {maxUnavailable: 1}}\n"}]`, "", ""}},
 	"unlike replicas": {
 		[]string{"config: {map: {a: 'sharing: {timeSlicing: {resources: [{name: mig-1g, replicas: 2}, {name: gpu, replicas: 5, rename: x}]}}'}}"},
 		expectation{"ubuntu", existing + ", nvidia: {" + preinstalled + ", sharing: {strategy: timeSlicing, replicas: 5}}", "resources.mig-1g", "gpu.rename"}},
@@ -78,7 +80,7 @@ var scenarios = map[string]struct {
 			env: [{name: HTTP_PROXY, value: "http://p:3128"}, {name: http_proxy, value: "http://p:3128"}, {name: NO_PROXY, value: .local}]}}`,
 			configMap("modules", `nvidia.conf: "NVreg_A=1\nNVreg_B=0\n"`)},
 		expectation{"ubuntu", installed + `, images: {pullSecrets: [pull]}, nvidia: {toolkit: {mode: preinstalled},
-			update: {strategy: RollingUpdate, evictUnmanaged: true}, driver: {mode: container, rdma: true, hostMOFED: true,
+			update: {strategy: RollingUpdate, evictEmptyDir: false, evictUnmanaged: true}, driver: {mode: container, rdma: true, hostMOFED: true,
 			parameters: {nvidia: [NVreg_A=1, NVreg_B=0]}, build: {caConfigMap: ca, proxy: {http: "http://p:3128", noProxy: .local}}}}`, "", "driver.enable"}},
 	"DRA": {
 		[]string{"{driver: {enabled: false}, toolkit: {enabled: false}, dcgmExporter: {enabled: false}, gpuCluster: {deployCR: true}}"},

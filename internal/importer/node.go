@@ -35,6 +35,8 @@ type node struct {
 	verdict *verdict
 	// repeats are the earlier values of this key, in the same mapping.
 	repeats []*node
+	// incomplete, on the root of a chart's values, means that others could not be read.
+	incomplete bool
 }
 
 type origin struct {
@@ -155,6 +157,16 @@ func (n *node) path() string {
 // empty reports whether the node sets nothing.
 func (n *node) empty() bool {
 	return n.value == "" && len(n.items) == 0 && !slices.ContainsFunc(n.children(), func(child *node) bool { return !child.empty() })
+}
+
+// written reports whether the key is there, or a block above it is null, which removes the chart's defaults.
+func (n *node) written() bool {
+	return n.parent != nil && (n.parent.fields[n.key] != nil || n.parent.shape == absent && n.parent.written())
+}
+
+// hidden reports whether the value cannot be told, since it is a placeholder or a block above it is no mapping.
+func (n *node) hidden() bool {
+	return placeholder().MatchString(n.value) || n.parent != nil && (n.parent.shape == scalar || n.parent.shape == list || n.parent.hidden())
 }
 
 // open reports whether something in the node is still to be accounted for.

@@ -47,6 +47,7 @@ func (o operator) convert() {
 		o.dra()
 	} else {
 		o.plugin()
+		o.paceMPS(o.values, o.values.at("daemonsets.updateStrategy"))
 		o.migLayouts()
 	}
 	o.metrics()

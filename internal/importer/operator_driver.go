@@ -36,7 +36,7 @@ func (o operator) driver() {
 	o.moduleParameters(block.field("kernelModuleConfig"))
 	o.driverBuild(block)
 	o.gpuDirect(block.field("rdma"))
-	o.update(block.field("upgradePolicy"))
+	o.update(block)
 }
 
 func (o operator) moduleParameters(config *node) {
@@ -103,26 +103,5 @@ func (o operator) gpuDirect(rdma *node) {
 	}
 	if gdrcopy := o.values.field("gdrcopy"); turnOn(gdrcopy, func(d *spec.Driver) { d.GDRCopy = true }) {
 		o.image(gdrcopy, o.release.Images.NVIDIAGDRCopy)
-	}
-}
-
-func (o operator) update(policy *node) {
-	update := func(s *spec.Stack) *spec.Update { return ensure(&s.NVIDIA.Update) }
-	automatic := policy.field("autoUpgrade")
-	if !o.flag(automatic, o.helm) {
-		o.carry(automatic, func(s *spec.Stack) { update(s).Strategy = "OnDelete" })
-		off(policy, "Automatic upgrades are off.")
-		return
-	}
-	o.carry(automatic, func(s *spec.Stack) { update(s).Strategy = "RollingUpdate" })
-	deletion := policy.field("podDeletion")
-	if o.helm {
-		deletion = policy.field("gpuPodDeletion")
-	}
-	if force, found := o.boolean(deletion.field("force")); found {
-		o.carry(deletion, func(s *spec.Stack) { update(s).EvictUnmanaged = &force })
-	}
-	if emptyDir, found := o.boolean(deletion.field("deleteEmptyDir")); found {
-		o.carry(deletion, func(s *spec.Stack) { update(s).EvictEmptyDir = &emptyDir })
 	}
 }

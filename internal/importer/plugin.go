@@ -71,6 +71,7 @@ func (im *importer) plugin(values *node) {
 	if entries != nil && (entries.shape == mapping || entries.shape == absent) {
 		im.pluginConfigs(entries, config.field("default"), fallbackConfig(config.field("fallbackStrategies"), entries), overriddenBy)
 	}
+	im.paceMPS(values, values.at("updateStrategy.type"))
 }
 
 // fallbackConfig names the config of an unlabelled node when config.default does not.

@@ -18,11 +18,17 @@ type release struct {
 	sets   []assignment
 	// unread are references to values that did not come along.
 	unread []*node
+	// incomplete means that something else which may hold values, or change their effect, was not read.
+	incomplete bool
+	// custom means that the chart is the user's own, or a copy, so its values.yaml may not be upstream's.
+	custom bool
 	// adopted counts the first layers, which are files that it does not name.
 	adopted int
 }
 
+// add takes nil for a layer that could not be read.
 func (r *release) add(layer *node) {
+	r.incomplete = r.incomplete || layer == nil
 	if layer != nil && layer.shape == mapping {
 		r.layers = append(r.layers, layer)
 	}
@@ -81,10 +87,12 @@ func (im *importer) helmRelease(object *node) []*release {
 		name = cmp.Or(source.at("spec.url").value, source.at("spec.chart").value)
 	}
 	// A path in a Git repository may be an umbrella chart, and a missing source is often named after its chart.
-	r := im.named(object, cmp.Or(name, s.at("chartRef.name").value), name != "" && s.at("chart.spec.sourceRef.kind").value != "GitRepository")
+	inGit := s.at("chart.spec.sourceRef.kind").value == "GitRepository"
+	r := im.named(object, cmp.Or(name, s.at("chartRef.name").value), name != "" && !inGit)
 	if r == nil {
 		return nil
 	}
+	r.custom = inGit
 	for _, reference := range s.field("valuesFrom").items {
 		entry := &node{}
 		if entries := im.store(reference.field("kind").value, reference.field("name").value); entries != nil {
@@ -94,6 +102,7 @@ func (im *importer) helmRelease(object *node) []*release {
 		case entry.shape == absent && target.empty():
 			r.unread = append(r.unread, reference)
 		case entry.shape == absent:
+			r.incomplete = true
 			im.note(reference, Lost, "It is not among the files, so its value was not read. Import again with it as one more file.")
 		case target.empty():
 			r.add(im.embedded(entry))
@@ -104,10 +113,12 @@ func (im *importer) helmRelease(object *node) []*release {
 	r.add(im.embedded(s.field("values")))
 	for _, key := range []string{"chart.spec.valuesFiles", "chart.spec.valuesFile"} {
 		if files := s.at(key); !files.empty() {
+			r.incomplete = true
 			im.note(files, Lost, "These files are inside the chart, and were not read. Import again with them first.")
 		}
 	}
 	if renderers := s.field("postRenderers"); !renderers.empty() {
+		r.incomplete = true
 		im.note(renderers, Lost, "They change the chart's objects. Write those that still matter under patches, with gpuloom's names (docs/patches.md).")
 	}
 	return im.finish(r, s)
@@ -123,6 +134,7 @@ func (im *importer) applicationSource(source *node) []*release {
 	if r == nil {
 		return nil
 	}
+	r.custom = name == "" && !strings.HasPrefix(source.field("repoURL").value, "oci://")
 	for _, file := range helm.field("valueFiles").items {
 		if values := im.valuesFile(file.value); len(values) > 0 {
 			r.layers = append(r.layers, values...)
@@ -136,12 +148,15 @@ func (im *importer) applicationSource(source *node) []*release {
 			im.note(inline, NoEffect, "Argo CD reads valuesObject in its place.")
 		}
 		inline = object
+	} else if !object.empty() {
+		r.incomplete = true
 	}
 	r.add(im.embedded(inline))
 	for _, parameter := range helm.field("parameters").items {
 		r.sets = append(r.sets, assignment{parameter.field("name").value, parameter.field("value")})
 	}
 	for _, parameter := range helm.field("fileParameters").items {
+		r.incomplete = true
 		im.note(parameter, Lost, "Its file was not read; put the content in the values, and import again.")
 	}
 	return im.finish(r, source)
@@ -192,6 +207,7 @@ func (im *importer) helmChart(object *node) []*release {
 				continue
 			}
 			for _, key := range reference.field("keys").items {
+				r.incomplete = r.incomplete || entries.fields[key.value] == nil
 				r.add(im.embedded(entries.field(key.value)))
 			}
 		}
@@ -211,7 +227,7 @@ func (im *importer) finish(r *release, wrapper *node) []*release {
 		}
 		for _, name := range Charts() {
 			if inner := layer.field(name); inner.shape == mapping && (r.chart == nil || r.chart.name == name) {
-				r.chart, r.layers[i] = chartAt(name), inner
+				r.chart, r.layers[i], r.custom = chartAt(name), inner, true
 				im.reportAround(inner)
 			}
 		}
