@@ -29,6 +29,7 @@ e2e: build image
 	e2e/delivery/install.sh
 	e2e/host/install.sh
 	e2e/node/install.sh
+	e2e/node/install-vendors.sh
 	cd e2e && go test -count=1 -p 2 -timeout 30m ./...
 	cd e2e && GPULOOM_KUBERNETES=kubernetes-oldest go test -count=1 -timeout 30m ./cluster -run EveryExampleApplies
 
