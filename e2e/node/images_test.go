@@ -38,6 +38,9 @@ type imageConfig struct {
 
 // assemble writes what the image of that name holds, as far as the pods use it.
 func assemble(t *testing.T, reference string, root tree) imageConfig {
+	if config, known := assembleVendorImage(t, reference, root); known {
+		return config
+	}
 	installReal := func(programs ...string) {
 		for _, name := range programs {
 			root.install(project.Program(t, name), "/usr/bin/"+name)
