@@ -1,4 +1,4 @@
-// A stand-in for libnvidia-ml.so.1, with the calls that the device plugin and GFD make for a Tesla T4.
+// A stand-in for libnvidia-ml.so.1, with the calls that the device plugin, GFD and the DRA driver make for a Tesla T4.
 //
 // The driver is loaded while /dev/nvidiactl opens, and GPU N is there while /dev/nvidiaN does. So a container
 // sees only the GPUs that it was given.
@@ -43,6 +43,8 @@ static int answer(char *buffer, unsigned size, const char *text) {
 
 int nvmlInit_v2(void) { return opens("/dev/nvidiactl") ? SUCCESS : DRIVER_NOT_LOADED; }
 
+int nvmlInitWithFlags(unsigned flags) { return nvmlInit_v2(); }
+
 int nvmlShutdown(void) { return SUCCESS; }
 
 const char *nvmlErrorString(int result) {
@@ -82,6 +84,14 @@ int nvmlDeviceGetHandleByUUID(const char *uuid, gpu_handle *gpu) {
   return NOT_FOUND;
 }
 
+int nvmlDeviceGetIndex(gpu_handle gpu, unsigned *index) {
+  gpu_handle other;
+  for (*index = 0; nvmlDeviceGetHandleByIndex_v2(*index, &other) == SUCCESS; ++*index) {
+    if (other == gpu) return SUCCESS;
+  }
+  return NOT_FOUND;
+}
+
 // Describing a GPU
 
 int nvmlDeviceGetName(gpu_handle gpu, char *name, unsigned size) { return answer(name, size, "Tesla T4"); }
@@ -115,12 +125,24 @@ int nvmlDeviceGetArchitecture(gpu_handle gpu, unsigned *architecture) {
   return SUCCESS;
 }
 
+int nvmlDeviceGetBrand(gpu_handle gpu, int *brand) {
+  *brand = 2; // Tesla
+  return SUCCESS;
+}
+
+int nvmlDeviceIsMigDeviceHandle(gpu_handle gpu, unsigned *is_mig) {
+  *is_mig = 0;
+  return SUCCESS;
+}
+
 int nvmlDeviceGetTopologyCommonAncestor(gpu_handle a, gpu_handle b, int *level) {
   *level = 30; // a host bridge
   return SUCCESS;
 }
 
 int nvmlDeviceGetMigMode(gpu_handle gpu, unsigned *current, unsigned *pending) { return NOT_SUPPORTED; }
+
+int nvmlDeviceGetGpuInstanceProfileInfo(gpu_handle gpu, unsigned profile, void *info) { return NOT_SUPPORTED; }
 
 int nvmlDeviceGetNvLinkState(gpu_handle gpu, unsigned link, int *active) { return NOT_SUPPORTED; }
 

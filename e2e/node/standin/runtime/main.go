@@ -20,7 +20,7 @@ import (
 // driverFiles gives, for each path in the container, where Talos and Amazon Linux keep the file.
 var driverFiles = map[string][]string{
 	"/usr/bin/nvidia-smi":        {"/usr/local/bin/nvidia-smi", "/usr/bin/nvidia-smi"},
-	"/usr/lib/libnvidia-ml.so.1": {"/usr/local/glibc/usr/lib/libnvidia-ml.so.1", "/usr/lib64/libnvidia-ml.so.1"},
+	"/usr/lib/libnvidia-ml.so.1": {"/usr/local/glibc/usr/lib/libnvidia-ml.so.1", "/usr/local/lib/libnvidia-ml.so.1", "/usr/lib64/libnvidia-ml.so.1"},
 }
 
 type mount struct {
