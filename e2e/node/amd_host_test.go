@@ -29,20 +29,27 @@ const (
 	kfdNodes         = "/sys/class/kfd/kfd/topology/nodes"
 )
 
-// plugMI300Xs puts two of them in place of the host's GPUs, with no driver. Call it before any pod starts.
-func (n *node) plugMI300Xs() {
-	host := tree{n.t, "/"}
-	require.NoError(n.t, os.RemoveAll("/sys/bus/pci"))
-	for slot := range 2 {
-		for name, text := range fakehost.AMDMI300X.Files(slot) {
-			host.write(name, []byte(text))
+// amdHost has two MI300Xs in place of NVIDIA's GPUs.
+var amdHost = layout{
+	os:             fakehost.Ubuntu2404,
+	shell:          true,
+	defaultRuntime: "runc",
+	finish: func(root tree) {
+		for slot := range 2 {
+			for name, text := range fakehost.AMDMI300X.Files(slot) {
+				root.write(name, []byte(text))
+			}
 		}
-	}
+		// containerd looks here first.
+		root.install(standIn(root.t, "runc"), "/usr/bin/runc")
+	},
+}
+
+// makeRoomForAMDGPU empties the parts of sysfs that the driver writes to. Call it before any pod starts.
+func (n *node) makeRoomForAMDGPU() {
 	for _, dir := range []string{"/sys/class", "/sys/module", "/sys/devices/platform"} {
 		require.NoError(n.t, unix.Mount("tmpfs", dir, "tmpfs", 0, "mode=755"))
 	}
-	// containerd looks here first.
-	host.install(standIn(n.t, "runc"), "/usr/bin/runc")
 }
 
 // loadAMDGPU stands in for loading the kernel module: it fills sysfs, and makes device nodes as copies of /dev/null.

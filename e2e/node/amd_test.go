@@ -24,9 +24,9 @@ const (
 )
 
 func TestAMDWithPartitions(t *testing.T) {
-	mixed := stack.Inline(t, "{profile: eks-al2023, amd: {resourceNaming: mixed}}")
-	onNode(t, eks, mixed, func(n *node) {
-		n.plugMI300Xs()
+	mixed := stack.Inline(t, "{profile: ubuntu, amd: {resourceNaming: mixed}}")
+	onNode(t, amdHost, mixed, func(n *node) {
+		n.makeRoomForAMDGPU()
 		n.Apply(mixed)
 		components := []string{amdPlugin, amdLabeller, amdValidator}
 		for _, component := range components {
@@ -58,7 +58,7 @@ func TestAMDWithPartitions(t *testing.T) {
 		assert.Subset(t, eighths, given)
 
 		t.Log("one name cannot serve GPUs that are partitioned differently")
-		n.Apply(stack.Inline(t, "{profile: eks-al2023, amd: {}}"))
+		n.Apply(stack.Inline(t, "{profile: ubuntu, amd: {}}"))
 		n.awaitLog(amdPlugin, amdPlugin, "not supported with single strategy")
 		n.awaitPod(amdValidator, "to be unready", func(pod *corev1.Pod) error {
 			if isReady(pod) {

@@ -27,7 +27,8 @@ build_dra() {
 }
 
 # The libraries are unpacked and not installed, so pkg-config has nothing to say. The C compiler's own variables
-# find them: a change to CGO_CFLAGS would compile again every package that imports net.
+# find them: a change to CGO_CFLAGS would compile again every package that imports net. The old kind of search
+# path, which --disable-new-dtags asks for, also serves the libraries' own needs.
 build_amd() {
 	mkdir -p "$out/apt/lists/partial"
 	set -- -qq -o Dir::State::Lists="$out/apt/lists" -o Dir::Cache="$out/apt"
@@ -42,7 +43,8 @@ build_amd() {
 	headers=$out/usr/include libraries=$out/usr/lib/$machine
 	PKG_CONFIG=true LIBRARY_PATH=$libraries LD_RUN_PATH=$libraries \
 		CPATH=$root/tools/amd/include:$headers/libdrm:$headers/$machine:$headers \
-		CGO_ENABLED=1 go build -C "$root/tools/amd" -o "$out/" -ldflags "-s -w '-extldflags=-Wl,--disable-new-dtags -ldrm -ldrm_amdgpu -lhwloc'" tool
+		CGO_ENABLED=1 go build -C "$root/tools/amd" -o "$out/" \
+		-ldflags "-s -w '-extldflags=-Wl,--disable-new-dtags -ldrm -ldrm_amdgpu -lhwloc'" tool
 }
 
 build dra
