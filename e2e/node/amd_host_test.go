@@ -106,7 +106,8 @@ func (n *node) partition(modes ...partitioning) {
 				computeUnits*simdsPerUnit/mode.partitions, simdsPerUnit, slot<<3|partition, firstRenderMinor+slot*maxPartitions+partition))
 			host.write(dir+"/mem_banks/0/properties", fmt.Appendf(nil, "size_in_bytes %d\n", memoryBytes/mode.partitions))
 			for peer := 1; peer < id; peer++ {
-				host.write(fmt.Sprintf("%s/io_links/%d/properties", dir, peer), fmt.Appendf(nil, "type %d\nnode_from %d\nnode_to %d\n", xgmiLink, id, peer))
+				link := fmt.Appendf(nil, "type %d\nnode_from %d\nnode_to %d\n", xgmiLink, id, peer)
+				host.write(fmt.Sprintf("%s/io_links/%d/properties", dir, peer), link)
 			}
 		}
 	}
