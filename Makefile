@@ -1,7 +1,7 @@
 BINARY := .cache/bin/gpuloom
 IMAGE_BUILDER := CGO_ENABLED=0 go run -trimpath ./internal/image
 
-.PHONY: build image image-push packages test e2e golden generate lint bench
+.PHONY: build image image-push packages test e2e e2e-full golden generate lint bench
 
 # The flags are those of the image and the packages, so that all three share compiled code.
 build:
@@ -32,6 +32,11 @@ e2e: build image
 	e2e/node/install-vendors.sh
 	cd e2e && go test -count=1 -p 2 -timeout 30m ./...
 	cd e2e && GPULOOM_KUBERNETES=kubernetes-oldest go test -count=1 -timeout 30m ./cluster -run EveryExampleApplies
+
+# Adds the tests that are too slow for every change.
+e2e-full: e2e
+	e2e/node/install-guest.sh
+	cd e2e && go test -count=1 -timeout 3h -tags full ./node -run Guest
 
 golden:
 	go test ./generator -run '^TestGolden$$' -update

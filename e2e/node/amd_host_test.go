@@ -31,23 +31,22 @@ const (
 
 // amdHost has two MI300Xs in place of NVIDIA's GPUs.
 var amdHost = layout{
-	os:             fakehost.Ubuntu2404,
-	shell:          true,
-	defaultRuntime: "runc",
+	os:           fakehost.Ubuntu2404,
+	shell:        true,
+	lacksDriver:  true,
+	lacksToolkit: true,
 	finish: func(root tree) {
 		for slot := range 2 {
 			for name, text := range fakehost.AMDMI300X.Files(slot) {
 				root.write(name, []byte(text))
 			}
 		}
-		// containerd looks here first.
-		root.install(standIn(root.t, "runc"), "/usr/bin/runc")
 	},
 }
 
 // makeRoomForAMDGPU empties the parts of sysfs that the driver writes to. Call it before any pod starts.
 func (n *node) makeRoomForAMDGPU() {
-	for _, dir := range []string{"/sys/class", "/sys/module", "/sys/devices/platform"} {
+	for _, dir := range []string{"/sys/class", "/sys/devices/platform"} {
 		require.NoError(n.t, unix.Mount("tmpfs", dir, "tmpfs", 0, "mode=755"))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -37,6 +38,8 @@ var memoryDevices = map[string]uint32{"null": 3, "kmsg": 3, "zero": 5, "full": 7
 type bootPlan struct {
 	Root     string
 	ReadOnly bool
+	// KeepsVar leaves /var on the root's disk, where it outlasts a reboot.
+	KeepsVar bool
 	// Checkout is all that the node sees of the real machine: read-only, and at the same path.
 	Checkout string
 	BusyBox  string
@@ -107,9 +110,12 @@ func (p bootPlan) mountAll() error {
 		{p.Root + "/sys/bus", "/mnt", "", unix.MS_BIND, ""},
 		{"sysfs", "/sys", "sysfs", unix.MS_RDONLY, ""},
 		{p.Root + "/mnt", "/sys/bus", "", unix.MS_MOVE, ""},
-		tmpfs("/sys/fs/cgroup"), tmpfs("/dev"), tmpfs("/run"), tmpfs("/tmp"), tmpfs("/var"), tmpfs("/etc/kubernetes"),
+		tmpfs("/sys/fs/cgroup"), tmpfs("/dev"), tmpfs("/run"), tmpfs("/tmp"), tmpfs("/etc/kubernetes"),
 		{p.Checkout, p.Checkout, "", unix.MS_BIND, ""},
 		{"", p.Checkout, "", unix.MS_BIND | unix.MS_REMOUNT | unix.MS_RDONLY, ""},
+	}
+	if !p.KeepsVar {
+		mounts = slices.Insert(mounts, 1, tmpfs("/var"))
 	}
 	for _, c := range p.Cgroups {
 		mounts = append(mounts, c.mount())
@@ -123,7 +129,7 @@ func (p bootPlan) mountAll() error {
 			return fmt.Errorf("mounting %s: %w", m.target, err)
 		}
 	}
-	return os.Symlink("../run", p.Root+"/var/run")
+	return errors.Join(os.RemoveAll(p.Root+"/var/run"), os.Symlink("../run", p.Root+"/var/run"))
 }
 
 func (p bootPlan) makeDevices() error {
@@ -172,6 +178,7 @@ func (p bootPlan) pivot() error {
 func (p bootPlan) runTest() error {
 	test, err := syscall.ForkExec(testProgram, append([]string{testProgram}, p.Args...), &syscall.ProcAttr{
 		Dir:   p.Checkout,
+		Env:   os.Environ(),
 		Files: []uintptr{0, 1, 2},
 	})
 	for err == nil || errors.Is(err, unix.EINTR) {

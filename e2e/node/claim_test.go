@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -75,8 +76,10 @@ func (n *node) claimGPU(name string, minor int, libDir string) claimedGPU {
 	})
 	pod := n.awaitLog(name, "hold", "holding")
 	assert.Equal(n.t, []string{standInUUIDs[minor]}, gpuUUID.FindAllString(containerLog(pod, "list"), -1))
-	assert.ElementsMatch(n.t, []string{fmt.Sprint("/dev/nvidia", minor), "/dev/nvidia-uvm", "/dev/nvidiactl"},
-		nvidiaDevice.FindAllString(containerLog(pod, "hold"), -1))
+	// The toolkit's pod makes one more, which CUDA does not need.
+	devices := strings.ReplaceAll(containerLog(pod, "hold"), "/dev/nvidia-modeset", "")
+	assert.ElementsMatch(n.t, []string{fmt.Sprint("/dev/nvidia", minor), "/dev/nvidia-uvm", "/dev/nvidia-uvm-tools", "/dev/nvidiactl"},
+		nvidiaDevice.FindAllString(devices, -1))
 
 	cdiSpec := fmt.Sprintf("/var/run/cdi/k8s.gpu.nvidia.com-claim_%s.yaml", claim.UID)
 	described, err := os.ReadFile(cdiSpec)

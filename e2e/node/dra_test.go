@@ -1,12 +1,15 @@
 package node
 
 import (
-	"slices"
+	"os"
+	"os/exec"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/gpuloom/gpuloom/e2e/internal/controlplane"
+	"github.com/gpuloom/gpuloom/e2e/internal/fakehost"
 	"github.com/gpuloom/gpuloom/e2e/internal/stack"
 )
 
@@ -14,6 +17,22 @@ const (
 	dra       = "nvidia-dra"
 	draSwitch = "nvidia.com/gpu.deploy.dra-driver"
 )
+
+var talosForDRA = layout{
+	os:         fakehost.Talos("v1.13.9"),
+	readOnly:   true,
+	binDir:     "/usr/local/bin",
+	libDir:     "/usr/local/lib",
+	containerd: ubuntu.containerd,
+	finish: func(root tree) {
+		root.link("lib/", "/usr/local/lib64")
+		// The hook that the DRA driver installs runs the host's /sbin/ldconfig.
+		root.install("/sbin/ldconfig", "/usr/local/sbin/ldconfig")
+		root.link("/usr/local/sbin/ldconfig", "/sbin/ldconfig")
+		output, err := exec.Command("/sbin/ldconfig", "-r", root.dir, "/usr/local/lib").CombinedOutput()
+		require.NoError(root.t, err, "%s", output)
+	},
+}
 
 func TestDRAOnTalos(t *testing.T) {
 	s := stack.Inline(t, "{profile: talos, osVersions: [v1.13.9], nvidia: {allocation: dra}}")
@@ -34,22 +53,36 @@ func TestDRAOnTalos(t *testing.T) {
 	})
 }
 
-func TestDRAWithADriverContainerAndThenTheHosts(t *testing.T) {
-	const driver = "nvidia-driver"
-	s := stack.Inline(t, `{profile: ubuntu, osVersions: ["24.04"], nvidia: {allocation: dra, toolkit: {mode: preinstalled}}}`)
-	// The driver's pod would act on the real kernel.
-	s.Objects = slices.DeleteFunc(s.Objects, func(o stack.Object) bool { return o.GetLabels()[stack.ComponentLabel] == driver })
-	onNode(t, ubuntuForDRA, s, func(n *node) {
-		n.startDriverContainer()
-		n.loadDriver()
-		n.Apply(s, "--selector="+stack.ComponentLabel+"!="+driver)
+func TestDRAWithADriverContainer(t *testing.T) {
+	s := stack.Inline(t, `{profile: ubuntu, osVersions: ["24.04"], nvidia: {allocation: dra}}`)
+	onNode(t, ubuntu.withoutDriver(), s, func(n *node) {
+		n.Apply(s)
 		n.awaitDRAWorking()
-		n.claimGPU("on-the-container", 1, driverContainerRoot+"/usr/lib64").release()
+		job := n.claimGPU("job", 1, driverContainerRoot+ubuntu.libDir)
 
-		n.stopDriverContainer()
-		n.deletePods(dra)
+		t.Log("a new driver evicts the pod that holds the claim")
+		n.Apply(stack.Inline(t, `{profile: ubuntu, osVersions: ["24.04"], nvidia: {allocation: dra, driver: {modules: open}}}`))
+		n.deletePods(driver)
+		n.awaitManagerFailure("default/job has no controller")
+		job.release()
+		n.awaitReady(driver)
 		n.awaitDRAWorking()
-		n.claimGPU("on-the-host", 0, ubuntuForDRA.libDir).release()
+		n.AssertNothingForbidden(dra, driver)
+	})
+}
+
+// The DRA driver would hand out GPUs on which CUDA cannot work.
+func TestDRAWithAHostDriverThatLacksUVM(t *testing.T) {
+	s := stack.Inline(t, "{profile: ubuntu, nvidia: {allocation: dra, driver: {mode: preinstalled}}}")
+	withToolkit := ubuntu
+	withToolkit.lacksToolkit = false
+	onNode(t, withToolkit, s, func(n *node) {
+		n.loadDriver()
+		tree{t, "/"}.write("/proc/devices", []byte(withoutUVM))
+		require.NoError(t, os.Remove("/dev/nvidia-uvm"))
+		n.Apply(s)
+		n.awaitDRAWorking()
+		n.claimGPU("job", 0, ubuntu.libDir).release()
 		n.AssertNothingForbidden(dra)
 	})
 }

@@ -22,6 +22,8 @@ type layout struct {
 	lacksDriver, lacksToolkit bool
 	defaultRuntime            string
 	containerd                containerdSetup
+	// finish adds files before the host boots.
+	finish func(root tree)
 }
 
 var (
@@ -90,6 +92,9 @@ func (l layout) write(t *testing.T) string {
 	}
 	if !l.lacksDriver {
 		l.installDriver(root)
+	}
+	if l.finish != nil {
+		l.finish(root)
 	}
 	return root.dir
 }

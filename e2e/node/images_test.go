@@ -61,13 +61,14 @@ func assemble(t *testing.T, reference string, root tree) imageConfig {
 		root.installBusyBox("/busybox")
 		root.link("/busybox/sh", "/bin/sh")
 		root.installScript("/usr/bin/mps-control-daemon")
-		root.link("/busybox/true", "/usr/bin/nvidia-cuda-mps-control")
+		require.NoError(t, os.WriteFile(root.path("/usr/bin/nvidia-cuda-mps-control"), []byte("#!/bin/sh\n"), 0o755))
 		return imageConfig{Env: []string{searchPath + ":/busybox", allGPUs}}
 	case "container-toolkit":
 		assembleToolkit(root)
 		return imageConfig{Env: []string{searchPath + ":/work:/busybox"}}
 	case "kubectl":
 		root.install(project.Program(t, "kubectl"), "/usr/local/bin/kubectl")
+		installLoader(root)
 		return imageConfig{Env: []string{searchPath}}
 	case "driver":
 		root.installBusyBox("/bin")
@@ -76,14 +77,14 @@ func assemble(t *testing.T, reference string, root tree) imageConfig {
 		return imageConfig{Env: []string{searchPath}}
 	case "k8s-driver-manager":
 		root.install(standIn(t, "driver-manager"), "/usr/bin/driver-manager")
-		// The real image's kubectl needs no loader, but conda-forge's does.
-		root.installLibraries(project.Program(t, "nvidia-ctk"))
+		installLoader(root)
 		root.installBusyBox("/busybox")
 		root.link("/busybox/sh", "/bin/sh")
 		return imageConfig{Env: []string{searchPath + ":/busybox"}}
 	case "cuda-sample":
 		root.installSystem("timeout")
 		root.installSystem("sleep")
+		root.installSystem("dash")
 		// NVIDIA's hook links the driver's libraries only in an image that has this file.
 		root.write("/etc/ld.so.cache", nil)
 		root.install(standIn(t, "vectorAdd"), "/cuda-samples/vectorAdd")
@@ -93,6 +94,9 @@ func assemble(t *testing.T, reference string, root tree) imageConfig {
 		return imageConfig{}
 	}
 }
+
+// installLoader is for conda-forge's kubectl, which needs one. The real image's does not.
+func installLoader(root tree) { root.installLibraries("/bin/sh") }
 
 // assembleToolkit has NVIDIA's real Go programs. In CDI mode they never call the C ones, which are empty here.
 func assembleToolkit(root tree) {

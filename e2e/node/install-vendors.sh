@@ -49,4 +49,3 @@ build_amd() {
 
 build dra
 build amd
-CGO_ENABLED=0 go build -C "$root/e2e" -o "$root/.cache/stand-ins/" ./node/standin/runc

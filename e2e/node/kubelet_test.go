@@ -20,9 +20,9 @@ type node struct {
 	kubelet *process.Process
 }
 
-func (h *host) startNode() *node {
+func (h *host) startNode(cluster *controlplane.Cluster) *node {
 	t := h.t
-	n := &node{host: h, Cluster: controlplane.New(t)}
+	n := &node{host: h, Cluster: cluster}
 	n.serveKubernetesService()
 	n.startContainerd()
 	require.NoError(t, n.ctr("images", "import", imageArchive))

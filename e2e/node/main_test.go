@@ -55,7 +55,7 @@ func onNode(t *testing.T, l layout, s stack.Stack, test func(*node)) {
 		kubelets <- struct{}{}
 		t.Cleanup(func() { <-kubelets })
 		writeImages(t, root, s)
-	}, func(h *host) { test(h.startNode()) })
+	}, func(h *host) { test(h.startNode(controlplane.New(t))) })
 }
 
 // onHost runs test on a booted host, where nothing has been started. Before the boot, prepare adds to its root.
@@ -86,7 +86,7 @@ func runBooted(t *testing.T, plan bootPlan) {
 	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	cmd := exec.CommandContext(ctx, "/proc/self/exe")
-	cmd.Args, cmd.Env = []string{initProgram, string(jsonOf(t, plan))}, []string{}
+	cmd.Args, cmd.Env = []string{initProgram, string(jsonOf(t, plan))}, []string{await.Emulated + "=" + os.Getenv(await.Emulated)}
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
 		Pdeathsig:  syscall.SIGKILL,

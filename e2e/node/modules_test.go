@@ -10,7 +10,7 @@ import (
 // These agree with standin/nvml.c.
 const driverVersion = "580.95.05"
 
-var driverDevices = []string{"/dev/nvidia0", "/dev/nvidia1", "/dev/nvidia-uvm", "/dev/nvidiactl"}
+var driverDevices = []string{"/dev/nvidia0", "/dev/nvidia1", "/dev/nvidia-uvm", "/dev/nvidia-uvm-tools", "/dev/nvidiactl"}
 
 const withoutUVM = "Character devices:\n195 nvidia\n195 nvidiactl\n"
 

@@ -1,9 +1,8 @@
 package node
 
 import (
-	"fmt"
 	"os"
-	"strings"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -48,17 +47,32 @@ func TestTalos(t *testing.T) {
 	})
 }
 
+// This is the main job, on real programs from the spec to a pod with a GPU. Only the driver is a stand-in.
+func TestUbuntu(t *testing.T) {
+	s := ubuntuStack(t, "")
+	onNode(t, ubuntu.withoutDriver(), s, func(n *node) {
+		require.NotContains(t, n.awaitRuntime().Containerd.Runtimes, "nvidia")
+		n.Apply(s)
+		n.awaitWorking(s)
+		assert.Equal(t, runcOptions{BinaryName: toolkitRuntime, NoNewKeyring: true}, n.awaitRuntime().Containerd.Runtimes["nvidia"].Options)
+
+		n.runWorkload("through-the-handler", new("nvidia"))
+		n.runWorkload("through-cdi", nil)
+		n.AssertNothingForbidden("nfd-master", "nfd-worker", "nfd-gc", gfd, driver)
+	})
+}
+
+// ubuntuStack has a driver container and the toolkit's pod, and the given settings of NVIDIA's.
+func ubuntuStack(t *testing.T, nvidia string) stack.Stack {
+	return stack.Inline(t, `{profile: ubuntu, osVersions: ["24.04"], nvidia: {`+nvidia+`}}`)
+}
+
 func TestEKSWithLateDriver(t *testing.T) {
 	s := stack.Example(t, "eks-al2023")
 	onNode(t, eks, s, func(n *node) {
 		n.Apply(s)
 		for _, component := range []string{plugin, gfd, validator} {
-			pod := n.awaitPod(component, "to say what it waits for", func(pod *corev1.Pod) error {
-				if said := containerLog(pod, "wait-for-driver"); !strings.Contains(said, noDriver) {
-					return fmt.Errorf("it said %q", said)
-				}
-				return nil
-			})
+			pod := n.awaitLog(component, "wait-for-driver", noDriver)
 			assert.Equal(t, corev1.PodPending, pod.Status.Phase, component)
 		}
 		assert.Zero(t, n.offered())
@@ -75,7 +89,7 @@ func TestEKSWithLateDriver(t *testing.T) {
 }
 
 // awaitWorking requires every pod to come up at the first try, and the node to offer and describe its GPUs.
-func (n *node) awaitWorking(s stack.Stack) {
+func (n *node) awaitWorking(s stack.Stack, mayRestart ...string) {
 	n.t.Helper()
 	n.awaitOffered(2)
 	n.awaitLabels(map[string]string{
@@ -88,6 +102,7 @@ func (n *node) awaitWorking(s stack.Stack) {
 	})
 	for _, template := range s.Pods() {
 		component := template.Labels[stack.ComponentLabel]
-		assert.Zero(n.t, restarts(n.awaitReady(component)), "restarts of %s", component)
+		pod := n.awaitReady(component)
+		assert.True(n.t, restarts(pod) == 0 || slices.Contains(mayRestart, component), "%s has restarted", component)
 	}
 }

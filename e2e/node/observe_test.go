@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -101,7 +102,13 @@ func (n *node) report() {
 	}
 	events, err := n.Core.Events(metav1.NamespaceAll).List(context.Background(), metav1.ListOptions{FieldSelector: "type=Warning"})
 	require.NoError(n.t, err)
+	latest := map[string]string{}
 	for _, event := range events.Items {
-		n.t.Logf("%s: %s: %s", event.InvolvedObject.Name, event.Reason, event.Message)
+		if event.Reason != "MissingClusterDNS" {
+			latest[event.InvolvedObject.Name+": "+event.Reason] = event.Message
+		}
+	}
+	for _, about := range slices.Sorted(maps.Keys(latest)) {
+		n.t.Logf("%s: %s", about, latest[about])
 	}
 }

@@ -151,6 +151,7 @@ func addsTheHandler(h *host) {
 	t.Log("a new pod takes its place, as at a driver's upgrade, and restarts nothing")
 	assert.Zero(t, running.stop())
 	assert.NoFileExists(t, nvidiaDropIn)
+	assert.NoFileExists(t, toolkitSpec)
 	pod, running = h.install(toolkitStack(t, "containerd"))
 	assert.EqualValues(t, 2, h.containerd.starts.Load(), "starts of containerd")
 	assert.NoError(t, pod.probe())

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-dra
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-35cf644870326a55
+        gpuloom.dev/config-checksum: sha256-b97def5969df4d44
     spec:
       volumes:
       - name: host-root
@@ -73,6 +73,8 @@ spec:
           value: container
         - name: HOST_SMI_PATHS
           value: /usr/bin/nvidia-smi
+        - name: NEEDS_UVM
+          value: "true"
         - name: WAIT_SECONDS
           value: "1800"
         resources:

@@ -109,6 +109,18 @@ data:
       grep -qs ' nvidia-uvm$' /proc/devices
     }
 
+    # Loading the module makes no device nodes. The DRA driver would then hand out GPUs without them, and say nothing.
+    uvm_has_devices() {
+      dev=/host/dev
+      [ "$driver_source" = host ] || dev=/host/run/nvidia/driver/dev
+      uvm_major=$(awk '$2 == "nvidia-uvm" { print $1 }' /proc/devices)
+      for device in nvidia-uvm:0 nvidia-uvm-tools:1; do
+        [ -e "$dev/${device%:*}" ] && continue
+        cause="the driver answers, but $(mknod -m 666 "$dev/${device%:*}" c "$uvm_major" "${device#*:}" 2>&1)"
+        [ -e "$dev/${device%:*}" ] || return
+      done
+    }
+
     # Without a current description the runtime cannot create the pod's next container.
     toolkit_is_installed() {
       [ -f "$toolkit_spec" ] && ! toolkit_spec_is_stale && return
@@ -119,7 +131,7 @@ data:
     driver_answers() {
       some_driver_answers || return
       if [ "${NEEDS_UVM:-false}" = true ]; then
-        uvm_is_loaded || return
+        uvm_is_loaded && uvm_has_devices || return
       fi
       if [ "${NEEDS_TOOLKIT_POD:-false}" = true ]; then
         toolkit_is_installed || return
@@ -311,7 +323,7 @@ data:
     }
 
     pod_is() {
-      case $facts in *",$1"*) return ;; esac
+      case $facts in *",$1"*) return 0 ;; esac
       return 1
     }
 
@@ -321,7 +333,7 @@ data:
       fi
       for claim in $(echo "$facts" | tr ',' '\n' | sed -n 's/^claim=//p'); do
         api get resourceclaim "$claim" --namespace="${pod%/*}" --ignore-not-found -o 'jsonpath={.status.allocation.devices.results[*].driver}'
-        case " $output " in *' gpu.nvidia.com '*) return ;; esac
+        case " $output " in *' gpu.nvidia.com '*) return 0 ;; esac
       done
       return 1
     }
@@ -332,13 +344,15 @@ data:
         timeout 60 kubectl create --raw "/api/v1/namespaces/${pod%/*}/pods/${pod#*/}/eviction" -f - 2>&1)
     }
 
-    # One pod that cannot go keeps the old driver loaded, so then none is evicted.
-    refuse_pods_that_cannot_go() {
+    # find_holders sets $holders. One that cannot go would keep the old driver loaded, so then none is evicted.
+    find_holders() {
       list_pods
-      stuck=''
+      holders='' stuck=''
       for word in $output; do
         read_pod "$word"
-        if pod_is leaving, || ! pod_holds_gpu; then
+        pod_holds_gpu || continue
+        holders="$holders $word"
+        if pod_is leaving,; then
           continue
         elif [ "$controller" = DaemonSet ] || [ "$controller" = Node ]; then
           stuck="$stuck; $pod belongs to a $controller, which would start it again, so keep it off this node"
@@ -352,13 +366,11 @@ data:
     }
 
     gpu_pods_are_gone() {
-      list_pods
+      find_holders
       cause=''
-      for word in $output; do
+      for word in $holders; do
         read_pod "$word"
-        if ! pod_holds_gpu; then
-          continue
-        elif pod_is leaving, || evict_pod; then
+        if pod_is leaving, || evict_pod; then
           cause="$cause; $pod is stopping"
         else
           cause="$cause; cannot delete $pod: $output"
@@ -372,7 +384,7 @@ data:
       # The variable is one of Go's durations, such as 10m0s. A wait without limit becomes 10 minutes.
       WAIT_SECONDS=$(echo "$DRAIN_TIMEOUT_SECONDS" | sed 's/[a-z]\{1,\}/ & /g' |
         awk '{ for (i = 1; i < NF; i += 2) total += $i * ($(i + 1) == "h" ? 3600 : $(i + 1) == "m" ? 60 : 1); print total ? int(total) : 600 }')
-      refuse_pods_that_cannot_go
+      find_holders
       set_cordon true
       wait_for 'the pods that hold a GPU to go' gpu_pods_are_gone
     }
@@ -689,6 +701,11 @@ data:
         cp "$spec" "$cdi_dir/.gpuloom-new"
         mv -f "$cdi_dir/.gpuloom-new" "$cdi_dir/${spec##*/}"
       done
+    }
+
+    # One that is left over would let them start before the toolkit has seen a new driver.
+    withdraw_cdi_spec() {
+      rm -f "$cdi_dir/${toolkit_spec##*/}"
     }
 
     # The running containerd: how it is found, restarted and seen to return.
@@ -1072,10 +1089,7 @@ data:
     }
 
     install_toolkit() {
-      # It describes a driver that is gone, and would make the liveness probe end this container.
-      if toolkit_spec_is_stale; then
-        rm -f "$cdi_dir/${toolkit_spec##*/}"
-      fi
+      withdraw_cdi_spec
       wait_for 'the container runtime' "${runtime}_runs"
       prepare_stage
       "${runtime}_stage"
@@ -1099,7 +1113,7 @@ data:
 
     # Someone may replace the runtime's configuration and restart it. A new container then installs again.
     watch_handler() {
-      trap '"${runtime}_withdraw"; exit 0' TERM INT
+      trap 'withdraw_cdi_spec; "${runtime}_withdraw"; exit 0' TERM INT
       misses=0
       while [ "$misses" -lt 3 ]; do
         sleep 10 &

@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-validator
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-df7f8e5aa1eab12d
+        gpuloom.dev/config-checksum: sha256-2bf2e9a9c5f8f947
     spec:
       volumes:
       - name: host-root

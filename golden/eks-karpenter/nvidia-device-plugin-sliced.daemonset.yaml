@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin-sliced
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-b4d9e8e80613d345
+        gpuloom.dev/config-checksum: sha256-1e4061dbdcd9c10e
     spec:
       volumes:
       - name: host-root

@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd-sliced
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-786646d4c00bc2c8
+        gpuloom.dev/config-checksum: sha256-57b969db3ffa8b85
     spec:
       volumes:
       - name: host-root

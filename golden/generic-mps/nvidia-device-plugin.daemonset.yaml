@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-00587963d215e990
+        gpuloom.dev/config-checksum: sha256-706e071474ea8d40
     spec:
       volumes:
       - name: host-root

@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-31969117dc846e84
+        gpuloom.dev/config-checksum: sha256-ddd88900d732546e
     spec:
       volumes:
       - name: host-root

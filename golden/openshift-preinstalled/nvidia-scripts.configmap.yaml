@@ -90,6 +90,18 @@ data:
       grep -qs ' nvidia-uvm$' /proc/devices
     }
 
+    # Loading the module makes no device nodes. The DRA driver would then hand out GPUs without them, and say nothing.
+    uvm_has_devices() {
+      dev=/host/dev
+      [ "$driver_source" = host ] || dev=/host/run/nvidia/driver/dev
+      uvm_major=$(awk '$2 == "nvidia-uvm" { print $1 }' /proc/devices)
+      for device in nvidia-uvm:0 nvidia-uvm-tools:1; do
+        [ -e "$dev/${device%:*}" ] && continue
+        cause="the driver answers, but $(mknod -m 666 "$dev/${device%:*}" c "$uvm_major" "${device#*:}" 2>&1)"
+        [ -e "$dev/${device%:*}" ] || return
+      done
+    }
+
     # Without a current description the runtime cannot create the pod's next container.
     toolkit_is_installed() {
       [ -f "$toolkit_spec" ] && ! toolkit_spec_is_stale && return
@@ -100,7 +112,7 @@ data:
     driver_answers() {
       some_driver_answers || return
       if [ "${NEEDS_UVM:-false}" = true ]; then
-        uvm_is_loaded || return
+        uvm_is_loaded && uvm_has_devices || return
       fi
       if [ "${NEEDS_TOOLKIT_POD:-false}" = true ]; then
         toolkit_is_installed || return
@@ -325,6 +337,11 @@ data:
         cp "$spec" "$cdi_dir/.gpuloom-new"
         mv -f "$cdi_dir/.gpuloom-new" "$cdi_dir/${spec##*/}"
       done
+    }
+
+    # One that is left over would let them start before the toolkit has seen a new driver.
+    withdraw_cdi_spec() {
+      rm -f "$cdi_dir/${toolkit_spec##*/}"
     }
 
     # The running containerd: how it is found, restarted and seen to return.
@@ -708,10 +725,7 @@ data:
     }
 
     install_toolkit() {
-      # It describes a driver that is gone, and would make the liveness probe end this container.
-      if toolkit_spec_is_stale; then
-        rm -f "$cdi_dir/${toolkit_spec##*/}"
-      fi
+      withdraw_cdi_spec
       wait_for 'the container runtime' "${runtime}_runs"
       prepare_stage
       "${runtime}_stage"
@@ -735,7 +749,7 @@ data:
 
     # Someone may replace the runtime's configuration and restart it. A new container then installs again.
     watch_handler() {
-      trap '"${runtime}_withdraw"; exit 0' TERM INT
+      trap 'withdraw_cdi_spec; "${runtime}_withdraw"; exit 0' TERM INT
       misses=0
       while [ "$misses" -lt 3 ]; do
         sleep 10 &

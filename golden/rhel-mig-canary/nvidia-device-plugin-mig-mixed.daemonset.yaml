@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin-mig-mixed
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-8fb54a89c8d43087
+        gpuloom.dev/config-checksum: sha256-9ad5e0f58d151d8d
     spec:
       volumes:
       - name: host-root

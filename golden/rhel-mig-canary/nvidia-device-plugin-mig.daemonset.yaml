@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin-mig
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-e7ab807f6226e1ee
+        gpuloom.dev/config-checksum: sha256-66ed5d0d3ec4f67f
     spec:
       volumes:
       - name: host-root

@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd-mig
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-8eed2bbc3fe6e8c2
+        gpuloom.dev/config-checksum: sha256-795d1544ab9bcdd2
     spec:
       volumes:
       - name: host-root

@@ -90,6 +90,18 @@ data:
       grep -qs ' nvidia-uvm$' /proc/devices
     }
 
+    # Loading the module makes no device nodes. The DRA driver would then hand out GPUs without them, and say nothing.
+    uvm_has_devices() {
+      dev=/host/dev
+      [ "$driver_source" = host ] || dev=/host/run/nvidia/driver/dev
+      uvm_major=$(awk '$2 == "nvidia-uvm" { print $1 }' /proc/devices)
+      for device in nvidia-uvm:0 nvidia-uvm-tools:1; do
+        [ -e "$dev/${device%:*}" ] && continue
+        cause="the driver answers, but $(mknod -m 666 "$dev/${device%:*}" c "$uvm_major" "${device#*:}" 2>&1)"
+        [ -e "$dev/${device%:*}" ] || return
+      done
+    }
+
     # Without a current description the runtime cannot create the pod's next container.
     toolkit_is_installed() {
       [ -f "$toolkit_spec" ] && ! toolkit_spec_is_stale && return
@@ -100,7 +112,7 @@ data:
     driver_answers() {
       some_driver_answers || return
       if [ "${NEEDS_UVM:-false}" = true ]; then
-        uvm_is_loaded || return
+        uvm_is_loaded && uvm_has_devices || return
       fi
       if [ "${NEEDS_TOOLKIT_POD:-false}" = true ]; then
         toolkit_is_installed || return

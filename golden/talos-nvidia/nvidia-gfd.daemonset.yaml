@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-541f918fd84a6da2
+        gpuloom.dev/config-checksum: sha256-12947be1f875dda5
     spec:
       volumes:
       - name: host-root

@@ -4,6 +4,7 @@
 package controlplane
 
 import (
+	"os"
 	"sync"
 	"testing"
 
@@ -49,7 +50,9 @@ func New(t testing.TB) *Cluster {
 	t.Helper()
 	s := takeIdle()
 	if s == nil {
-		s = &servers{}
+		dir, err := os.MkdirTemp("", "gpuloom-e2e-")
+		require.NoError(t, err)
+		s = &servers{dir: dir}
 		pool.Lock()
 		pool.all = append(pool.all, s)
 		pool.Unlock()
@@ -66,7 +69,18 @@ func New(t testing.TB) *Cluster {
 		defer pool.Unlock()
 		pool.idle = append(pool.idle, s)
 	})
+	return s.lend(t)
+}
 
+// Resume returns the cluster that is kept in dir, as an earlier boot left it, or else starts one there. Nothing stops it.
+func Resume(t testing.TB, dir string) *Cluster {
+	t.Helper()
+	s := &servers{dir: dir}
+	s.start(t)
+	return s.lend(t)
+}
+
+func (s *servers) lend(t testing.TB) *Cluster {
 	config := s.adminConfig()
 	c := &Cluster{
 		Core:          corev1client.NewForConfigOrDie(config),

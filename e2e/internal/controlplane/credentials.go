@@ -37,7 +37,6 @@ users: [{name: e2e, user: {token: %q}}]
 func (s *servers) kubeconfig(user string) string { return s.path(user + ".kubeconfig") }
 
 func (s *servers) writeCredentials(t testing.TB) {
-	s.writeCertificate(t)
 	var tokens []byte
 	addUser := func(user, group string) string {
 		token := rand.Text()

@@ -33,10 +33,10 @@ type servers struct {
 
 func (s *servers) start(t testing.TB) {
 	t.Helper()
-	var err error
-	s.dir, err = os.MkdirTemp("", "gpuloom-e2e-")
-	require.NoError(t, err)
-	require.NoError(t, os.CopyFS(s.dir, configFiles))
+	if _, err := os.Stat(s.path(certFile)); err != nil {
+		require.NoError(t, os.CopyFS(s.dir, configFiles))
+		s.writeCertificate(t)
+	}
 
 	addresses := freeAddresses(t, 3)
 	s.apiAddress, s.etcdURL = addresses[0], "http://"+addresses[1]

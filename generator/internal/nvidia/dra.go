@@ -70,7 +70,7 @@ var dra = kube.Component{
 					kube.Anywhere(resourceSlices, "get", "list", "watch", "create", "update", "delete"),
 				},
 				// It installs its own hook, so it waits for no toolkit. The driver manager stops that before this.
-				Init:       []kube.Container{driverCheck(s).Wait()},
+				Init:       []kube.Container{cdiWriterCheck(s).Wait()},
 				Containers: []kube.Container{plugin},
 			},
 		}}

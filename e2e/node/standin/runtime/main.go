@@ -17,10 +17,11 @@ import (
 	"syscall"
 )
 
-// driverFiles gives, for each path in the container, where Talos and Amazon Linux keep the file.
+// driverFiles gives, for each path in the container, where the tested hosts keep the file.
 var driverFiles = map[string][]string{
-	"/usr/bin/nvidia-smi":        {"/usr/local/bin/nvidia-smi", "/usr/bin/nvidia-smi"},
-	"/usr/lib/libnvidia-ml.so.1": {"/usr/local/glibc/usr/lib/libnvidia-ml.so.1", "/usr/local/lib/libnvidia-ml.so.1", "/usr/lib64/libnvidia-ml.so.1"},
+	"/usr/bin/nvidia-smi": {"/usr/local/bin/nvidia-smi", "/usr/bin/nvidia-smi"},
+	"/usr/lib/libnvidia-ml.so.1": {"/usr/local/glibc/usr/lib/libnvidia-ml.so.1", "/usr/local/lib/libnvidia-ml.so.1", "/usr/lib64/libnvidia-ml.so.1",
+		"/usr/lib/x86_64-linux-gnu/libnvidia-ml.so.1"},
 }
 
 type mount struct {

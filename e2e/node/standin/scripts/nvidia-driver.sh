@@ -9,8 +9,11 @@ if [ ! -d /sys/module/nvidia ]; then
   echo 580.95.05 >/sys/module/nvidia/version
   printf 'Character devices:\n195 nvidia\n195 nvidiactl\n510 nvidia-uvm\n' >/proc/devices
 fi
-for device in nvidia0 nvidia1 nvidiactl nvidia-uvm; do
-  mknod -m 666 "/dev/$device" c 1 3
+for device in nvidia0 nvidia1 nvidiactl; do
+  # The real NVML makes these in any privileged container. The stand-in relies on the host's.
+  for node in "/dev/$device" "/proc/1/root/dev/$device"; do
+    [ -e "$node" ] || mknod -m 666 "$node" c 1 3
+  done
 done
 echo "$DRIVER_CONFIG_DIGEST" >/run/nvidia/nvidia-driver.state
 hostname >/pod-name

@@ -77,10 +77,7 @@ refuse_a_second_try() {
 }
 
 install_toolkit() {
-  # It describes a driver that is gone, and would make the liveness probe end this container.
-  if toolkit_spec_is_stale; then
-    rm -f "$cdi_dir/${toolkit_spec##*/}"
-  fi
+  withdraw_cdi_spec
   wait_for 'the container runtime' "${runtime}_runs"
   prepare_stage
   "${runtime}_stage"
@@ -104,7 +101,7 @@ install_toolkit() {
 
 # Someone may replace the runtime's configuration and restart it. A new container then installs again.
 watch_handler() {
-  trap '"${runtime}_withdraw"; exit 0' TERM INT
+  trap 'withdraw_cdi_spec; "${runtime}_withdraw"; exit 0' TERM INT
   misses=0
   while [ "$misses" -lt 3 ]; do
     sleep 10 &

@@ -23,7 +23,7 @@ read_pod() {
 }
 
 pod_is() {
-  case $facts in *",$1"*) return ;; esac
+  case $facts in *",$1"*) return 0 ;; esac
   return 1
 }
 
@@ -33,7 +33,7 @@ pod_holds_gpu() {
   fi
   for claim in $(echo "$facts" | tr ',' '\n' | sed -n 's/^claim=//p'); do
     api get resourceclaim "$claim" --namespace="${pod%/*}" --ignore-not-found -o 'jsonpath={.status.allocation.devices.results[*].driver}'
-    case " $output " in *' gpu.nvidia.com '*) return ;; esac
+    case " $output " in *' gpu.nvidia.com '*) return 0 ;; esac
   done
   return 1
 }
@@ -44,13 +44,15 @@ evict_pod() {
     timeout 60 kubectl create --raw "/api/v1/namespaces/${pod%/*}/pods/${pod#*/}/eviction" -f - 2>&1)
 }
 
-# One pod that cannot go keeps the old driver loaded, so then none is evicted.
-refuse_pods_that_cannot_go() {
+# find_holders sets $holders. One that cannot go would keep the old driver loaded, so then none is evicted.
+find_holders() {
   list_pods
-  stuck=''
+  holders='' stuck=''
   for word in $output; do
     read_pod "$word"
-    if pod_is leaving, || ! pod_holds_gpu; then
+    pod_holds_gpu || continue
+    holders="$holders $word"
+    if pod_is leaving,; then
       continue
     elif [ "$controller" = DaemonSet ] || [ "$controller" = Node ]; then
       stuck="$stuck; $pod belongs to a $controller, which would start it again, so keep it off this node"
@@ -64,13 +66,11 @@ refuse_pods_that_cannot_go() {
 }
 
 gpu_pods_are_gone() {
-  list_pods
+  find_holders
   cause=''
-  for word in $output; do
+  for word in $holders; do
     read_pod "$word"
-    if ! pod_holds_gpu; then
-      continue
-    elif pod_is leaving, || evict_pod; then
+    if pod_is leaving, || evict_pod; then
       cause="$cause; $pod is stopping"
     else
       cause="$cause; cannot delete $pod: $output"
@@ -84,7 +84,7 @@ evict_gpu_pods() {
   # The variable is one of Go's durations, such as 10m0s. A wait without limit becomes 10 minutes.
   WAIT_SECONDS=$(echo "$DRAIN_TIMEOUT_SECONDS" | sed 's/[a-z]\{1,\}/ & /g' |
     awk '{ for (i = 1; i < NF; i += 2) total += $i * ($(i + 1) == "h" ? 3600 : $(i + 1) == "m" ? 60 : 1); print total ? int(total) : 600 }')
-  refuse_pods_that_cannot_go
+  find_holders
   set_cordon true
   wait_for 'the pods that hold a GPU to go' gpu_pods_are_gone
 }

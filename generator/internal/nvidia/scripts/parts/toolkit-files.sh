@@ -146,3 +146,8 @@ publish_cdi_spec() {
     mv -f "$cdi_dir/.gpuloom-new" "$cdi_dir/${spec##*/}"
   done
 }
+
+# One that is left over would let them start before the toolkit has seen a new driver.
+withdraw_cdi_spec() {
+  rm -f "$cdi_dir/${toolkit_spec##*/}"
+}
