@@ -18,12 +18,13 @@ const (
 	basics  = `generator/spec|internal/(problem|decode|names|imageref|catalog|layout)`
 	planned = basics + `|internal/plan`
 	blocks  = planned + `|generator/internal/(kube|encode|validator|metrics)`
-	shared  = planned + `|generator|internal/(rendered|finding|cluster|nodes|outdir)`
+	shared  = planned + `|generator|internal/(rendered|finding|cluster|nodes|outdir|dirlock)`
 )
 
 // layers says which of our packages each may import. The first row that matches a package is its own.
 var layers = []struct{ packages, mayImport string }{
-	{`generator/spec|profiles|internal/(problem|names|imageref|layout|outdir|cluster)`, ``},
+	{`generator/spec|profiles|internal/(problem|names|imageref|layout|dirlock|cluster)`, ``},
+	{`internal/outdir`, `internal/dirlock`},
 	{`internal/decode`, `internal/problem`},
 	{`internal/catalog`, basics + `|profiles`},
 	{`internal/(plan|rendered|finding|reference)`, basics},

@@ -5,13 +5,10 @@ import "github.com/gpuloom/gpuloom/internal/outdir"
 // WriteDir makes dir hold a file for each manifest and a kustomization.yaml.
 // It replaces and removes only files that it wrote, and touches nothing if
 // another file is in the way. If it is killed, dir builds to the old stack, to
-// the new one, or not at all.
+// the new one, or not at all. While another call or process on this machine
+// writes to dir, it waits, and fails if that takes too long.
 func WriteDir(dir string, manifests Manifests) error {
-	update, err := outdir.Prepare(dir, manifests.Files())
-	if err != nil {
-		return err
-	}
-	return update.Apply()
+	return outdir.Write(dir, manifests.Files(), func(string) {})
 }
 
 // Files returns the content of each file that WriteDir writes, by name.

@@ -7,10 +7,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gpuloom/gpuloom/internal/cluster"
+	"github.com/gpuloom/gpuloom/internal/dirlock"
 	"github.com/gpuloom/gpuloom/internal/doctor"
 	"github.com/gpuloom/gpuloom/internal/rendered"
 )
@@ -95,11 +97,15 @@ func saveBundle(cmd *cobra.Command, diagnosis *doctor.Diagnosis, name string) er
 	}
 	data, err := diagnosis.Bundle()
 	if err == nil {
-		err = os.WriteFile(name, data, 0o600)
+		err = writeBundle(name, data)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot save the bundle: %w", err)
 	}
 	cmd.PrintErrf("saved %s; read it before you share it\n", name)
 	return nil
+}
+
+func writeBundle(name string, data []byte) error {
+	return dirlock.Do(filepath.Dir(name), func() error { return os.WriteFile(name, data, 0o600) })
 }

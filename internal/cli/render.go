@@ -37,18 +37,10 @@ func newRender() *cobra.Command {
 			case dir == "":
 				_, err = cmd.OutOrStdout().Write(manifests.YAML())
 				return err
-			}
-			update, err := outdir.Prepare(dir, manifests.Files())
-			switch {
-			case err != nil:
-				return err
 			case check:
-				return reportDrift(cmd, dir, update)
+				return reportDrift(cmd, dir, manifests.Files())
 			}
-			for _, name := range update.Stale {
-				cmd.PrintErrln("removing", filepath.Join(dir, name))
-			}
-			return update.Apply()
+			return outdir.Write(dir, manifests.Files(), func(name string) { cmd.PrintErrln("removing", filepath.Join(dir, name)) })
 		}),
 	}
 	cmd.Flags().StringVarP(&dir, "output", "o", "", "write a file per object and a kustomization.yaml to `DIR`")
@@ -57,9 +49,10 @@ func newRender() *cobra.Command {
 	return cmd
 }
 
-func reportDrift(cmd *cobra.Command, dir string, update *outdir.Update) error {
-	if !update.Needed() {
-		return nil
+func reportDrift(cmd *cobra.Command, dir string, files map[string][]byte) error {
+	update, err := outdir.Compare(dir, files)
+	if err != nil || !update.Needed() {
+		return err
 	}
 	var drift strings.Builder
 	list := func(state string, names []string) {

@@ -9,10 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-)
 
-// scratchFile does not end in .yaml, or Flux could collect it.
-const scratchFile = ".gpuloom.tmp"
+	"github.com/gpuloom/gpuloom/internal/dirlock"
+)
 
 // interrupted is a resource that does not exist, and whose name tells kustomize's user why.
 const interrupted = "gpuloom-render-was-interrupted-run-it-again"
@@ -26,10 +25,44 @@ type Update struct {
 	files map[string][]byte
 }
 
-// Prepare compares dir with the files that it should hold, and changes nothing.
-func Prepare(dir string, files map[string][]byte) (*Update, error) {
+// Write brings dir up to date, and tells removing of each file that will go. Runs take turns,
+// from reading the directory to the last write, or each would keep some files of the other's.
+func Write(dir string, files map[string][]byte, removing func(name string)) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	return dirlock.Do(dir, func() error {
+		update, err := prepare(dir, files)
+		if err != nil {
+			return err
+		}
+		for _, name := range update.Stale {
+			removing(name)
+		}
+		for _, step := range update.steps() {
+			if err := step(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Compare says how dir differs from the files that it should hold, and changes nothing.
+func Compare(dir string, files map[string][]byte) (update *Update, err error) {
+	err = dirlock.Do(dir, func() error {
+		update, err = prepare(dir, files)
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return &Update{Missing: slices.Sorted(maps.Keys(files))}, nil
+	}
+	return update, err
+}
+
+func prepare(dir string, files map[string][]byte) (*Update, error) {
 	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
 		return nil, err
 	}
 	u := &Update{dir: dir, files: files}
@@ -61,19 +94,21 @@ func Prepare(dir string, files map[string][]byte) (*Update, error) {
 }
 
 // Read returns the objects that gpuloom wrote to a directory.
-func Read(dir string) ([][]byte, error) {
-	entries, err := os.ReadDir(dir)
-	var objects [][]byte
-	for _, entry := range entries {
-		switch content, err := readOurs(dir, entry); {
-		case err != nil:
-			return nil, err
-		case bytes.Equal(content, kustomization(interrupted)):
-			return nil, fmt.Errorf("a render into %s was interrupted; run it again", dir)
-		case content != nil && entry.Name() != kustomizationFile:
-			objects = append(objects, content)
+func Read(dir string) (objects [][]byte, err error) {
+	err = dirlock.Do(dir, func() error {
+		entries, err := os.ReadDir(dir)
+		for _, entry := range entries {
+			switch content, err := readOurs(dir, entry); {
+			case err != nil:
+				return err
+			case bytes.Equal(content, kustomization(interrupted)):
+				return fmt.Errorf("a render into %s was interrupted; run it again", dir)
+			case content != nil && entry.Name() != kustomizationFile:
+				objects = append(objects, content)
+			}
 		}
-	}
+		return err
+	})
 	return objects, err
 }
 
@@ -92,24 +127,11 @@ func readOurs(dir string, entry fs.DirEntry) ([]byte, error) {
 // Needed reports whether the directory is out of date.
 func (u *Update) Needed() bool { return len(u.Missing)+len(u.Changed)+len(u.Stale) > 0 }
 
-// Apply brings the directory up to date.
-func (u *Update) Apply() error {
-	for _, step := range u.steps() {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // steps first makes the directory unbuildable, and last makes it whole. In any
 // other order, some moment builds to a mixed stack, which a GitOps tool would apply.
 func (u *Update) steps() []func() error {
-	scratch := filepath.Join(u.dir, scratchFile)
-	steps := []func() error{
-		func() error { return os.MkdirAll(u.dir, 0o777) },
-		func() error { return os.RemoveAll(scratch) },
-	}
+	scratch := filepath.Join(u.dir, dirlock.Scratch)
+	steps := []func() error{func() error { return os.RemoveAll(scratch) }}
 	if !u.Needed() {
 		return steps
 	}

@@ -24,9 +24,7 @@ func stack(values map[string]string) map[string][]byte {
 }
 
 func write(t *testing.T, dir string, files map[string][]byte) {
-	update, err := Prepare(dir, files)
-	require.NoError(t, err)
-	require.NoError(t, update.Apply())
+	require.NoError(t, Write(dir, files, func(string) {}))
 }
 
 const unbuildable = "does not build"
@@ -62,7 +60,7 @@ func TestStoppedAtAnyStepADirectoryBuildsWholeOrNotAtAll(t *testing.T) {
 			if !firstRender {
 				write(t, dir, old)
 			}
-			update, err := Prepare(dir, current)
+			update, err := Compare(dir, current)
 			require.NoError(t, err)
 			steps := update.steps()
 			for _, step := range steps[:stop] {

@@ -9,12 +9,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"unicode/utf16"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
+	"github.com/gpuloom/gpuloom/internal/dirlock"
 	"github.com/gpuloom/gpuloom/internal/stacktest"
 )
 
@@ -163,4 +165,28 @@ func TestReplace(t *testing.T) {
 	entries, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	assert.Len(t, entries, 2)
+}
+
+func TestReplaceWaitsForAnotherAndKeepsItsChange(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		file := filepath.Join(dir, "file")
+		require.NoError(t, os.WriteFile(file, []byte("old"), 0o666))
+		second := make(chan error, 1)
+		require.NoError(t, dirlock.Do(dir, func() error {
+			go func() { second <- Replace(file, []byte("old"), []byte("second")) }()
+			synctest.Wait()
+			return os.WriteFile(file, []byte("first"), 0o666)
+		}))
+		assert.ErrorContains(t, <-second, "changed in the meantime")
+	})
+}
+
+func TestReplaceClearsWhatAKilledRunLeft(t *testing.T) {
+	dir := t.TempDir()
+	file, left := filepath.Join(dir, "file"), filepath.Join(dir, ".gpuloom.tmp")
+	require.NoError(t, os.WriteFile(file, []byte("old"), 0o666))
+	require.NoError(t, os.WriteFile(left, []byte("half of it"), 0o444))
+	require.NoError(t, Replace(file, []byte("old"), []byte("new")))
+	assert.NoFileExists(t, left)
 }

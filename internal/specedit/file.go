@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"unicode/utf16"
+
+	"github.com/gpuloom/gpuloom/internal/dirlock"
 )
 
 // decodeText returns a file's text without its byte-order mark, and the way
@@ -43,17 +45,22 @@ func Replace(path string, old, content []byte) error {
 	if err != nil {
 		return err
 	}
-	temporary, err := os.CreateTemp(filepath.Dir(target), ".gpuloom-lock-*")
-	if err != nil {
-		return fmt.Errorf("%s: cannot write beside it: %w; make its directory writable", path, err)
-	}
-	defer os.Remove(temporary.Name())
-	_, err = temporary.Write(content)
-	if err := errors.Join(err, temporary.Chmod(info.Mode()), temporary.Sync(), temporary.Close()); err != nil {
-		return err
-	}
-	if current, err := os.ReadFile(target); err != nil || !bytes.Equal(current, old) {
-		return errors.Join(err, fmt.Errorf("%s: changed in the meantime; run it again", path))
-	}
-	return os.Rename(temporary.Name(), target)
+	dir := filepath.Dir(target)
+	return dirlock.Do(dir, func() error {
+		name := filepath.Join(dir, dirlock.Scratch)
+		_ = os.Remove(name) // If it stays, the next call says so.
+		scratch, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return fmt.Errorf("%s: cannot write beside it: %w; make its directory writable", path, err)
+		}
+		defer os.Remove(name)
+		_, err = scratch.Write(content)
+		if err := errors.Join(err, scratch.Chmod(info.Mode()), scratch.Sync(), scratch.Close()); err != nil {
+			return err
+		}
+		if current, err := os.ReadFile(target); err != nil || !bytes.Equal(current, old) {
+			return errors.Join(err, fmt.Errorf("%s: changed in the meantime; run it again", path))
+		}
+		return os.Rename(name, target)
+	})
 }

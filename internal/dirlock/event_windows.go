@@ -1,0 +1,34 @@
+package dirlock
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/windows"
+)
+
+// try makes an event that is named after the directory's identity, since Windows cannot lock
+// a directory. Whoever made the event has the lock, and the name goes with its last handle.
+func try(dir string) (release func() error, err error) {
+	file, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var id windows.ByHandleFileInformation
+	if err := windows.GetFileInformationByHandle(windows.Handle(file.Fd()), &id); err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
+	name := fmt.Sprintf(`Global\gpuloom-%x-%x-%x`, id.VolumeSerialNumber, id.FileIndexHigh, id.FileIndexLow)
+	event, err := windows.CreateEvent(nil, 0, 0, windows.StringToUTF16Ptr(name))
+	switch {
+	case errors.Is(err, windows.ERROR_ALREADY_EXISTS):
+		return nil, errors.Join(errHeld, windows.CloseHandle(event))
+	case errors.Is(err, windows.ERROR_ACCESS_DENIED): // Another user has it.
+		return nil, errHeld
+	case err != nil:
+		return nil, fmt.Errorf("%s: cannot lock it against other runs: %w", dir, err)
+	}
+	return func() error { return windows.CloseHandle(event) }, nil
+}
