@@ -7,7 +7,6 @@ import (
 	"io"
 
 	"sigs.k8s.io/kustomize/kyaml/kio"
-	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/gpuloom/gpuloom/generator"
@@ -37,8 +36,13 @@ func Run(stdin io.Reader, stdout, stderr io.Writer) (err error) {
 
 	manifests, warnings, failed := render(list.FunctionConfig)
 	if failed == nil {
-		if items, err = replace(items, manifests); err != nil {
-			return err
+		switch replaced, dropped, err := replace(items, manifests, list.FunctionConfig); {
+		case err != nil:
+			failed = problem.List{{File: sourceOf(list.FunctionConfig), Message: err.Error()}}
+		case dropped != nil:
+			items, warnings = replaced, append(warnings, problem.Problem{File: sourceOf(list.FunctionConfig), Message: removalWarning(dropped)})
+		default:
+			items = replaced
 		}
 	}
 	for _, warning := range warnings {
@@ -59,15 +63,11 @@ func render(config *yaml.RNode) (manifests generator.Manifests, warnings, failed
 	if config.IsNilOrEmpty() {
 		return nil, nil, problem.List{{Message: "the ResourceList has no functionConfig; give the function a GPUStack"}}
 	}
-	file, _, _ := kioutil.GetFileAnnotations(config) // It never fails.
-	if file == "" {
-		file = config.GetKind() + " " + config.GetName()
-	}
 	text, err := config.String()
 	if err != nil {
 		return nil, nil, unlined(err)
 	}
-	stack, err := generator.Parse(file, []byte(text))
+	stack, err := generator.Parse(sourceOf(config), []byte(text))
 	if err != nil {
 		return nil, nil, unlined(err)
 	}

@@ -1,6 +1,7 @@
 package krm_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -86,6 +87,47 @@ func TestRemovingAVendorDropsJustItsObjects(t *testing.T) {
 	}
 	require.Less(t, len(want), len(first))
 	assert.Equal(t, want, texts(call(t, "profile: rhel, nfd: {mode: existing}, nvidia: {}", first...).items))
+}
+
+// inPackage is a spec as kpt hands it over among the items.
+func inPackage(t *testing.T, name, body string) *yaml.RNode {
+	item := yaml.MustParse(string(stacktest.Spec(body)))
+	require.NoError(t, item.SetName(name))
+	return item
+}
+
+func TestSecondSpecOfAPackageMayNotReplaceTheFirst(t *testing.T) {
+	const first = "profile: rhel, nvidia: {}"
+	for _, second := range []string{"profile: rhel, intel: {}", "profile: rhel, nvidia: {sharing: {replicas: 2}}"} {
+		for name, specs := range map[string][]*yaml.RNode{
+			"two names":           {inPackage(t, "first", first), inPackage(t, "gpu", second)},
+			"one name":            {inPackage(t, "gpu", first), inPackage(t, "gpu", second)},
+			"second kept outside": {inPackage(t, "first", first)},
+		} {
+			earlier := asKptSaves(t, call(t, first, specs...).items)
+			assert.NoError(t, call(t, first, earlier...).err, "%s: a run that loses nothing passes", name)
+			got := call(t, second, earlier...)
+			assert.ErrorContains(t, got.err, "put every vendor and pool in one spec", name)
+			assert.Contains(t, got.results, "severity: error", name)
+			assert.True(t, slices.Equal(texts(earlier), texts(got.items)), "%s: the items are kept", name)
+		}
+	}
+}
+
+func TestOneSpecMayBeEditedAndRenamed(t *testing.T) {
+	const before, after = "profile: rhel, nvidia: {}", "profile: rhel, intel: {}"
+	stored := asKptSaves(t, call(t, before, yaml.MustParse(usersItem)).items)
+	for name, spec := range map[string]*yaml.RNode{
+		"edited":                          inPackage(t, "gpu", after),
+		"a copy has the old name":         inPackage(t, "old", after),
+		"another function edits its copy": inPackage(t, "gpu", before),
+		"kept outside":                    yaml.MustParse("{kind: Kptfile, metadata: {name: a}}"),
+	} {
+		got := call(t, after, append(slices.Clone(stored), spec)...)
+		require.NoError(t, got.err, name)
+		assert.Len(t, got.items, 2+len(stacktest.Render(t, after).Manifests), name)
+		assert.Regexp(t, "warning: .*removed .*DaemonSet nvidia-device-plugin.*If another spec made them", got.stderr, name)
+	}
 }
 
 func TestFaultsAreResultsAndKeepTheItems(t *testing.T) {

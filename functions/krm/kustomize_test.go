@@ -1,6 +1,7 @@
 package krm_test
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gpuloom/gpuloom/generator"
 	"github.com/gpuloom/gpuloom/internal/stacktest"
 )
 
@@ -56,6 +58,34 @@ func TestRealKustomize(t *testing.T) {
 			require.Contains(t, got, "ConfigMap mine")
 			delete(got, "ConfigMap mine")
 			assert.Equal(t, stacktest.Objects(t, stacktest.Example(t, "rhel").YAML()), got)
+		})
+		t.Run(module+"/refuses a second stack", func(t *testing.T) {
+			const first = "profile: rhel, nvidia: {}"
+			withSecond := func(body, fields string) string {
+				dir := kustomization(t, stacktest.Spec(first), fields)
+				require.NoError(t, os.Rename(kustomization(t, stacktest.Spec(body), "generators: [gpuloom.yaml]"), filepath.Join(dir, "base")))
+				require.NoError(t, generator.WriteDir(filepath.Join(dir, "stored"), stacktest.Render(t, body).Manifests))
+				return dir
+			}
+			for _, fields := range []string{
+				"transformers: [gpuloom.yaml, other.yaml]",
+				"{generators: [base/gpuloom.yaml], transformers: [gpuloom.yaml]}",
+				"{resources: [base], transformers: [gpuloom.yaml]}",
+				"{resources: [stored], transformers: [gpuloom.yaml]}",
+			} {
+				for _, second := range []string{"profile: rhel, nfd: {mode: existing}, intel: {}", "profile: rhel, nvidia: {sharing: {replicas: 2}}"} {
+					dir := withSecond(second, fields)
+					other, err := os.ReadFile(filepath.Join(dir, "base", "gpuloom.yaml"))
+					require.NoError(t, err)
+					require.NoError(t, os.WriteFile(filepath.Join(dir, "other.yaml"), bytes.Replace(other, []byte("name: gpu"), []byte("name: other"), 1), 0o666))
+					stdout, stderr, err := try("--enable-exec", dir)
+					assert.Error(t, err, "%s with %s", fields, second)
+					assert.Zero(t, len(stdout))
+					assert.Contains(t, stderr, "a cluster has one stack, so put every vendor and pool in one spec")
+				}
+			}
+			assert.Equal(t, stacktest.Objects(t, stacktest.Render(t, first).YAML()),
+				build(t, withSecond(first, "{resources: [stored], transformers: [gpuloom.yaml]}")), "the same stack twice loses nothing")
 		})
 		t.Run(module+"/moves the stack to another namespace", func(t *testing.T) {
 			assert.Equal(t, stacktest.Objects(t, stacktest.Render(t, "profile: rhel, nvidia: {}, namespace: moved").YAML()),

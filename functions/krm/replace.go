@@ -15,35 +15,43 @@ import (
 
 // replace puts each manifest in the place of its earlier self, or at the end,
 // and drops earlier objects that are no longer rendered. kpt writes the output
-// back to its package, so a second run is given the first one's objects.
-func replace(items []*yaml.RNode, manifests generator.Manifests) ([]*yaml.RNode, error) {
+// back to its package, so a second run is given the first one's objects. If
+// those may be another stack's, it refuses to change or drop any of them.
+func replace(items []*yaml.RNode, manifests generator.Manifests, config *yaml.RNode) (output []*yaml.RNode, dropped []string, err error) {
 	rendered := make([]*yaml.RNode, len(manifests))
 	position := map[[2]string]int{}
 	for i, manifest := range manifests {
-		var err error
 		if rendered[i], err = yaml.Parse(string(manifest.YAML)); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		position[[2]string{manifest.Kind, manifest.Name}] = i
 	}
 
-	var output []*yaml.RNode
+	other := otherStack(items, config)
 	for _, item := range items {
 		if !isOurs(item) {
 			output = append(output, item)
 			continue
 		}
+		name := item.GetKind() + " " + item.GetName()
 		if hasAnchor(item.YNode()) {
-			return nil, fmt.Errorf("%s %s is generated, and has an anchor that others may use; move that to an object of yours", item.GetKind(), item.GetName())
+			return nil, nil, fmt.Errorf("%s is generated, and has an anchor that others may use; move that to an object of yours", name)
 		}
+		var successor *yaml.RNode
 		if i, found := position[[2]string{item.GetKind(), item.GetName()}]; found && rendered[i] != nil {
-			if err := keepCallersAnnotations(item, rendered[i]); err != nil {
-				return nil, err
+			successor, rendered[i] = rendered[i], nil
+			if err := keepCallersAnnotations(item, successor); err != nil {
+				return nil, nil, err
 			}
-			output, rendered[i] = append(output, rendered[i]), nil
+			output = append(output, successor)
+		} else {
+			dropped = append(dropped, name)
+		}
+		if other != "" && !sameValue(item, successor) {
+			return nil, nil, fmt.Errorf("this stack would replace another, starting with %s; %s, and remove %s", name, oneStack, other)
 		}
 	}
-	return append(output, slices.DeleteFunc(rendered, func(node *yaml.RNode) bool { return node == nil })...), nil
+	return append(output, slices.DeleteFunc(rendered, func(node *yaml.RNode) bool { return node == nil })...), dropped, nil
 }
 
 func hasAnchor(node *yaml.Node) bool {
@@ -55,12 +63,13 @@ func isOurs(item *yaml.RNode) bool {
 	return labels[names.ManagedByLabel] == names.Product && labels[names.PartOfLabel] == names.Product && item.GetKind() != spec.Kind
 }
 
+var callersDomains = []string{"internal.config.kubernetes.io", "config.kubernetes.io", "config.k8s.io", "internal.kpt.dev"}
+
 // keepCallersAnnotations keeps an object in the file where the caller has it.
 func keepCallersAnnotations(earlier, rendered *yaml.RNode) error {
 	annotations := earlier.GetAnnotations()
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		switch domain, _, _ := strings.Cut(key, "/"); domain {
-		case "internal.config.kubernetes.io", "config.kubernetes.io", "config.k8s.io", "internal.kpt.dev":
+		if domain, _, _ := strings.Cut(key, "/"); key == kustomizeID || slices.Contains(callersDomains, domain) {
 			if err := rendered.PipeE(yaml.SetAnnotation(key, annotations[key])); err != nil {
 				return err
 			}

@@ -1,0 +1,63 @@
+package krm
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+)
+
+const (
+	oneStack = "a cluster has one stack, so put every vendor and pool in one spec"
+	// kustomizeID is the annotation that kustomize puts on each object that it gives to a transformer.
+	kustomizeID = "kustomize.config.k8s.io/id"
+)
+
+// otherStack names what else may have made the generated objects among the items, or is empty.
+// The objects cannot say so themselves, because nothing in a spec's metadata affects them.
+func otherStack(items []*yaml.RNode, config *yaml.RNode) string {
+	// kustomize keeps nothing between builds, so it never gives a function that function's own output.
+	if slices.ContainsFunc(items, func(item *yaml.RNode) bool { return item.GetAnnotations()[kustomizeID] != "" }) {
+		return "the other spec, or its rendered files, from the kustomization and its bases"
+	}
+	// kpt hands over the package's specs too. A lone one with our name is ours, even if an earlier function edited it.
+	specs := slices.DeleteFunc(slices.Clone(items), func(item *yaml.RNode) bool { return item.GetKind() != spec.Kind })
+	for _, other := range specs {
+		if (len(specs) > 1 || other.GetName() != config.GetName()) && !sameValue(settings(other), settings(config)) {
+			return sourceOf(other) + " from the package"
+		}
+	}
+	return ""
+}
+
+func settings(stack *yaml.RNode) *yaml.RNode {
+	node, _ := stack.Pipe(yaml.Get("spec")) // A spec without it equals no other.
+	return node
+}
+
+// sourceOf is an object's file, if the caller tells it, or else its kind and name.
+func sourceOf(object *yaml.RNode) string {
+	file, _, _ := kioutil.GetFileAnnotations(object) // It never fails.
+	return cmp.Or(file, object.GetKind()+" "+object.GetName())
+}
+
+// sameValue leaves comments, style and the order of keys aside.
+func sameValue(a, b *yaml.RNode) bool {
+	if a == nil || b == nil {
+		return false
+	}
+	first, firstErr := a.MarshalJSON()
+	second, secondErr := b.MarshalJSON()
+	return firstErr == nil && secondErr == nil && bytes.Equal(first, second)
+}
+
+// removalWarning is for what looks like an edit of the spec, as a second spec that is kept outside the package does too.
+func removalWarning(dropped []string) string {
+	return fmt.Sprintf("removed what this spec does not render: %s. If another spec made them, restore them: %s", strings.Join(dropped, ", "), oneStack)
+}
