@@ -15,7 +15,7 @@ import (
 const module = "github.com/gpuloom/gpuloom/"
 
 const (
-	basics  = `generator/spec|internal/(problem|decode|names|imageref|catalog|layout)`
+	basics  = `generator/spec|internal/(problem|limit|decode|names|imageref|catalog|layout)`
 	planned = basics + `|internal/plan`
 	blocks  = planned + `|generator/internal/(kube|encode|validator|metrics)`
 	shared  = planned + `|generator|internal/(rendered|finding|cluster|nodes|outdir|dirlock)`
@@ -23,9 +23,10 @@ const (
 
 // layers says which of our packages each may import. The first row that matches a package is its own.
 var layers = []struct{ packages, mayImport string }{
-	{`generator/spec|profiles|internal/(problem|names|imageref|layout|dirlock|cluster)`, ``},
+	{`generator/spec|profiles|internal/(problem|names|imageref|layout|dirlock|limit)`, ``},
+	{`internal/cluster`, `internal/limit`},
 	{`internal/outdir`, `internal/dirlock`},
-	{`internal/decode`, `internal/problem`},
+	{`internal/decode`, `internal/(problem|limit)`},
 	{`internal/catalog`, basics + `|profiles`},
 	{`internal/(plan|rendered|finding|reference)`, basics},
 	{`generator/internal/nvidia`, blocks + `|generator/internal/nfd`},

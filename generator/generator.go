@@ -17,6 +17,7 @@ import (
 	"github.com/gpuloom/gpuloom/generator/internal/nvidia"
 	"github.com/gpuloom/gpuloom/generator/internal/patch"
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/limit"
 	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
@@ -74,8 +75,13 @@ func Render(stack *Stack) (Manifests, error) {
 	stampHashes(objects)
 	slices.SortFunc(objects, applyOrder)
 	manifests := make(Manifests, len(objects))
+	budget := limit.Output.Budget()
 	for i, object := range objects {
 		manifests[i] = Manifest{Kind: kube.Kind(object), Name: object.GetName(), YAML: encode.Object(object)}
+		// Each pool repeats the spec's lists, so a small spec can stand for gigabytes.
+		if _, err := budget.Write(manifests[i].YAML); err != nil {
+			return nil, stack.plan.Report.Problem("spec", "its output is "+err.Error())
+		}
 	}
 	return manifests, nil
 }

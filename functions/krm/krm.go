@@ -2,6 +2,7 @@
 package krm
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/gpuloom/gpuloom/generator"
+	"github.com/gpuloom/gpuloom/internal/limit"
 	"github.com/gpuloom/gpuloom/internal/problem"
 )
 
@@ -24,7 +26,11 @@ func Run(stdin io.Reader, stdout, stderr io.Writer) (err error) {
 			err = fmt.Errorf("the ResourceList holds something that is no Kubernetes object (%v); check its items", cause)
 		}
 	}()
-	list := &kio.ByteReadWriter{Reader: stdin, Writer: stdout, OmitReaderAnnotations: true, KeepReaderAnnotations: true}
+	input, err := limit.Function.Budget().ReadAll(stdin)
+	if err != nil {
+		return fmt.Errorf("standard input: %w", err)
+	}
+	list := &kio.ByteReadWriter{Reader: bytes.NewReader(input), OmitReaderAnnotations: true}
 	items, err := list.Read()
 	if err != nil {
 		return fmt.Errorf("standard input is not a ResourceList: %w", err)
@@ -53,7 +59,7 @@ func Run(stdin io.Reader, stdout, stderr io.Writer) (err error) {
 	if list.Results, err = results(warnings, failed); err != nil {
 		return err
 	}
-	if err := list.Write(items); err != nil || failed == nil {
+	if err := write(stdout, list, items); err != nil || failed == nil {
 		return err
 	}
 	return failed

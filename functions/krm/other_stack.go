@@ -1,9 +1,9 @@
 package krm
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -36,9 +36,9 @@ func otherStack(items []*yaml.RNode, config *yaml.RNode) string {
 	return ""
 }
 
-func settings(stack *yaml.RNode) *yaml.RNode {
+func settings(stack *yaml.RNode) *yaml.Node {
 	node, _ := stack.Pipe(yaml.Get("spec")) // A spec without it equals no other.
-	return node
+	return node.YNode()
 }
 
 // sourceOf is an object's file, if the caller tells it, or else its kind and name.
@@ -47,14 +47,25 @@ func sourceOf(object *yaml.RNode) string {
 	return cmp.Or(file, object.GetKind()+" "+object.GetName())
 }
 
-// sameValue leaves comments, style and the order of keys aside.
-func sameValue(a, b *yaml.RNode) bool {
-	if a == nil || b == nil {
+// sameValue leaves comments, style and the order of keys aside. It follows no alias, since those can stand for any amount.
+func sameValue(a, b *yaml.Node) bool {
+	switch {
+	case a == nil || b == nil || a.Kind != b.Kind || a.Value != b.Value || len(a.Content) != len(b.Content):
 		return false
+	case a.Kind == yaml.ScalarNode:
+		return a.ShortTag() == b.ShortTag()
+	case a.Kind != yaml.MappingNode:
+		return slices.EqualFunc(a.Content, b.Content, sameValue)
 	}
-	first, firstErr := a.MarshalJSON()
-	second, secondErr := b.MarshalJSON()
-	return firstErr == nil && secondErr == nil && bytes.Equal(first, second)
+	return maps.EqualFunc(entries(a), entries(b), sameValue)
+}
+
+func entries(mapping *yaml.Node) map[string]*yaml.Node {
+	values := map[string]*yaml.Node{}
+	for entry := range slices.Chunk(mapping.Content, 2) {
+		values[entry[0].Value] = entry[1]
+	}
+	return values
 }
 
 // removalWarning is for what looks like an edit of the spec, as a second spec that is kept outside the package does too.

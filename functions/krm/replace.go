@@ -47,7 +47,7 @@ func replace(items []*yaml.RNode, manifests generator.Manifests, config *yaml.RN
 		} else {
 			dropped = append(dropped, name)
 		}
-		if other != "" && !sameValue(item, successor) {
+		if other != "" && !sameValue(item.YNode(), successor.YNode()) {
 			return nil, nil, fmt.Errorf("this stack would replace another, starting with %s; %s, and remove %s", name, oneStack, other)
 		}
 	}

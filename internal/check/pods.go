@@ -14,11 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
-
-	"github.com/gpuloom/gpuloom/internal/decode"
 )
-
-const maxWorkloadBytes = 64 << 20
 
 // Pod is a pod, or a pod template, of the user's.
 type Pod struct {
@@ -28,14 +24,12 @@ type Pod struct {
 }
 
 // ReadPods finds the pods in a stream of YAML or JSON, in objects of any kind.
+// The stream is one that decode.ReadText has passed.
 func ReadPods(file string, r io.Reader) ([]Pod, error) {
-	limited := &io.LimitedReader{R: decode.Text(r), N: maxWorkloadBytes + 1}
 	var pods []Pod
-	for documents, n := utilyaml.NewYAMLReader(bufio.NewReader(limited)), 1; ; n++ {
+	for documents, n := utilyaml.NewYAMLReader(bufio.NewReader(r)), 1; ; n++ {
 		text, err := documents.Read()
-		if limited.N == 0 {
-			return nil, fmt.Errorf("%s: larger than the limit of 64 MiB; split it", file)
-		} else if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) {
 			return pods, nil
 		}
 		var document any

@@ -60,12 +60,8 @@ func gatherForCheck(cmd *cobra.Command, args []string, source *nodeSource, workl
 	for _, warning := range in.Report.Warnings() {
 		cmd.PrintErrln("warning:", warning)
 	}
-	for _, path := range workloads {
-		pods, err := readWorkloadPods(cmd, path)
-		if err != nil {
-			return in, err
-		}
-		in.Pods = append(in.Pods, pods...)
+	if in.Pods, err = readWorkloadPods(cmd, workloads); err != nil {
+		return in, err
 	}
 	if !source.live {
 		in.Nodes, err = source.readFile(cmd)

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +16,8 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/check"
 	"github.com/gpuloom/gpuloom/internal/cluster"
+	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/limit"
 	"github.com/gpuloom/gpuloom/internal/nodes"
 )
 
@@ -65,23 +69,58 @@ func (s *nodeSource) readFile(cmd *cobra.Command) ([]*corev1.Node, error) {
 	return nodes.Read(s.file, file)
 }
 
-// readWorkloadPods reads a file, standard input, or the manifests anywhere below a directory.
-func readWorkloadPods(cmd *cobra.Command, path string) ([]check.Pod, error) {
-	var pods []check.Pod
+// readWorkloadPods reads all paths before it parses any, so that too much is refused at once.
+func readWorkloadPods(cmd *cobra.Command, paths []string) (pods []check.Pod, err error) {
+	budget, files := limit.Workloads.Budget(), make([][]workloadFile, len(paths))
+	for i, path := range paths {
+		if files[i], err = readWorkloadFiles(cmd, budget, path); err != nil {
+			return nil, err
+		}
+	}
+	for i, path := range paths {
+		before := len(pods)
+		for _, file := range files[i] {
+			more, err := check.ReadPods(file.name, bytes.NewReader(file.text))
+			if err != nil {
+				return nil, err
+			}
+			pods = append(pods, more...)
+		}
+		if len(pods) == before {
+			return nil, fmt.Errorf("%s: holds no pod or pod template; give --workloads manifests such as Jobs or Deployments", path)
+		}
+	}
+	return pods, nil
+}
+
+type workloadFile struct {
+	name string
+	text []byte
+}
+
+// readWorkloadFiles reads a file, standard input, or the manifests anywhere below a directory.
+func readWorkloadFiles(cmd *cobra.Command, budget *limit.Budget, path string) ([]workloadFile, error) {
+	var files []workloadFile
+	read := func(name string, r io.Reader) error {
+		text, err := decode.ReadText(budget, r)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		files = append(files, workloadFile{name, text})
+		return nil
+	}
 	readFile := func(name string) error {
 		file, err := os.Open(name)
 		if err != nil {
 			return fmt.Errorf("%w; give --workloads a manifest, or a directory of them", err)
 		}
 		defer file.Close()
-		more, err := check.ReadPods(name, file)
-		pods = append(pods, more...)
-		return err
+		return read(name, file)
 	}
 	info, err := os.Stat(path)
 	switch {
 	case path == "-":
-		pods, err = check.ReadPods("stdin", cmd.InOrStdin())
+		err = read("stdin", cmd.InOrStdin())
 	case err != nil || !info.IsDir():
 		err = readFile(path)
 	default:
@@ -97,8 +136,5 @@ func readWorkloadPods(cmd *cobra.Command, path string) ([]check.Pod, error) {
 			return readFile(filepath.Join(path, name))
 		})
 	}
-	if err == nil && len(pods) == 0 {
-		err = fmt.Errorf("%s: holds no pod or pod template; give --workloads manifests such as Jobs or Deployments", path)
-	}
-	return pods, err
+	return files, err
 }

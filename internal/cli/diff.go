@@ -13,12 +13,10 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/decode"
 	"github.com/gpuloom/gpuloom/internal/diff"
+	"github.com/gpuloom/gpuloom/internal/limit"
 	"github.com/gpuloom/gpuloom/internal/outdir"
 	"github.com/gpuloom/gpuloom/internal/rendered"
 )
-
-// maxOutputBytes is several times the output of the largest spec.
-const maxOutputBytes = 64 << 20
 
 func newDiff() *cobra.Command {
 	cmd := &cobra.Command{
@@ -42,8 +40,14 @@ for standard input. An empty OLD stands for a first install.`,
 		if args[0] == "-" && args[1] == "-" {
 			return wrongUsage("only one of OLD and NEW can be standard input")
 		}
-		before, _, oldErr := readStack(cmd, args[0])
-		after, apply, newErr := readStack(cmd, args[1])
+		// Both are read before either is parsed, so that one that is too large is refused at once.
+		oldInput, oldErr := readSpecOrOutput(cmd, args[0])
+		newInput, newErr := readSpecOrOutput(cmd, args[1])
+		if err := errors.Join(oldErr, newErr); err != nil {
+			return err
+		}
+		before, _, oldErr := readStack(cmd, oldInput)
+		after, apply, newErr := readStack(cmd, newInput)
 		if err := errors.Join(oldErr, newErr); err != nil {
 			return err
 		}
@@ -63,17 +67,15 @@ for standard input. An empty OLD stands for a first install.`,
 }
 
 // readStack reads a spec or its output, and returns the command that applies it.
-func readStack(cmd *cobra.Command, name string) (stack *rendered.Stack, apply string, err error) {
+func readStack(cmd *cobra.Command, input specOrOutput) (stack *rendered.Stack, apply string, err error) {
+	name, data := input.name, input.data
 	word := diff.Quote(name)
 	if name == "-" {
 		word = "NEW"
 	}
-	data, isDir, err := readSpecOrOutput(cmd, name)
 	isSpec, _ := regexp.Match(`kind["']?\s*:\s*["']?GPUStack\b`, data)
 	switch apply = "kubectl apply -f " + word; {
-	case err != nil:
-		return nil, "", err
-	case isDir:
+	case input.isDir:
 		apply = "kubectl apply -k " + word
 	case isSpec:
 		manifests, err := specFile{name, data}.render(cmd)
@@ -88,26 +90,35 @@ func readStack(cmd *cobra.Command, name string) (stack *rendered.Stack, apply st
 	return stack, apply, nil
 }
 
-// readSpecOrOutput returns a rendered directory as one stream.
-func readSpecOrOutput(cmd *cobra.Command, name string) (data []byte, isDir bool, err error) {
-	input := cmd.InOrStdin()
+// specOrOutput is the text of one side of a diff. A rendered directory is one stream.
+type specOrOutput struct {
+	name  string
+	data  []byte
+	isDir bool
+}
+
+func readSpecOrOutput(cmd *cobra.Command, name string) (specOrOutput, error) {
+	budget := limit.Output.Budget()
+	path, input := name, cmd.InOrStdin()
 	if name != "-" {
 		if info, err := os.Stat(name); err == nil && info.IsDir() {
 			// What is committed there counts, even if a newer spec lies beside it.
-			if documents, err := outdir.Read(name); err != nil || documents != nil {
-				return bytes.Join(documents, []byte("\n---\n")), true, err
+			documents, err := outdir.Read(name, func(r io.Reader) ([]byte, error) { return decode.ReadText(budget, r) })
+			if err != nil || documents != nil {
+				return specOrOutput{name, bytes.Join(documents, []byte("\n---\n")), true}, err
 			}
-			name = filepath.Join(name, defaultSpec)
+			path = filepath.Join(name, defaultSpec)
 		}
-		file, err := os.Open(name)
+		file, err := os.Open(path)
 		if err != nil {
-			return nil, false, err
+			return specOrOutput{}, err
 		}
 		defer file.Close()
 		input = file
 	}
-	if data, err = io.ReadAll(decode.Text(io.LimitReader(input, maxOutputBytes+1))); len(data) > maxOutputBytes {
-		return nil, false, fmt.Errorf("%s is larger than the limit of 64 MiB; is this the right file?", name)
+	data, err := decode.ReadText(budget, input)
+	if err != nil {
+		return specOrOutput{}, fmt.Errorf("%s: %w", path, err)
 	}
-	return data, false, err
+	return specOrOutput{name, data, false}, nil
 }

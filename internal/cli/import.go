@@ -11,6 +11,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/catalog"
 	"github.com/gpuloom/gpuloom/internal/importer"
+	"github.com/gpuloom/gpuloom/internal/limit"
 )
 
 func newImport() *cobra.Command {
@@ -38,10 +39,14 @@ Charts:
 				return wrongUsage("--profile: %w", err)
 			}
 			var files []importer.File
+			total := limit.Import.Budget()
 			for _, name := range args {
 				file, err := readImported(cmd, name)
 				if err != nil {
 					return err
+				}
+				if _, err := total.Write(file.data); err != nil {
+					return fmt.Errorf("%s: %w", file.name, err)
 				}
 				files = append(files, importer.File{Name: file.name, Data: file.data})
 			}

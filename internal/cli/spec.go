@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gpuloom/gpuloom/generator"
-	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/limit"
 )
 
 const (
@@ -49,10 +49,12 @@ func readSpec(cmd *cobra.Command, args []string) (specFile, error) {
 	return readLimited(name, file)
 }
 
-// readLimited reads just enough for the decoder to refuse a spec that is too large.
 func readLimited(name string, r io.Reader) (specFile, error) {
-	data, err := io.ReadAll(io.LimitReader(r, decode.MaxBytes+1))
-	return specFile{name, data}, err
+	data, err := limit.File.Budget().ReadAll(r)
+	if err != nil {
+		return specFile{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return specFile{name, data}, nil
 }
 
 // render renders a spec, and prints its warnings.

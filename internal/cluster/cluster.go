@@ -10,8 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"math"
 	"net/http"
 	"net/url"
+	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,13 +24,15 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/gpuloom/gpuloom/internal/limit"
 )
 
 const (
 	// firstAnswer is how long an unreachable server is waited for.
 	firstAnswer = 8 * time.Second
 	anyAnswer   = time.Minute
-	pageSize    = "500"
+	pageSize    = 500
 )
 
 // Flags are kubectl's flags for choosing a cluster.
@@ -61,6 +67,11 @@ type Client struct {
 func (f *Flags) Connect(ctx context.Context) (*Client, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath, rules.MigrationRules = f.kubeconfig, nil
+	for _, name := range rules.GetLoadingPrecedence() {
+		if err := checkSize(name); err != nil {
+			return nil, err
+		}
+	}
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("no cluster is configured; pass --kubeconfig, or set KUBECONFIG")
@@ -83,6 +94,23 @@ func (f *Flags) Connect(ctx context.Context) (*Client, error) {
 		return nil, fmt.Errorf("%w; check the kubeconfig's context, your login and the network", err)
 	}
 	return c, nil
+}
+
+// checkSize refuses a kubeconfig that is too large, and leaves other faults to client-go.
+// A pipe can be read only once, so it goes unchecked.
+func checkSize(name string) error {
+	if info, err := os.Stat(name); err != nil || info.Mode()&fs.ModeNamedPipe != 0 {
+		return nil
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	if _, err := io.Copy(limit.Kubeconfig.Budget(), io.NewSectionReader(file, 0, math.MaxInt64)); errors.As(err, new(*limit.Error)) {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
 }
 
 // Resource is a kind of object, in one namespace or in all.
@@ -149,8 +177,8 @@ type Selector struct{ Labels, Fields string }
 
 // Each lists objects a page at a time, and calls visit for each until it fails.
 func Each[T any](ctx context.Context, c *Client, r Resource, selector Selector, visit func(*T) error) error {
-	query := url.Values{"limit": {pageSize}, "labelSelector": {selector.Labels}, "fieldSelector": {selector.Fields}}
-	for {
+	query := url.Values{"limit": {strconv.Itoa(pageSize)}, "labelSelector": {selector.Labels}, "fieldSelector": {selector.Fields}}
+	for range limit.Listed / pageSize {
 		var page struct {
 			Metadata metav1.ListMeta
 			Items    []*T
@@ -168,6 +196,7 @@ func Each[T any](ctx context.Context, c *Client, r Resource, selector Selector, 
 		}
 		query.Set("continue", page.Metadata.Continue)
 	}
+	return fmt.Errorf("%s: %w", r.Plural, limit.TooMany(limit.Listed, "objects of one kind", "delete those that are finished or unused"))
 }
 
 // List is Each for a list that is worth holding whole.
@@ -211,7 +240,7 @@ func (c *Client) read(ctx context.Context, path string, query url.Values) ([]byt
 		return nil, fmt.Errorf("cannot reach %s: %w", c.server.Redacted(), failed.Err)
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
+	body, err := limit.Answer.Budget().ReadAll(response.Body)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("cannot read from %s: %w", c.server.Redacted(), err)

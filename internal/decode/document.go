@@ -13,14 +13,9 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/gpuloom/gpuloom/internal/limit"
 	"github.com/gpuloom/gpuloom/internal/problem"
 )
-
-// MaxBytes is the size of the largest spec.
-const MaxBytes = 1 << 20
-
-// maxEntries bounds the parser's memory: it spends some 400 bytes on an entry that takes two to write.
-const maxEntries = 50_000
 
 // Into decodes the one document in data into the struct that target points to.
 // The error is for data that cannot be read at all. Faults in single fields
@@ -38,11 +33,9 @@ func Into(file string, data []byte, target any) (*Report, error) {
 
 // Documents parses a YAML stream, without its empty documents.
 func Documents(file string, data []byte) ([]*yaml.Node, error) {
-	if len(data) > MaxBytes {
-		return nil, refusal(file, 0, "larger than the limit of 1 MiB; is this the right file?")
-	}
-	if entryMarks(data) > maxEntries {
-		return nil, refusal(file, 0, "more than the limit of 50,000 keys and list items; is this the right file?")
+	budget := limit.File.Budget()
+	if _, err := budget.Write(data); err != nil {
+		return nil, refusal(file, 0, err.Error())
 	}
 	// Files that were joined with cat keep a byte-order mark each, which the parser would take for part of a key.
 	data = bytes.ReplaceAll(data, []byte("\n\uFEFF"), []byte("\n"))
@@ -55,22 +48,14 @@ func Documents(file string, data []byte) ([]*yaml.Node, error) {
 		case err != nil:
 			line, message := syntaxError(err)
 			return nil, refusal(file, line, message)
-		case runaway(&document):
-			return nil, refusal(file, document.Content[0].Line, "aliases contain themselves or expand past the size limit; write the values out")
-		case !isNull(document.Content[0]):
+		}
+		if err := budget.Expand(&document); err != nil {
+			return nil, refusal(file, document.Content[0].Line, err.Error())
+		}
+		if !isNull(document.Content[0]) {
 			roots = append(roots, document.Content[0])
 		}
 	}
-}
-
-// entryMarks counts the signs that can set off a key or an item, wherever they stand.
-func entryMarks(data []byte) (count int) {
-	for i, sign := range data {
-		if sign == ',' || sign == ':' || (sign == '-' || sign == '?') && i+1 < len(data) && data[i+1] <= ' ' {
-			count++
-		}
-	}
-	return count
 }
 
 // Document parses data, which must hold exactly one mapping.
@@ -107,29 +92,4 @@ func syntaxError(err error) (line int, message string) {
 	match := syntaxErrorPattern.FindStringSubmatch(err.Error())
 	line, _ = strconv.Atoi(match[1])
 	return line, "not valid YAML: " + match[2] + "; " + cmp.Or(syntaxCures[match[2]], "check the quotes, brackets and anchors")
-}
-
-// runaway reports whether root, with its aliases expanded, is endless or far
-// larger than any spec. It takes time in proportion to the unexpanded text.
-func runaway(root *yaml.Node) bool {
-	const nodeCost, limit = 4, 4 * MaxBytes
-	anchored := map[*yaml.Node]int{}
-	var size func(*yaml.Node) int
-	size = func(node *yaml.Node) int {
-		if node.Kind == yaml.AliasNode {
-			if known, done := anchored[node.Alias]; done {
-				return known
-			}
-			return limit // The anchor is not finished, so it contains this alias.
-		}
-		total := nodeCost + len(node.Value)
-		for _, child := range node.Content {
-			total = min(total+size(child), limit)
-		}
-		if node.Anchor != "" {
-			anchored[node] = total
-		}
-		return total
-	}
-	return size(root) >= limit
 }

@@ -10,7 +10,7 @@ import (
 
 // try makes an event that is named after the directory's identity, since Windows cannot lock
 // a directory. Whoever made the event has the lock, and the name goes with its last handle.
-func try(dir string) (release func() error, err error) {
+func try(dir string) (release func(), err error) {
 	file, err := os.Open(dir)
 	if err != nil {
 		return nil, err
@@ -30,5 +30,5 @@ func try(dir string) (release func() error, err error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s: cannot lock it against other runs: %w", dir, err)
 	}
-	return func() error { return windows.CloseHandle(event) }, nil
+	return func() { _ = windows.CloseHandle(event) }, nil
 }

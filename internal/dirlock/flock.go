@@ -9,13 +9,13 @@ import (
 	"syscall"
 )
 
-func try(dir string) (release func() error, err error) {
+func try(dir string) (release func(), err error) {
 	file, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, err
 	}
 	if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
-		return file.Close, nil
+		return func() { file.Close() }, nil
 	}
 	file.Close()
 	if errors.Is(err, syscall.EWOULDBLOCK) {

@@ -3,6 +3,6 @@
 package dirlock
 
 // try takes no lock. gpuloom is not released for these systems, but its Go API builds there.
-func try(string) (release func() error, err error) {
-	return func() error { return nil }, nil
+func try(string) (release func(), err error) {
+	return func() {}, nil
 }

@@ -1,18 +1,23 @@
 package importer
 
-import "errors"
+import (
+	"fmt"
 
-// A file is at most 1 MiB, but aliases and references let a small one stand for
+	"github.com/gpuloom/gpuloom/internal/limit"
+)
+
+// A file's size is limited, but aliases and references let a small one stand for
 // much more. So all reading draws on one budget, in which a byte costs 1.
 const (
 	budget       = 16 << 20
-	nodeCost     = budget / 500_000
-	noteCost     = budget / 10_000
-	documentCost = budget / 1_000
+	nodeCost     = budget / limit.ImportValues
+	noteCost     = budget / limit.ImportNotes
+	documentCost = budget / limit.ImportDocuments
 )
 
-var errTooMuch = errors.New("the input is past the limits of 1,000 documents, 500,000 values and 10,000 keys to report; " +
-	"give only the GPU chart's release and the files that it names")
+var errTooMuch = fmt.Errorf("the input is past the limits of %s documents, %s values and %s keys to report; "+
+	"give only the GPU chart's release and the files that it names",
+	limit.Figure(limit.ImportDocuments), limit.Figure(limit.ImportValues), limit.Figure(limit.ImportNotes))
 
 func (im *importer) spend(cost int) bool {
 	im.spent += cost

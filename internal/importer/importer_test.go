@@ -209,7 +209,7 @@ func TestRefusals(t *testing.T) {
 		{"driver:\n\tenabled: false", "a.yaml:2: not valid YAML"},
 		{strings.Repeat("#", 1<<20+1), "limit of 1 MiB"},
 		{"driver: &a {b: *a}", "aliases"},
-		{strings.Repeat(bomb+"---\n", 50), "past the limits"},
+		{strings.Repeat(bomb+"---\n", 30), "past the limits"},
 		{strings.Repeat("driver: {}\n---\n", 1001), "past the limits"},
 		{application("chart: gpu-operator, helm: {parameters: [" + strings.Repeat("{name: 'a[99][99][99]'},", 5000) + "]}"), "past the limits"},
 		{"driver: {}\n" + unknown.String(), "past the limits"},

@@ -4,6 +4,7 @@ package nodes
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"encoding/json"
@@ -14,26 +15,24 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/cluster"
 	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/limit"
 )
-
-// Max is the most nodes that are read.
-const Max = 10_000
 
 const listCommand = "kubectl get nodes -o yaml > nodes.yaml"
 
-var errTooMany = errors.New("more than the limit of 10,000 nodes; list some of them with `kubectl get nodes -l LABEL -o yaml`, and pass --nodes")
+var errTooMany = limit.TooMany(limit.Nodes, "nodes", limit.FewerNodes)
 
 // Read parses what kubectl prints of nodes, as YAML or JSON.
 func Read(name string, r io.Reader) ([]*corev1.Node, error) {
-	var all listing
-	err := eachPiece(r, all.addPiece)
+	all := listing{budget: limit.Listing.Budget()}
+	err := eachPiece(all.budget.Reader(r), all.addPiece)
 	switch {
-	case errors.Is(err, errTooMany):
+	case errors.As(err, new(*limit.Error)):
 		return nil, fmt.Errorf("%s: %w", name, err)
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w; make a listing with `%s`", name, err, listCommand)
@@ -81,8 +80,9 @@ func eachPiece(r io.Reader, visit func(piece) error) error {
 }
 
 type listing struct {
-	nodes []*corev1.Node
-	names map[string]bool
+	budget *limit.Budget
+	nodes  []*corev1.Node
+	names  map[string]bool
 }
 
 func (l *listing) addPiece(p piece) error {
@@ -90,11 +90,13 @@ func (l *listing) addPiece(p piece) error {
 		listed `yaml:",inline"`
 		Items  *[]listed
 	}
-	unmarshal := yaml.Unmarshal
+	unmarshal := l.unmarshalYAML
 	if p.JSON {
 		unmarshal = json.Unmarshal
 	}
-	if err := unmarshal(p.Text, &document); err != nil {
+	if err := unmarshal(p.Text, &document); errors.As(err, new(*limit.Error)) {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("not a list of nodes%s", p.explain(err))
 	}
 	switch {
@@ -113,6 +115,17 @@ func (l *listing) addPiece(p piece) error {
 	return nil
 }
 
+func (l *listing) unmarshalYAML(text []byte, target any) error {
+	var root yaml.Node
+	if err := yaml.Unmarshal(text, &root); err != nil {
+		return err
+	}
+	if err := cmp.Or(l.budget.Expand(&root), limit.CheckKeys(&root)); err != nil {
+		return err
+	}
+	return root.Decode(target)
+}
+
 // explain gives a parser's first complaint, with the line counted from the start of the file.
 func (p piece) explain(err error) string {
 	if wrongType, is := errors.AsType[*json.UnmarshalTypeError](err); is {
@@ -122,7 +135,7 @@ func (p piece) explain(err error) string {
 	if match := regexp.MustCompile(`line (\d+): (.*)`).FindStringSubmatch(complaint); match != nil {
 		_, _ = fmt.Sscan(match[1], &line) // They are digits.
 		complaint, _, _ = strings.Cut(match[2], " into ")
-		complaint = fmt.Sprintf("line %d: %s", p.LinesBefore+line, strings.Replace(complaint, "cannot unmarshal !!", "unexpected ", 1))
+		complaint = fmt.Sprintf("line %d: %s", p.LinesBefore+line, strings.Replace(complaint, "cannot construct !!", "unexpected ", 1))
 	}
 	return fmt.Sprintf(" (%.200s)", strings.Join(strings.Fields(complaint), " "))
 }
@@ -136,7 +149,7 @@ func (l *listing) add(item *listed) error {
 		return fmt.Errorf("node %d has no name", len(l.nodes)+1)
 	case l.names[name]:
 		return fmt.Errorf("node %.80q is listed twice", name)
-	case len(l.nodes) == Max:
+	case len(l.nodes) == limit.Nodes:
 		return errTooMany
 	case l.names == nil:
 		l.names = map[string]bool{}

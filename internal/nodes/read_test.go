@@ -8,11 +8,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/gpuloom/gpuloom/internal/limit"
 )
 
 const (
 	yamlNode = "kind: Node\nmetadata: {name: n%d, labels: {a: '8.10', b: '\"]} x'}}\n"
-	jsonNode = `{"kind": "Node", "metadata": {"name": "n%d", "labels": {"a": "8.10", "b": "\"]} x"}}}`
+	jsonNode = `{"kind": "Node", "metadata": {"name": "n%d", "labels": {"a": "8.10", "b": "\"]} x"}, "annotations": {"c": "\\", "d": ""}}}`
 )
 
 func forms(count int) map[string]string {
@@ -33,13 +35,13 @@ func forms(count int) map[string]string {
 }
 
 func TestEveryFormUpToTheLimit(t *testing.T) {
-	for name, text := range forms(Max) {
+	for name, text := range forms(limit.Nodes) {
 		got, err := Read(name, strings.NewReader(text))
 		require.NoError(t, err)
-		require.Len(t, got, Max, name)
-		assert.Equal(t, map[string]string{"a": "8.10", "b": `"]} x`}, got[Max-1].Labels, name)
+		require.Len(t, got, limit.Nodes, name)
+		assert.Equal(t, map[string]string{"a": "8.10", "b": `"]} x`}, got[limit.Nodes-1].Labels, name)
 	}
-	for name, text := range forms(Max + 1) {
+	for name, text := range forms(limit.Nodes + 1) {
 		err := eachPiece(strings.NewReader(text), func(piece) error { return assert.AnError })
 		assert.ErrorIs(t, err, errTooMany, "%s is refused before any of it is parsed", name)
 	}
@@ -53,6 +55,11 @@ func TestAnythingElseGetsTheCommand(t *testing.T) {
 		_, err := Read("f", strings.NewReader(text))
 		assert.ErrorContains(t, err, listCommand, "%.40q", text)
 	}
+}
+
+func TestAWrongTypeIsPlaced(t *testing.T) {
+	_, err := Read("f", strings.NewReader("kind: Node\nmetadata:\n  name: [a]\n"))
+	assert.ErrorContains(t, err, "(line 3: unexpected seq)")
 }
 
 func FuzzRead(f *testing.F) {

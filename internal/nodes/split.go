@@ -4,21 +4,19 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
+
+	"github.com/gpuloom/gpuloom/internal/limit"
 )
 
 const (
 	// cutAt is the size at which a list is cut, at its next item. A parser needs many times its input in memory.
-	cutAt = 1 << 19
-	// maxPiece leaves room for the largest object that etcd stores.
-	maxPiece = 4 << 20
-	maxBytes = 1 << 30
+	cutAt    = 1 << 19
+	maxPiece = limit.NodeMiB << 20
 )
 
-var (
-	errPieceTooLarge = errors.New("holds over 4 MiB that is not laid out as nodes")
-	errTooLarge      = errors.New("larger than the limit of 1 GiB")
-)
+var errPieceTooLarge = fmt.Errorf("holds over %d MiB that is not laid out as nodes", limit.NodeMiB)
 
 // piece is a document, or a run of a long list's items made into a list of its own.
 type piece struct {
@@ -44,20 +42,14 @@ func split(r *bufio.Reader, emit func(piece) error) error {
 	s := &splitter{emit: emit}
 	rest, braced := bytes.CutPrefix(bytes.TrimSpace(start), []byte("{"))
 	s.JSON = braced && bytes.HasPrefix(bytes.TrimSpace(rest), []byte(`"`))
-	limited := &io.LimitedReader{R: r, N: maxBytes + 1}
 	if s.JSON {
-		err = s.splitJSON(limited)
-	} else {
-		err = s.splitYAML(limited)
+		return s.splitJSON(r)
 	}
-	if limited.N == 0 {
-		return errTooLarge
-	}
-	return err
+	return s.splitYAML(r)
 }
 
 func (s *splitter) count() error {
-	if s.nodes++; s.nodes > Max {
+	if s.nodes++; s.nodes > limit.Nodes {
 		return errTooMany
 	}
 	return nil

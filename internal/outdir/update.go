@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -70,11 +71,13 @@ func prepare(dir string, files map[string][]byte) (*Update, error) {
 	var inTheWay []error
 	for _, entry := range entries {
 		name := entry.Name()
-		content, err := readOurs(dir, entry)
+		want, wanted := files[name]
+		// A file that is longer than this differs, even with Windows's line ends.
+		enough := int64(2*len(want) + len(header))
+		content, err := readOurs(dir, entry, func(r io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(r, enough)) })
 		if err != nil {
 			return nil, err
 		}
-		want, wanted := files[name]
 		delete(missing, name)
 		switch {
 		case content == nil && (wanted || name == "kustomization.yml" || name == "Kustomization"):
@@ -93,12 +96,12 @@ func prepare(dir string, files map[string][]byte) (*Update, error) {
 	return u, nil
 }
 
-// Read returns the objects that gpuloom wrote to a directory.
-func Read(dir string) (objects [][]byte, err error) {
+// Read returns the objects that gpuloom wrote to a directory, each as read gives it.
+func Read(dir string, read func(io.Reader) ([]byte, error)) (objects [][]byte, err error) {
 	err = dirlock.Do(dir, func() error {
 		entries, err := os.ReadDir(dir)
 		for _, entry := range entries {
-			switch content, err := readOurs(dir, entry); {
+			switch content, err := readOurs(dir, entry, read); {
 			case err != nil:
 				return err
 			case bytes.Equal(content, kustomization(interrupted)):
@@ -113,15 +116,24 @@ func Read(dir string) (objects [][]byte, err error) {
 }
 
 // readOurs returns the content of a file that gpuloom wrote, and nil for anything else.
-func readOurs(dir string, entry fs.DirEntry) ([]byte, error) {
+func readOurs(dir string, entry fs.DirEntry, read func(io.Reader) ([]byte, error)) ([]byte, error) {
 	if !entry.Type().IsRegular() || filepath.Ext(entry.Name()) != ".yaml" {
 		return nil, nil
 	}
-	content, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-	if content = asWritten(content); !bytes.HasPrefix(content, []byte(marker)) {
+	file, err := os.Open(filepath.Join(dir, entry.Name()))
+	if err != nil {
 		return nil, err
 	}
-	return content, err
+	defer file.Close()
+	start, err := io.ReadAll(io.LimitReader(file, int64(len(header))))
+	if err != nil || !bytes.HasPrefix(asWritten(start), []byte(marker)) {
+		return nil, err
+	}
+	content, err := read(io.MultiReader(bytes.NewReader(start), file))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name(), err)
+	}
+	return asWritten(content), nil
 }
 
 // Needed reports whether the directory is out of date.

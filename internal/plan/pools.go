@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/limit"
 )
 
 // MaxPoolValues keeps a DaemonSet that excludes them all small enough for kubectl's last-applied annotation.
@@ -22,7 +23,14 @@ func (p planner) pools(s *spec.Stack) {
 	top := spec.Pool{Profile: s.Profile, Runtime: s.Runtime, OSVersions: s.OSVersions, NVIDIA: s.NVIDIA, Intel: s.Intel, AMD: s.AMD}
 	p.Pools = []*Pool{p.pool(top, origin{p.Plan.Report, "spec"})}
 
-	if p.checkMembership(s.Pools) {
+	drivers := 0
+	tooManyDrivers := func(pool *Pool) bool {
+		if pool.NVIDIA != nil && pool.NVIDIA.Driver != nil {
+			drivers += len(pool.NVIDIA.Driver.Targets)
+		}
+		return drivers > limit.Drivers
+	}
+	if !tooManyDrivers(p.Pools[0]) && p.checkMembership(s.Pools) {
 		for i, written := range s.Pools {
 			from := origin{p.Plan.Report, decode.Entry("spec.pools", i)}
 			pool := p.pool(from.inherit(top, written), from)
@@ -31,7 +39,13 @@ func (p planner) pools(s *spec.Stack) {
 			if pool.Profile.SecurityContextConstraints != p.UsesSCC() && pool.Profile.Name != "" && p.Pools[0].Profile.Name != "" {
 				p.Errorf(from.at("profile"), "a cluster is OpenShift or it is not; choose a profile that agrees with %s", p.Pools[0].Profile.Name)
 			}
+			if tooManyDrivers(pool) {
+				break
+			}
 		}
+	}
+	if drivers > limit.Drivers {
+		p.Errorf("spec", "%v", limit.TooMany(limit.Drivers, "drivers, at one for each OS, kernel or build of each pool", "list only those that your nodes run"))
 	}
 	p.checkUpdates()
 }

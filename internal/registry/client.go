@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"path"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -18,6 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gpuloom/gpuloom/internal/imageref"
+	"github.com/gpuloom/gpuloom/internal/limit"
 )
 
 const (
@@ -160,17 +162,22 @@ func (a *attempt) RoundTrip(request *http.Request) (*http.Response, error) {
 	if seconds, err := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32); err == nil {
 		a.retryAfter.Store(seconds)
 	}
-	response.Body = countedBody{response.Body, a.received}
+	body := countedBody{response.Body, response.Body, a.received}
+	if path.Base(path.Dir(request.URL.Path)) == "manifests" { // Layers are only passed on, and may be of any size.
+		body.Reader = limit.Manifest.Budget().Reader(response.Body)
+	}
+	response.Body = body
 	return response, nil
 }
 
 type countedBody struct {
-	io.ReadCloser
+	io.Reader
+	io.Closer
 	count func(bytes int)
 }
 
 func (b countedBody) Read(buffer []byte) (int, error) {
-	n, err := b.ReadCloser.Read(buffer)
+	n, err := b.Reader.Read(buffer)
 	b.count(n)
 	return n, err
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/gpuloom/gpuloom/internal/limit"
 )
 
 // fault is a failure in our own words. A registry's words may repeat the login
@@ -31,11 +33,14 @@ func explain(image string, err error) fault {
 		login   loginError
 		request *url.Error
 		lookup  *net.DNSError
+		tooMuch *limit.Error
 	)
 	// A private registry is asked by HTTPS and by HTTP, and err may hold both
 	// outcomes. The one from the scheme that it does not speak is noise.
 	plain := errors.Is(err, http.ErrSchemeMismatch)
 	switch {
+	case errors.As(err, &tooMuch):
+		return fault{image, tooMuch.Cause, tooMuch.Cure, false}
 	case errors.As(err, &login):
 		return fault{image, "cannot read your registry credentials: " + string(login), "mend the file or its credential helper", false}
 	case errors.As(err, &answer) && (plain || !errors.As(err, &request)):

@@ -18,7 +18,6 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 
-	"github.com/gpuloom/gpuloom/internal/decode"
 	"github.com/gpuloom/gpuloom/internal/names"
 )
 
@@ -70,14 +69,10 @@ type Stack struct {
 	configMaps map[string]map[string]string
 }
 
-// Read parses a stream of YAML documents.
+// Read parses a stream of YAML documents: render's output, or what decode.ReadText returns.
 func Read(stream []byte) (*Stack, error) {
 	stack := &Stack{configMaps: map[string]map[string]string{}}
-	text, err := io.ReadAll(decode.Text(bytes.NewReader(stream)))
-	if err != nil {
-		return nil, err
-	}
-	for reader, n := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))), 1; ; n++ {
+	for reader, n := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(stream))), 1; ; n++ {
 		document, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			stack.attachFiles()

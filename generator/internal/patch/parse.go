@@ -15,6 +15,7 @@ import (
 	"github.com/gpuloom/gpuloom/generator/internal/kube"
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/limit"
 )
 
 // change is one edit, with the objects that it is for.
@@ -30,6 +31,11 @@ func parse(factory *resource.Factory, patch spec.Patch) ([]change, error) {
 	documents, err := decode.Documents("", []byte(patch.Patch))
 	if err != nil {
 		return nil, err
+	}
+	for _, document := range documents {
+		if err := limit.CheckKeys(document); err != nil {
+			return nil, fmt.Errorf("%w; write each key once, and split a long patch", err)
+		}
 	}
 	if len(documents) == 0 {
 		return nil, errors.New("the patch is empty; write its text after `patch: |`")

@@ -26,7 +26,7 @@ const pageHead = `<!-- Generated from generator/spec by make generate. -->
 
 # Spec reference
 
-A spec is one YAML or JSON document of at most 1 MiB and 50,000 keys and list items.
+A spec is one YAML or JSON document, within [the limits](limits.md).
 An unknown key is an error. Values from a fixed set are read in any
 letter case. Quote a version or ID that looks like a number. An empty block is written ` + "`{}`" + `. Nothing in ` + "`metadata`" + ` affects
 the output, not even its namespace.
