@@ -48,18 +48,22 @@ func TestToolkitRestartsOnceAnotherDriverIsReady(t *testing.T) {
 	assertProbeFails(t, pod.Container(toolkit).ProbeLiveness(), "another version of the driver")
 }
 
-func TestDriverManagerLeavesACordonAloneAfterAReboot(t *testing.T) {
+// With eviction on, it would end by lifting anyone's cordon. Here prepare-node has left no kubectl, as in a pod that
+// was already past that step when the scripts were updated.
+func TestDriverManagerNeverRunsWithEvictionOn(t *testing.T) {
 	t.Parallel()
-	for loaded, want := range map[bool]string{true: "ENABLE_GPU_POD_EVICTION=true", false: "ENABLE_GPU_POD_EVICTION=false"} {
+	for _, loaded := range []bool{true, false} {
 		node := newNode(t)
 		if loaded {
 			node.Write(loadedModule, "1")
 		}
 		container := node.Pod(stack.Example(t, "rhel"), rhel9Driver).Container("driver-manager")
 		manager := container.Image.Stub("/usr/bin/driver-manager", reply{})
-		requireSuccess(t, container.Run())
+		result := container.Run()
+		requireSuccess(t, result)
+		assert.Equal(t, loaded, strings.Contains(result.Log, "this try evicts no pod"))
 		assert.Equal(t, []string{"uninstall_driver"}, onlyCall(t, manager).Args)
-		assert.Contains(t, onlyCall(t, manager).Env, want)
+		assert.Contains(t, onlyCall(t, manager).Env, "ENABLE_GPU_POD_EVICTION=false")
 	}
 }
 

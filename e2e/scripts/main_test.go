@@ -65,6 +65,12 @@ func newNode(t *testing.T) *kubelet.Node {
 	node.Mkdir("/etc/pki/entitlement")
 	node.Mkdir("/etc/rhsm")
 	node.Write("/etc/yum.repos.d/redhat.repo", "")
+	// The tests on real programs cover a host that lacks these.
+	node.Write("/proc/devices", "510 nvidia-uvm\n")
+	for _, dev := range []string{"/dev", "/run/nvidia/driver/dev"} {
+		node.Write(dev+"/nvidia-uvm", "")
+		node.Write(dev+"/nvidia-uvm-tools", "")
+	}
 	return node
 }
 

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/gpuloom/gpuloom/e2e/internal/fakehost/kubelet"
 )
@@ -12,6 +11,7 @@ import (
 const (
 	prepareNode = "prepare-node"
 	deploy      = "nvidia.com/gpu.deploy."
+	readsLabels = ".metadata.labels}}"
 )
 
 // withKubectl runs copy-shell, and returns prepare-node in an image that holds nothing but a stub kubectl.
@@ -20,6 +20,16 @@ func withKubectl(t *testing.T, r rig, kubectl reply) (*kubelet.Container, *kubel
 	requireSuccess(t, r.pod.Container("copy-shell").Run())
 	container := r.pod.Container(prepareNode)
 	return container, container.Image.Stub("/bin/kubectl", kubectl)
+}
+
+// writes joins the arguments of every call that is not a read.
+func writes(kubectl *kubelet.Stub) (args []string) {
+	for _, call := range kubectl.Calls() {
+		if call.Args[0] != "get" {
+			args = append(args, call.Args...)
+		}
+	}
+	return args
 }
 
 func label(labels ...string) []string {
@@ -31,17 +41,14 @@ func TestPrepareNodeSetsTheLabelsThatAreMissing(t *testing.T) {
 	eachPodWith(t, prepareNode, containerMode, func(t *testing.T, r rig) {
 		// The last is only a longer name.
 		set := " " + deploy + "device-plugin  " + deploy + "operator-validator  " + deploy + "container-toolkit-x "
-		container, kubectl := withKubectl(t, r, reply{Output: set})
+		container, kubectl := withKubectl(t, r, reply{Output: set, OnlyFor: readsLabels})
 
 		requireSuccess(t, container.Run())
 
-		calls := kubectl.Calls()
-		require.Len(t, calls, 2)
-		assert.Equal(t, []string{"get", "node", kubelet.NodeName}, calls[0].Args[:3])
 		assert.Equal(t, label(
 			deploy+"container-toolkit=true", deploy+"gpu-feature-discovery=true",
 			deploy+"dcgm-exporter=true", deploy+"mig-manager=true", deploy+"dra-driver=true",
-		), calls[1].Args)
+		), writes(kubectl))
 	})
 }
 
@@ -54,20 +61,21 @@ func TestPrepareNodeWritesNothingIfEveryLabelIsSet(t *testing.T) {
 		} {
 			set += " " + deploy + operand + " "
 		}
-		container, kubectl := withKubectl(t, r, reply{Output: set})
+		container, kubectl := withKubectl(t, r, reply{Output: set, OnlyFor: readsLabels})
 
 		requireSuccess(t, container.Run())
-		assert.Equal(t, "get", onlyCall(t, kubectl).Args[0])
+		assert.Empty(t, writes(kubectl))
 	})
 }
 
 func TestPrepareNodeReportsARefusal(t *testing.T) {
 	t.Parallel()
 	eachPodWith(t, prepareNode, []string{"rhel-crio"}, func(t *testing.T, r rig) {
-		container, _ := withKubectl(t, r, reply{Code: 1, Output: "Forbidden\n"})
+		container, kubectl := withKubectl(t, r, reply{Code: 1, Output: "Forbidden\n", OnlyFor: "get node"})
 		assertFailure(t, container.Run(), "cannot get node "+kubelet.NodeName+": Forbidden")
 
 		r.node.Stub(hostSMI, notLoaded)
+		kubectl.Set(reply{Code: 1, Output: "Forbidden\n", OnlyFor: "label node"})
 		assertFailure(t, container.Run(), "cannot label node "+kubelet.NodeName+": Forbidden")
 	})
 }
@@ -81,7 +89,7 @@ func TestPrepareNodeNeverSucceedsOnAHostWithItsOwnLateDriver(t *testing.T) {
 
 		running := container.Start()
 		running.AwaitLog("waiting for this pod to be removed")
-		assert.Equal(t, label(deploy+"driver=pre-installed"), onlyCall(t, kubectl).Args)
+		assert.Equal(t, label(deploy+"driver=pre-installed"), writes(kubectl))
 		assertStopsOnSIGTERM(t, running)
 
 		smi.Set(answers)
@@ -101,7 +109,7 @@ func TestPrepareNodeStandsAsideForAnAbsoluteLink(t *testing.T) {
 		container, kubectl := withKubectl(t, r, reply{})
 
 		assertFailure(t, container.ShortenWait(1).Run(), "the host has its own driver")
-		assert.Equal(t, label(deploy+"driver=pre-installed"), onlyCall(t, kubectl).Args)
+		assert.Equal(t, label(deploy+"driver=pre-installed"), writes(kubectl))
 	})
 }
 

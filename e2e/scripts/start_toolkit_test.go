@@ -34,12 +34,12 @@ gpu10/gi0/access 1353
 func TestToolkitLinksDevicesAndThenInstalls(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct {
-		example, root string
+		runtime, root string
 		roots         []string
 	}{
-		"driver container":        {"rhel", "/run/nvidia/driver", containerRoots},
-		"driver container, CRI-O": {"rhel-crio", "/run/nvidia/driver", containerRoots},
-		"host's driver":           {"rhel", "/", hostRoots},
+		"driver container":        {"containerd", "/run/nvidia/driver", containerRoots},
+		"driver container, CRI-O": {"crio", "/run/nvidia/driver", containerRoots},
+		"host's driver":           {"containerd", "/", hostRoots},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -55,7 +55,7 @@ func TestToolkitLinksDevicesAndThenInstalls(t *testing.T) {
 			node.Symlink("../null", "/dev/char/1:3")
 			node.Symlink("/an/earlier/root/dev/nvidia0", "/dev/char/195:0")
 
-			installer := runToolkit(t, node, tc.example)
+			installer := runToolkit(t, node, tc.runtime)
 
 			to := "-> " + dev
 			assert.Equal(t, files{
@@ -77,26 +77,29 @@ func TestToolkitLinksDevicesAndThenInstalls(t *testing.T) {
 	}
 }
 
-func TestToolkitInstallsWithoutUVMOrMIGOrDeviceFiles(t *testing.T) {
+func TestToolkitInstallsWithoutMIGOrGPUDeviceFiles(t *testing.T) {
 	t.Parallel()
 	node := newNode(t)
 	node.Stub(hostSMI, answers)
-	node.Write("/proc/devices", "Character devices:\n195 nvidia\n")
 
-	runToolkit(t, node, "rhel")
+	runToolkit(t, node, "containerd")
 
-	assert.Equal(t, files{"195:254": "-> /dev/nvidia-modeset", "195:255": "-> /dev/nvidiactl"}, node.List("/dev/char"))
+	assert.Equal(t, files{
+		"195:254": "-> /dev/nvidia-modeset", "195:255": "-> /dev/nvidiactl", "510:0": "-> /dev/nvidia-uvm", "510:1": "-> /dev/nvidia-uvm-tools",
+	}, node.List("/dev/char"))
 }
 
-// runToolkit runs the toolkit's pod until the installer starts, and returns that call.
-func runToolkit(t *testing.T, node *kubelet.Node, example string) kubelet.Call {
+// runToolkit runs the toolkit's pod until the installer starts, and returns that call. This node has no runtime, so a
+// patch tells the installer to leave that alone; e2e/node covers the rest.
+func runToolkit(t *testing.T, node *kubelet.Node, runtime string) kubelet.Call {
 	t.Helper()
-	pod := node.Pod(stack.Example(t, example), toolkit)
+	const patch = `[{op: add, path: /spec/template/spec/containers/0/env/-, value: {name: NO_RUNTIME_CONFIG, value: "true"}}]`
+	pod := node.Pod(stack.Inline(t, "{profile: rhel, runtime: "+runtime+", nvidia: {}, patches: [{target: {kind: DaemonSet, name: nvidia-toolkit}, patch: '"+patch+"'}]}"), toolkit)
 	requireSuccess(t, pod.Container(waitForDriver).Run())
 	container := pod.Container(toolkit)
 	installer := container.Image.Stub("/usr/bin/nvidia-ctk-installer", hangs)
 	running := container.Start()
 	running.Await("the installer", installer.Called)
-	assert.Empty(t, running.Log())
+	requireSuccess(t, container.ProbeReadiness())
 	return onlyCall(t, installer)
 }

@@ -64,7 +64,7 @@ var rules = []*rule{
 	&gpuOperator, &otherNFD, &otherDriver, &otherPlugin, &noInternalRegistry,
 	&nfdNotFound, &noNodeForNFD, &duplicateHostname,
 	&wrongProfile, &wrongRuntime, &missingExtension, &noDriverForOS, &noDriverForKernel, &noDriverForArchitecture,
-	&tooOldForCDI, &tooOldForDRA, &cdiOff, &migNotSupported, &twoPlugins, &noPlugin, &podPending,
+	&tooOldForCDI, &oldToolkit, &tooOldForDRA, &cdiOff, &migNotSupported, &twoPlugins, &noPlugin, &podPending,
 	&stackMatchesNoNode, &poolMatchesNoNode, &unknownOS,
 	&resourceNotOffered, &missingToleration, &missingRuntimeClass, &unknownRuntimeClass,
 	&driverToolkitFollower, &vendorOff, &nodeLeftOut, &ownPlugin, &labelsForeseen,

@@ -115,6 +115,7 @@ func TestEachRuleRaisesAndPassesAndIsDocumented(t *testing.T) {
 		"no-driver-for-kernel":       {"profile: ubuntu, nvidia: {driver: {kernels: [6.8.0-71-generic]}}", func(in *Input) { info(in).KernelVersion = "6.8.0-9-aws" }, nil, "6.8.0-9-aws"},
 		"no-driver-for-architecture": {"profile: rhel, nvidia: {}", both(rhel, traits("kubernetes.io/arch=arm64")), rhel, "arm64"},
 		"too-old-for-cdi":            {ubuntu, engine("containerd://1.6.32"), engine("containerd://1.7.27-k3s1"), "1.6.32"},
+		"old-toolkit":                {ubuntu, engine("containerd://2.3.4"), engine("containerd://2.3.5"), "containerd 2.3.0 to 2.3.4"},
 		"too-old-for-dra":            {withDRA, func(in *Input) { info(in).KubeletVersion = "v1.33.3" }, nil, "v1.33.3"},
 		"cdi-off":                    {withDRA, engine("containerd://1.7.27"), nil, "off by default"},
 		"mig-not-supported":          {"profile: ubuntu, nvidia: {mig: {strategy: single, layout: all-1g.5gb}}", traits("nvidia.com/mig.capable=false"), nil, "all-1g.5gb"},
@@ -167,4 +168,23 @@ func TestResourceInAnotherLetterCaseIsNotOffered(t *testing.T) {
 	assert.True(t, slices.ContainsFunc(report.Findings, func(f finding.Finding) bool {
 		return f.ID == resourceNotOffered.id && strings.Contains(f.Message, "nvidia.com/GPU")
 	}))
+}
+
+func TestOldToolkitFollowsWhatTheClusterShows(t *testing.T) {
+	current, old := live(Live{WasRead: true}), live(Live{WasRead: true, MayRunOldToolkit: true})
+	k3s := func(in *Input) { info(in).KubeletVersion = "v1.34.3+k3s1" }
+	for name, tc := range map[string]struct {
+		scene change
+		warns bool
+	}{
+		"first of the versions":   {engine("containerd://2.3.0"), true},
+		"every pod is current":    {both(engine("containerd://2.3.4"), current), false},
+		"before an upgrade":       {both(engine("containerd://1.7.27"), old), true},
+		"no sign of an old pod":   {engine("containerd://1.7.27"), false},
+		"past the versions":       {both(engine("containerd://2.4.3"), old), false},
+		"k3s reads no such files": {both(both(engine("containerd://2.3.4-k3s1"), k3s), old), false},
+	} {
+		findings := run(t, "profile: ubuntu, nvidia: {}", tc.scene).Findings
+		assert.Equal(t, tc.warns, slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.ID == oldToolkit.id }), name)
+	}
 }

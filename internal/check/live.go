@@ -17,6 +17,10 @@ import (
 
 // Live is what a cluster holds that bears on a stack.
 type Live struct {
+	// WasRead is false if there is only a listing of nodes.
+	WasRead bool
+	// MayRunOldToolkit means that our toolkit's DaemonSet is the first release's, or has pods of an earlier template.
+	MayRunOldToolkit bool
 	// DaemonSets are those that are not the stack's.
 	DaemonSets      []*rendered.Workload
 	ClusterPolicies []string
@@ -47,11 +51,14 @@ func internalRegistry() Reference {
 // ReadCluster reads what Run needs from a cluster. A read that is forbidden is noted, and the rest go on.
 func ReadCluster(ctx context.Context, c *cluster.Client, s Stack) ([]*corev1.Node, Live, error) {
 	r := &liveReader{ctx: ctx, client: c}
+	r.WasRead = true
 	listed, err := nodes.List(ctx, c)
 	r.note(err)
 	r.note(cluster.Each(ctx, c, cluster.Resource{APIVersion: "apps/v1", Plural: "daemonsets"}, cluster.Selector{}, func(w *rendered.Workload) error {
 		if w.Labels[names.PartOfLabel] != names.Product || w.Namespace != s.Namespace {
 			r.DaemonSets = append(r.DaemonSets, w)
+		} else if w.Component() == toolkit && (nodes.IsOldToolkit(w.Pod()) || w.Status.UpdatedNumberScheduled < w.Status.CurrentNumberScheduled) {
+			r.MayRunOldToolkit = true
 		}
 		return nil
 	}))

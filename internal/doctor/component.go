@@ -136,6 +136,8 @@ type pod struct {
 	owner *workload
 	// node is the one that it is on or meant for, if any.
 	node *node
+	// oldToolkit is noted before the pod is trimmed.
+	oldToolkit bool
 }
 
 func (p *pod) perNode() bool { return p.owner == nil || p.owner.perNode() }

@@ -39,7 +39,7 @@ func rules() []rule {
 		migFailed, noPlugin, pluginFailing,
 		resourceMissing, validatorFailing, gpusUnhealthy,
 		gpuPodPending,
-		noGPUNode, podFailing, rolloutHeld, oldDriver, leftover,
+		noGPUNode, podFailing, rolloutHeld, oldToolkit, oldDriver, leftover,
 	}
 }
 

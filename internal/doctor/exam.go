@@ -12,6 +12,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/gpuloom/gpuloom/internal/cluster"
+	"github.com/gpuloom/gpuloom/internal/nodes"
 	"github.com/gpuloom/gpuloom/internal/rendered"
 )
 
@@ -120,6 +121,7 @@ func (e *exam) addPod(live *corev1.Pod) {
 	if p.node = e.byName[nodeOf(live)]; p.node != nil {
 		p.node.pods = append(p.node.pods, p)
 	}
+	p.oldToolkit = p.ours && nodes.IsOldToolkit(&live.Spec)
 	e.secrets.learn(&live.Spec)
 	live.ObjectMeta, live.Spec = trimMeta(live.ObjectMeta), trimPod(live.Spec)
 }

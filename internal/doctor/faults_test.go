@@ -46,6 +46,15 @@ var faults = []fault{
 	{"node-not-ready", failure, "stopped posting", rhel, func(w *world) {
 		w.node("gpu").Status.Conditions[0] = corev1.NodeCondition{Type: corev1.NodeReady, Message: "Kubelet stopped posting node status."}
 	}},
+	{"old-toolkit", warning, "containerd 2.3.0 to 2.3.4", rhel, func(w *world) {
+		w.node("gpu").Status.NodeInfo.ContainerRuntimeVersion = "containerd://2.2.10"
+		w.pod(toolkitPod).Spec.Containers[0].ReadinessProbe = nil
+	}},
+	{"still-starting", warning, toolkitInstalling, rhel, func(w *world) {
+		running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}}
+		w.pod(toolkitPod).Status = corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Name: "nvidia-toolkit", Started: new(true), State: running}}}
+		w.warn(toolkitPod, "Unhealthy", "Readiness probe failed: "+toolkitInstalling)
+	}},
 	{"pods-refused", failure, "violates PodSecurity", rhel, func(w *world) {
 		w.remove(driverPod)
 		w.warn("nvidia-driver-rhel9", "FailedCreate", "violates PodSecurity")

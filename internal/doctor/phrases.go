@@ -6,4 +6,5 @@ const (
 	driverAnswers      = "the driver answers, but"
 	wrongToolkitKernel = "lacks the node's kernel"
 	toolkitUnfinished  = "nvidia-toolkit pod has not finished"
+	toolkitInstalling  = "the toolkit is not installed yet"
 )

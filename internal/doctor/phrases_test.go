@@ -15,7 +15,7 @@ func TestTheScriptsStillSayWhatTheRulesListenFor(t *testing.T) {
 			scripts += file
 		}
 	}
-	for _, phrase := range []string{noHostDriver, driverAnswers, wrongToolkitKernel, toolkitUnfinished} {
+	for _, phrase := range []string{noHostDriver, driverAnswers, wrongToolkitKernel, toolkitUnfinished, toolkitInstalling} {
 		assert.Contains(t, scripts, phrase)
 	}
 }

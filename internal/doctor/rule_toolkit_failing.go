@@ -8,7 +8,7 @@ import (
 
 // toolkitFailing is a container toolkit that is not installed, or that gives containers no GPU.
 var toolkitFailing = rule{id: "toolkit-failing", link: func(c *chain) *finding.Finding {
-	const fix = "Check that the toolkit is set up for this node's container runtime (in a spec: runtime)."
+	const fix = "If that message names no cure, check that the toolkit is set up for this node's container runtime (in a spec: runtime)."
 	if t := c.troubleOf(toolkit); t != nil {
 		return t.finding(fix)
 	}

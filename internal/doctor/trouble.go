@@ -112,7 +112,7 @@ func (e *exam) examineContainers(p *pod, t *trouble, since time.Time) time.Time 
 	case running != nil && !inInit && stuck.Started != nil && *stuck.Started:
 		t.container, t.state, since = stuck.Name, "is not Ready in container "+stuck.Name, running.StartedAt.Time
 		t.evidence = e.latest(p.UID, "Unhealthy")
-		t.failed = t.evidence != ""
+		t.failed = t.evidence != "" && !t.says(toolkitInstalling)
 	case strings.Contains(waiting.Reason, "Image"):
 		t.container, t.state, t.failed = stuck.Name, "cannot pull the image "+stuck.Image, true
 		t.evidence = e.pullFailure(p, waiting)

@@ -52,7 +52,7 @@ func nvidiaDriver(pool *plan.Pool) []string {
 		return []string{"The AL2023 NVIDIA AMI. The standard one looks the same to Kubernetes, but has no driver.",
 			"No other device plugin: give eksctl --install-nvidia-plugin=false, or delete kube-system/nvidia-device-plugin-daemonset."}
 	case d == nil:
-		return []string{"NVIDIA's driver, loaded at boot, with " + strings.Join(facts.SMIPaths, " or ") + "."}
+		return []string{"NVIDIA's driver, with " + strings.Join(facts.SMIPaths, " or ") + ". Load the modules nvidia and nvidia-uvm at boot."}
 	}
 
 	list := []string{"No NVIDIA driver of its own: the stack brings " + d.Version + ", but leaves alone a node that has an nvidia-smi."}
@@ -88,7 +88,7 @@ func nvidiaToolkit(pool *plan.Pool) []string {
 	case isTalos(pool.Profile):
 		return nil
 	case pool.NVIDIA.InstallToolkit && runtime.OwnsRuntimeClass:
-		return []string{"A " + runtime.Name + " with containerd 2. The toolkit container restarts the whole service when it starts and stops."}
+		return []string{"A " + runtime.Name + " with containerd 2. The toolkit container restarts the whole service once, when it first installs."}
 	case pool.NVIDIA.InstallToolkit && runtime.Engine == "crio":
 		return []string{"CRI-O 1.30 or later, and a writable /usr/local. The toolkit container restarts CRI-O."}
 	case pool.NVIDIA.InstallToolkit:

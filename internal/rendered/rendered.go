@@ -35,6 +35,8 @@ type Workload struct {
 		Template       corev1.PodTemplateSpec         `json:"template"`
 		UpdateStrategy appsv1.DaemonSetUpdateStrategy `json:"updateStrategy"`
 	} `json:"spec"`
+	// Status is only for a DaemonSet that was read from a cluster.
+	Status appsv1.DaemonSetStatus `json:"status"`
 	// Files are those of the stack's ConfigMaps that its pod mounts, by name.
 	Files map[string]string `json:"-"`
 }

@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -30,6 +31,8 @@ type Reply struct {
 	Hang bool
 	// Serve makes it accept connections on a Unix socket at this path until it is killed.
 	Serve string
+	// OnlyFor limits the reply to calls with this text in an argument. Others succeed in silence.
+	OnlyFor string
 }
 
 // Call is one run of a stub.
@@ -95,5 +98,8 @@ func (s *Stub) answer(conn io.ReadWriteCloser) {
 	s.calls = append(s.calls, call)
 	reply := s.reply
 	s.mutex.Unlock()
+	if !strings.Contains(strings.Join(call.Args, " "), reply.OnlyFor) {
+		reply = Reply{}
+	}
 	_ = json.NewEncoder(conn).Encode(reply)
 }

@@ -1,0 +1,23 @@
+package check
+
+import (
+	"github.com/gpuloom/gpuloom/internal/finding"
+	"github.com/gpuloom/gpuloom/internal/nodes"
+)
+
+// oldToolkit is a node that may still run the first release's toolkit pod, which OnDelete never replaces.
+var oldToolkit = rule{id: "old-toolkit", gpu: func(f *forecast, g *gpu) *finding.Finding {
+	if !g.isNVIDIA() || g.gets(toolkit) == nil || f.Live.WasRead && !f.Live.MayRunOldToolkit {
+		return nil
+	}
+	const fix = "apply this stack, and then delete each nvidia-toolkit pod that `gpuloom doctor` calls old; a first install needs nothing"
+	switch exposure := g.OldToolkitExposure(); {
+	case exposure == nodes.ExposedNow:
+		return found(finding.Warning, fix, "the node has %s and may run a toolkit pod of an earlier gpuloom; %s",
+			g.Status.NodeInfo.ContainerRuntimeVersion, nodes.OldToolkitDanger)
+	case exposure == nodes.ExposedByUpgrade && f.Live.WasRead:
+		return found(finding.Warning, fix, "the node may run a toolkit pod of an earlier gpuloom, which must go before containerd is upgraded; %s",
+			nodes.OldToolkitDanger)
+	}
+	return nil
+}}
