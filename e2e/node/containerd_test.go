@@ -58,6 +58,7 @@ func (l layout) installContainerd(root tree) {
 		root.link(program, "/usr/bin/"+name)
 	}
 	root.installLibraries(unpacked(t, "usr/sbin/runc"))
+	root.link(unpacked(t, "usr/lib/cni"), "/opt/cni/bin")
 	root.write(containerdConfig, l.containerdFile(t, "containerd.toml"))
 	if l.containerd.RuncImported {
 		root.write("/etc/containerd/runc.toml", l.containerdFile(t, "imported"))
@@ -67,8 +68,8 @@ func (l layout) installContainerd(root tree) {
 func (l layout) containerdFile(t *testing.T, name string) []byte {
 	values := struct {
 		containerdSetup
-		SandboxImage, CNIPlugins, CNIConfig, DefaultRuntime, NVIDIARuntime string
-	}{l.containerd, sandboxImage, unpacked(t, "usr/lib/cni"), testdata(t, "cni"), cmp.Or(l.defaultRuntime, "runc"), ""}
+		SandboxImage, CNIConfig, DefaultRuntime, NVIDIARuntime string
+	}{l.containerd, sandboxImage, testdata(t, "cni"), cmp.Or(l.defaultRuntime, "runc"), ""}
 	values.Version = cmp.Or(values.Version, 2)
 	if !l.lacksToolkit {
 		values.NVIDIARuntime = l.nvidiaRuntime()

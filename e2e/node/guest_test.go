@@ -51,7 +51,7 @@ func runGuest(t *testing.T, boots int) {
 	run(t, exec.Command("mke2fs", "-q", "-t", "ext4", disk, "12G"))
 	qemu := exec.CommandContext(t.Context(), "qemu-system-x86_64",
 		"-nodefaults", "-nographic", "-serial", "stdio", "-nic", "none",
-		"-accel", "tcg,thread=multi", "-cpu", "max", "-smp", "2", "-m", "6G",
+		"-accel", "tcg,thread=multi", "-cpu", "Nehalem", "-smp", "2", "-m", "6G",
 		"-kernel", cached(t, "guest", "vmlinuz"), "-initrd", writeInitramfs(t, dir), "-append", "console=ttyS0 quiet panic=1 mitigations=off",
 		"-drive", "file="+disk+",format=raw,if=virtio,cache=unsafe",
 		"-virtfs", "local,path=/,mount_tag=real,security_model=none,readonly=on,multidevs=remap")

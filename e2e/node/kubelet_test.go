@@ -25,7 +25,9 @@ func (h *host) startNode(cluster *controlplane.Cluster) *node {
 	n := &node{host: h, Cluster: cluster}
 	n.serveKubernetesService()
 	n.startContainerd()
-	require.NoError(t, n.ctr("images", "import", imageArchive))
+	if existing("/var/lib/kubelet") == "" { // After a reboot the images are there.
+		require.NoError(t, n.ctr("images", "import", imageArchive))
+	}
 	n.startKubelet()
 	t.Cleanup(func() {
 		if t.Failed() {

@@ -7,6 +7,7 @@ package node
 
 import (
 	"flag"
+	"io"
 	"log"
 	"os"
 	"os/exec"
@@ -91,8 +92,9 @@ func runBooted(t *testing.T, plan bootPlan) {
 		Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
 		Pdeathsig:  syscall.SIGKILL,
 	}
-	output, err := cmd.CombinedOutput()
-	t.Logf("on the node:\n%s", output)
-	require.NoError(t, err)
-	require.True(t, strings.Contains(string(output), "--- PASS: "+t.Name()+" "), "the test did not run on the node")
+	var output strings.Builder
+	cmd.Stdout = io.MultiWriter(&output, t.Output())
+	cmd.Stderr = cmd.Stdout
+	require.NoError(t, cmd.Run())
+	require.True(t, strings.Contains(output.String(), "--- PASS: "+t.Name()+" "), "the test did not run on the node")
 }
