@@ -23,6 +23,7 @@ import (
 // The versions of containerd that install.sh provides.
 const (
 	containerd16     = "" // Debian's, which has no CDI.
+	containerd17     = "1.7.36"
 	containerd234    = "2.3.4"
 	containerdNewest = "2.4.3"
 )
@@ -44,7 +45,7 @@ type containerdSetup struct {
 	SystemdCgroup bool
 }
 
-// installContainerd uses the shim and ctr of 2.3.4 with every containerd 2.
+// installContainerd uses the shim and ctr of 2.3.4 with every containerd but Debian's.
 func (l layout) installContainerd(root tree) {
 	t := root.t
 	for _, name := range []string{"containerd", "containerd-shim-runc-v2", "ctr"} {
@@ -101,9 +102,9 @@ func (h *host) awaitRuntime() runtimeSettings {
 
 // runtimeSettings are those that the running containerd reports to a kubelet.
 type runtimeSettings struct {
-	RestrictOOMScoreAdj bool
-	CNI                 struct{ ConfDir string }
-	Containerd          struct {
+	RestrictOOMScoreAdj, EnableCDI bool
+	CNI                            struct{ ConfDir string }
+	Containerd                     struct {
 		DefaultRuntimeName string
 		Runtimes           map[string]struct{ Options runcOptions }
 	}

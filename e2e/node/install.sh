@@ -26,9 +26,9 @@ unpack_runtime() {
 
 # build_containerd MODULE puts the programs of tools/MODULE in a directory that is named after their version.
 build_containerd() {
-	version=$(go list -C "$root/tools/$1" -m -f '{{.Version}}' github.com/containerd/containerd/v2)
+	version=$(go list -C "$root/tools/$1" -f '{{.Module.Version}}' tool | head -n 1)
 	CGO_ENABLED=0 go build -C "$root/tools/$1" -o "$cache/containerd/${version#v}/" \
-		-tags no_devmapper,no_zfs,no_tracing -ldflags '-s -w' tool
+		-tags no_devmapper,no_zfs,no_tracing,no_aufs,no_btrfs -ldflags '-s -w' tool
 }
 
 # build_nvidia MODULE. As in NVIDIA's own build, NVML's symbols stay unresolved until the program loads the library.
@@ -58,6 +58,7 @@ for program in apt-get dpkg-deb cc; do
 done
 unpack_runtime
 echo "Building containerd and NVIDIA's toolkit, device plugin and GFD; the first build takes a few minutes" >&2
+build_containerd containerd-1.7
 build_containerd containerd-2.3
 build_containerd containerd-2.4
 build_nvidia toolkit

@@ -139,6 +139,16 @@ func TestToolkitAddsTheHandler(t *testing.T) {
 	}
 }
 
+// Here an import replaces the CRI's settings whole, and CDI is off by default.
+func TestToolkitAddsTheHandlerToContainerd17(t *testing.T) {
+	onToolkitHost(t, containerdSetup{Release: containerd17}, func(h *host) {
+		addsTheHandler(h)
+		assert.False(t, h.awaitRuntime().EnableCDI)
+		h.install(toolkitStack(t, "containerd"))
+		assert.True(t, h.awaitRuntime().EnableCDI)
+	})
+}
+
 func addsTheHandler(h *host) {
 	t, original := h.t, h.read(containerdConfig)
 	h.startContainerd()
