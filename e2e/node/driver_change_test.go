@@ -53,8 +53,9 @@ func TestAnAdminsCordonOutlastsADriverChange(t *testing.T) {
 		require.True(t, n.cordoned(), "the cordon after a failure")
 		n.awaitReady("trainer")
 
-		t.Log("once it has gone, the next try evicts the job and replaces the driver")
-		n.Kubectl(nil, "delete", "daemonset", "monitor")
+		t.Log("once that DaemonSet lets the manager pause it, the next try evicts the job and replaces the driver")
+		n.Kubectl(nil, "label", "node", nodeName, "nvidia.com/gpu.deploy.client=true")
+		n.Kubectl(nil, "patch", "daemonset", "monitor", `--patch={"spec": {"template": {"spec": {"nodeSelector": {"nvidia.com/gpu.deploy.client": "true"}}}}}`)
 		n.awaitLog(driver, driver, "loading the modules")
 		n.awaitWorking(s, driver)
 		assert.True(t, n.cordoned(), "the cordon after a success")
@@ -88,12 +89,16 @@ func TestADriverChangeThatIsCutShortLeavesNoCordon(t *testing.T) {
 		t.Log("the node loses power in the next try, and comes back with no module loaded")
 		n.Kubectl(nil, "label", "node", nodeName, "nvidia.com/gpu.deploy.driver-")
 		n.awaitCordon(true)
-		n.kubelet.Stop()
-		for _, status := range n.awaitLog(driver, manager, "cannot delete").Status.InitContainerStatuses {
-			if status.Name == manager {
-				require.NoError(t, n.ctr("tasks", "kill", "--all", "--signal=SIGKILL", strings.TrimPrefix(status.ContainerID, "containerd://")))
+		var id string
+		n.awaitPod(driver, "to show its running manager", func(pod *corev1.Pod) error {
+			statuses := pod.Status.InitContainerStatuses
+			if id = strings.TrimPrefix(statuses[len(statuses)-1].ContainerID, "containerd://"); id == "" {
+				return errors.New("it has no ID yet")
 			}
-		}
+			return nil
+		})
+		n.kubelet.Stop()
+		require.NoError(t, n.ctr("tasks", "kill", "--all", "--signal=SIGKILL", id))
 		require.NoError(t, errors.Join(os.RemoveAll("/sys/module/nvidia"), os.RemoveAll("/sys/module/nvidia_uvm"), os.Remove("/run/nvidia/gpuloom-kubectl")))
 		require.True(t, n.cordoned())
 		n.deletePods(driver)

@@ -21,6 +21,9 @@ const (
 // it finds the toolkit, and then the user's additions. Docker's containerd runs beside it.
 func (h *host) startRKE2(additions string) {
 	base := h.read(containerdConfig)
+	// People move its data to a larger disk like this.
+	require.NoError(h.t, os.MkdirAll("/data/rancher", 0o755))
+	tree{h.t, "/"}.link("/data/rancher", "/var/lib/rancher")
 	tree{h.t, "/"}.write(containerdConfig, []byte("# Docker's.\ndisabled_plugins = [\"cri\"]\n"))
 	h.startService("docker-containerd", "/usr/bin/containerd")
 	writeConfig := func() bool {
@@ -93,13 +96,17 @@ monitor_path = "/usr/libexec/crio/conmon"
 
 // startCRIO stands in for CRI-O, which cannot be had here. The daemon is only the settings that it would report.
 func (h *host) startCRIO(startsWithDropIn bool) *service {
+	starts := 0
 	load := func() bool {
+		// Up to 1.30, the order of this list is new at each start.
+		starts++
+		unordered := fmt.Sprintf("DisallowedAnnotations = [\"order-%d\"]\n", starts)
 		dropIn, _ := os.ReadFile(crioDropIn) // There may be none.
 		if dropIn != nil && !startsWithDropIn {
 			_ = os.Remove(crioRunning)
 			return false
 		}
-		tree{h.t, "/"}.write(crioRunning, []byte(crioOwn+strings.ReplaceAll(string(dropIn), "[crio.runtime]", "")))
+		tree{h.t, "/"}.write(crioRunning, []byte(crioOwn+unordered+strings.ReplaceAll(string(dropIn), "[crio.runtime]", "")))
 		return true
 	}
 	load()
@@ -147,6 +154,6 @@ func TestUnderCRIOAFailedRestartIsUndone(t *testing.T) {
 		h.startCRIO(false)
 		assert.Contains(t, h.newPod(toolkitStack(t, "crio"), toolkit).shortenWaits(15).start().failure(), "restored, and it runs again")
 		assert.NoFileExists(t, crioDropIn)
-		require.Equal(t, crioOwn, h.read(crioRunning))
+		require.NotContains(t, h.read(crioRunning), "nvidia")
 	})
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -212,13 +213,33 @@ func TestToolkitDoesNotRewriteAFileThatImportsItsDropIn(t *testing.T) {
 	}
 }
 
-func TestToolkitWorksWithNoMainFile(t *testing.T) {
-	onToolkitHost(t, ubuntu.containerd, func(h *host) {
-		require.NoError(t, os.Remove(containerdConfig))
-		h.startContainerd()
-		h.install(toolkitStack(t, "containerd"))
-		assert.Equal(t, toolkitRuntime, h.awaitRuntime().Containerd.Runtimes["nvidia"].Options.BinaryName)
-	})
+func TestToolkitWorksOnHostsAsPeopleHaveThem(t *testing.T) {
+	t.Parallel()
+	for name, arrange := range map[string]func(*host){
+		"no-main-file": func(h *host) { require.NoError(h.t, os.Remove(containerdConfig)) },
+		"program-in-lower-case": func(h *host) {
+			h.edit(containerdConfig, "options = {", `options = {binaryName = "runc", `)
+		},
+		"absolute-links": func(h *host) {
+			h.edit(containerdConfig, "version = 2\n", "version = 2\ngrpc = {address = '/old-run/containerd/containerd.sock'}\n")
+			require.NoError(h.t, errors.Join(os.Symlink("/run", "/old-run"), os.Rename("/etc/containerd", "/etc/moved"), os.Symlink("/etc/moved", "/etc/containerd")))
+		},
+	} {
+		for _, release := range []string{containerd17, containerd234} {
+			t.Run(name+"-"+release, func(t *testing.T) {
+				onToolkitHost(t, containerdSetup{Release: release}, func(h *host) {
+					arrange(h)
+					h.startContainerd()
+					pod, _ := h.install(toolkitStack(t, "containerd"))
+					assert.NoError(t, pod.probe())
+					assert.Equal(t, toolkitRuntime, h.awaitRuntime().Containerd.Runtimes["nvidia"].Options.BinaryName)
+					dropIn, err := os.Stat(nvidiaDropIn)
+					require.NoError(t, err)
+					assert.EqualValues(t, 0o600, dropIn.Mode())
+				})
+			})
+		}
+	}
 }
 
 func TestToolkitKeepsAHandlerThatBecameTheDefault(t *testing.T) {

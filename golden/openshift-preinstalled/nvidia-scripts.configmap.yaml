@@ -217,6 +217,25 @@ data:
       drop_in=$config_dir/${host_drop_in_dir##*/}/${drop_in##*/}
     fi
 
+    # under ROOT PATH prints where this container finds a path of another root. An absolute link would lead it astray.
+    under() (
+      rest=$2 found='' links=0
+      while [ -n "$rest" ]; do
+        rest=${rest#/}
+        name=${rest%%/*}
+        rest=${rest#"$name"}
+        if [ "$name" = .. ]; then
+          found=${found%/*}
+        elif [ "$links" -lt 40 ] && target=$(readlink "$1$found/$name"); then
+          case $target in /*) found='' ;; esac
+          rest=$target$rest links=$((links + 1))
+        elif [ "${name:-.}" != . ]; then
+          found=$found/$name
+        fi
+      done
+      echo "$1$found"
+    )
+
     # refuse CAUSE_AND_CURE ends the container while the runtime and its files are as they were.
     refuse() {
       rm -rf "$staged_programs"
@@ -249,7 +268,7 @@ data:
     on_stage() {
       # shellcheck disable=SC2016 # For the inner shell.
       timeout 60 unshare -m sh -c 'mount --bind "$1" "$2" && mount --bind "$3" "$4" && shift 4 && exec "$@"' sh \
-        "$work/config-dir" "/host$host_config_dir" "$work/drop-in-dir" "/host$host_drop_in_dir" "$@"
+        "$work/config-dir" "$(under /host "$host_config_dir")" "$work/drop-in-dir" "$(under /host "$host_drop_in_dir")" "$@"
     }
 
     on_host() {
@@ -324,10 +343,18 @@ data:
       fi
       restore "$staged_drop_in" "$drop_in"
       # k3s adds the handler whenever it finds the programs.
-      if [ "$runtime" = k3s ] && [ "${first_install:-false}" = true ]; then
+      if is_new_to_k3s; then
         mv "$programs" "$staged_programs"
         rm -rf "$staged_programs"
       fi
+    }
+
+    is_new_to_k3s() {
+      [ "$runtime" = k3s ] && [ "${first_install:-false}" = true ]
+    }
+
+    files_have_changed() {
+      is_new_to_k3s || [ -n "$(ls "$work/earlier")" ]
     }
 
     # The other pods wait for this file, so it comes last.
@@ -353,8 +380,9 @@ data:
         # shellcheck disable=SC2013 # Each word is INODE:PATH.
         for listener in $(awk '$4 == "00010000" && $8 ~ /^\// { print $7 ":" $8 }' "/proc/$pid/net/unix" 2>/dev/null); do
           socket=${listener#*:}
+          [ "${socket##*/}" = "${RUNTIME_SOCKET##*/}" ] || continue
           # shellcheck disable=SC2010,SC3013 # Only ls shows the links' targets in one call. BusyBox has -ef.
-          if [ "/proc/$pid/root$socket" -ef "$RUNTIME_SOCKET" ] && ls -l "/proc/$pid/fd" 2>/dev/null | grep -qF "socket:[${listener%%:*}]"; then
+          if [ "$(under "/proc/$pid/root" "$socket")" -ef "$RUNTIME_SOCKET" ] && ls -l "/proc/$pid/fd" 2>/dev/null | grep -qF "socket:[${listener%%:*}]"; then
             instance=$pid:${listener%%:*}
             return
           fi
@@ -461,7 +489,7 @@ data:
       sed -n 's/^imports = \[\(.*\)\]$/\1/p' "$work/$1" | tr ',' '\n' | sed 's/^ *//; /\*/d; /^$/d' >"$work/imports"
       while read -r import; do
         case $import in /*) ;; *) import=$host_config_dir/$import ;; esac
-        if ! on_stage ls -d "/host$import" >/dev/null 2>&1 && [ "$import" != "$host_config" ]; then
+        if ! on_stage ls -d "$(under /host "$import")" >/dev/null 2>&1; then
           cause="it imports $import, which does not exist"
           return 1
         fi
@@ -474,7 +502,7 @@ data:
 
     # options NAME HANDLER lists what a handler passes to runc, but for the program.
     options() {
-      grep -F ".runtimes.$2.options." "$work/$1" | sed 's/.*\.options\.//; /^BinaryName /d'
+      grep -F ".runtimes.$2.options." "$work/$1" | sed 's/.*\.options\.//; /^[Bb]inaryName /d'
     }
 
     names_our_handler() {
@@ -518,13 +546,18 @@ data:
         }'
     }
 
+    # Kubespray spelt this key in lower case. The installer copies it beside its own, and containerd then prefers it.
+    without_runcs_program() {
+      ours=$our_handlers awk '/^ *\[/ { table = $0 } !(table ~ ENVIRON["ours"] && $1 == "binaryName")'
+    }
+
     # try_drop_in FILTER stages the installer's drop-in, and edits the main file only if that does not import it yet.
     try_drop_in() {
       # containerd 2.3.0 to 2.3.4 does not start if a drop-in has a higher version than the main file.
       version=$(sed -n 's/^version = //p' "$work/written/config.toml")
       {
         echo '# Written by the nvidia-toolkit pod of gpuloom, which replaces this file at each start.'
-        "$1" <"$work/written/drop-in.toml" | sed "${version:+s/^version = .*/version = $version/}"
+        without_runcs_program <"$work/written/drop-in.toml" | "$1" | sed "${version:+s/^version = .*/version = $version/}"
       } >"$staged_drop_in"
       if [ "$edits_config" = false ] && read_stage after && ! names_our_handler "$work/after"; then
         edits_config=true
@@ -535,7 +568,7 @@ data:
 
     containerd_stage() {
       # shellcheck disable=SC3013 # BusyBox has -ef.
-      if [ ! "/proc/$pid/root$host_config_dir" -ef "$config_dir" ] || [ "${host_config##*/}" != "${RUNTIME_CONFIG##*/}" ]; then
+      if [ ! "$(under /host "$host_config_dir")" -ef "$config_dir" ] || [ "${host_config##*/}" != "${RUNTIME_CONFIG##*/}" ]; then
         refuse "containerd reads $host_config, which is not the file that the spec's runtime names. Choose the runtime that this node has, or install the toolkit on the host."
       fi
       stage_configuration
@@ -543,9 +576,10 @@ data:
         refuse "$host_config is a link to another directory, which this pod cannot edit. Make it a plain file, or install the toolkit on the host."
       fi
 
-      # An earlier drop-in must not pass for the host's own settings.
+      # An earlier drop-in must not pass for the host's own settings. containerd 1.7 starts without a main file, but dumps nothing.
       rm -f "$staged_drop_in"
-      touch "$staged_drop_in"
+      touch "$staged_drop_in" "$staged_config"
+      chmod 600 "$staged_drop_in" # It may come to repeat a registry's password.
       read_stage before || refuse "containerd could not start again from $host_config as it is: $cause. Mend that first."
       if [ "${CDI_ENABLED:-}" = true ] && ! grep -q '\.cdi_spec_dirs ' "$work/before"; then
         refuse "its containerd has no CDI, through which the stack hands out GPUs. Upgrade to containerd 1.7.16 or later, or install the toolkit on the host."
@@ -554,11 +588,11 @@ data:
       sets_default=${NVIDIA_RUNTIME_SET_AS_DEFAULT:-false}
       [ "$(default_handler before)" != "$handler" ] || sets_default=true
       mkdir "$work/written"
-      [ ! -f "$staged_config" ] || cp "$staged_config" "$work/written/config.toml"
+      cp "$staged_config" "$work/written/config.toml"
       run_installer --config-source="file=$work/before.toml" --set-as-default="$sets_default" \
         --config="$work/written/config.toml" --drop-in-config="$work/written/drop-in.toml"
 
-      # The short form leaves later edits of the main file in force. Before 2.1, containerd needs the long one.
+      # The short form leaves later edits of the main file in force. Before 2.3, containerd may need the long one.
       edits_config=false
       try_drop_in only_handlers || try_drop_in cat ||
         refuse "no drop-in adds the handler $handler safely: $cause. Run 'containerd config migrate' and keep one file at the newest version, or install the toolkit on the host."
@@ -607,9 +641,14 @@ data:
     k3s_runs() {
       find_containerd || return
       read_command_line
-      # If the process hides its arguments, its open database shows the data directory.
-      : "${host_config:=$(find "/proc/$pid/fd" -type l -exec readlink {} \; 2>/dev/null |
-        sed -n 's|/containerd/io\.containerd\.metadata\.v1\.bolt/meta\.db$|/etc/containerd/config.toml|p')}"
+      # If the process hides its arguments, its open database shows the data directory, unless that was moved apart.
+      [ -n "$host_config" ] || host_config=$(find "/proc/$pid/fd" -type l -exec readlink {} \; 2>/dev/null |
+        sed -n 's|/containerd/io\.containerd\.metadata\.v1\.bolt/meta\.db$|/etc/containerd/config.toml|p')
+      for host_config in "$host_config" /var/lib/rancher/rke2/agent/etc/containerd/config.toml /var/lib/rancher/k3s/agent/etc/containerd/config.toml; do
+        [ -f "$(under /host "$host_config")" ] && return
+      done
+      cause='containerd runs, but the configuration that k3s or RKE2 wrote for it cannot be found'
+      return 1
     }
 
     k3s_stage() {
@@ -620,12 +659,12 @@ data:
     k3s_has_handler() {
       k3s_runs || return
       cause="its $host_config has no such handler"
-      flatten <"/proc/$pid/root$host_config" | grep -qF ".runtimes.$handler."
+      flatten <"$(under /host "$host_config")" | grep -qF ".runtimes.$handler."
     }
 
     # A new toolkit may clash with the user's template, and that must show now, while it can be undone.
     k3s_is_current() {
-      [ "${first_install:-false}" = false ] && k3s_has_handler
+      ! is_new_to_k3s && k3s_has_handler
     }
 
     k3s_restart() { containerd_restart "$1"; }
@@ -646,6 +685,8 @@ data:
     crio_stage() {
       stage_configuration
       run_installer --drop-in-config="$staged_drop_in"
+      # Up to 1.30, CRI-O reports this list in a new order after each start. It works the list out by itself.
+      sed -i '/^ *DisallowedAnnotations = /d' "$staged_drop_in"
       on_stage chroot /host "${RUNTIME_EXECUTABLE_PATH:-crio}" config >/dev/null 2>"$work/errors" ||
         refuse "CRI-O rejects its configuration with the toolkit's drop-in: $(tail -n 1 "$work/errors")"
       fingerprint=$(md5sum <"$staged_drop_in")
@@ -706,7 +747,9 @@ data:
       failure="$runtime did not come back with the handler $handler in $WAIT_SECONDS s: $cause"
       restore_files
       printf '%s\n' "$failure; the earlier files are restored"
-      "${runtime}_restart" with-old-files
+      if files_have_changed || ! "${runtime}_is_back"; then
+        "${runtime}_restart" with-old-files
+      fi
       if holds_in_time "${runtime}_is_back"; then
         failure="$failure. The earlier files are restored, and it runs again."
       else

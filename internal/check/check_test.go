@@ -178,6 +178,7 @@ func TestOldToolkitFollowsWhatTheClusterShows(t *testing.T) {
 		warns bool
 	}{
 		"first of the versions":   {engine("containerd://2.3.0"), true},
+		"containerd is down":      {engine("containerd://Unknown"), true},
 		"every pod is current":    {both(engine("containerd://2.3.4"), current), false},
 		"before an upgrade":       {both(engine("containerd://1.7.27"), old), true},
 		"no sign of an old pod":   {engine("containerd://1.7.27"), false},

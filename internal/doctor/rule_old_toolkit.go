@@ -19,8 +19,7 @@ var oldToolkit = rule{id: "old-toolkit", stack: func(e *exam) (found []finding.F
 				"the node runs a toolkit pod of an earlier gpuloom; %s", nodes.OldToolkitDanger)
 			if n.readiness().Status != corev1.ConditionTrue {
 				f.Message += "; the node is not Ready, which may be why"
-				f.Fix = "Apply a new render. If containerd's log on the node says 'drop-in config version', " +
-					"remove /etc/containerd/conf.d/99-nvidia.toml there, restart containerd, and delete the node's nvidia-toolkit pod."
+				f.Fix = nodes.OldToolkitRecovery
 			}
 			found = append(found, on(n, f))
 		}

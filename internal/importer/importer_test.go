@@ -178,6 +178,14 @@ func TestChartSettlesWhatTheKeysDoNot(t *testing.T) {
 	}
 }
 
+func TestGFDsOldImageDoesNotBecomeThePlugins(t *testing.T) {
+	options := onUbuntu()
+	options.Chart = "gpu-operator"
+	result, err := Import(files("gfd: {repository: nvcr.io/nvidia, image: gpu-feature-discovery, version: v0.8.2}"), options)
+	require.NoError(t, err)
+	assert.NotContains(t, string(result.Spec), "overrides")
+}
+
 func TestValuesAsPeopleSaveThem(t *testing.T) {
 	options := onUbuntu()
 	options.Chart = "gpu-operator"

@@ -172,7 +172,15 @@ func (o operator) plugin() {
 		return
 	}
 	o.operand(block, o.release.Images.NVIDIADevicePlugin)
-	o.operand(o.values.field("gfd"), o.release.Images.NVIDIADevicePlugin)
+	if gfd := o.values.field("gfd"); gfd.field("image").value == "gpu-feature-discovery" {
+		for _, key := range []string{"repository", "image", "version"} {
+			gfd.field(key).settled = true
+		}
+		o.note(gfd.field("image"), Lost, "GFD now comes in the device plugin's image, and follows that image's repository and version.")
+		o.carryPullSecrets(gfd.field("imagePullSecrets"))
+	} else {
+		o.operand(gfd, o.release.Images.NVIDIADevicePlugin)
+	}
 
 	config := block.field("config")
 	if entries := o.configEntries(config, "any sharing is lost"); entries != nil {

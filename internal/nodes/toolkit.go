@@ -8,6 +8,10 @@ import (
 // OldToolkitDanger says on which versions of containerd the first release's toolkit pod takes a node down.
 const OldToolkitDanger = "containerd 2.3.0 to 2.3.4 cannot start with the drop-in that such a pod writes, unless config.toml has version 4"
 
+// OldToolkitRecovery brings back a node that it has taken down.
+const OldToolkitRecovery = "Apply a new render. If containerd's log on the node says 'drop-in config version', " +
+	"remove /etc/containerd/conf.d/99-nvidia.toml there, restart containerd, and delete the node's nvidia-toolkit pod."
+
 // Exposure is how near a node's runtime is to those versions.
 type Exposure int
 

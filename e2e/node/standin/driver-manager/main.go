@@ -37,6 +37,7 @@ var operands = map[string]string{
 	"gpu-feature-discovery": "gpu-feature-discovery",
 	"dcgm-exporter":         "nvidia-dcgm-exporter",
 	"mig-manager":           "nvidia-mig-manager",
+	"client":                "none",
 	"dra-driver":            "nvidia-dra-driver-kubelet-plugin",
 }
 
@@ -78,6 +79,9 @@ func pause() {
 		for len(pods(os.Getenv("OPERATOR_NAMESPACE"), "app="+app)) > 0 {
 			time.Sleep(time.Second)
 		}
+	}
+	for slices.ContainsFunc(pods(metav1.NamespaceAll, ""), func(pod corev1.Pod) bool { return pod.Spec.NodeSelector["nvidia.com/gpu.deploy.client"] != "" }) {
+		time.Sleep(time.Second)
 	}
 }
 

@@ -58,7 +58,9 @@ restart_or_undo() {
   failure="$runtime did not come back with the handler $handler in $WAIT_SECONDS s: $cause"
   restore_files
   printf '%s\n' "$failure; the earlier files are restored"
-  "${runtime}_restart" with-old-files
+  if files_have_changed || ! "${runtime}_is_back"; then
+    "${runtime}_restart" with-old-files
+  fi
   if holds_in_time "${runtime}_is_back"; then
     failure="$failure. The earlier files are restored, and it runs again."
   else

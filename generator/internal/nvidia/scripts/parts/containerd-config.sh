@@ -29,7 +29,7 @@ read_stage() {
   sed -n 's/^imports = \[\(.*\)\]$/\1/p' "$work/$1" | tr ',' '\n' | sed 's/^ *//; /\*/d; /^$/d' >"$work/imports"
   while read -r import; do
     case $import in /*) ;; *) import=$host_config_dir/$import ;; esac
-    if ! on_stage ls -d "/host$import" >/dev/null 2>&1 && [ "$import" != "$host_config" ]; then
+    if ! on_stage ls -d "$(under /host "$import")" >/dev/null 2>&1; then
       cause="it imports $import, which does not exist"
       return 1
     fi
@@ -42,7 +42,7 @@ default_handler() {
 
 # options NAME HANDLER lists what a handler passes to runc, but for the program.
 options() {
-  grep -F ".runtimes.$2.options." "$work/$1" | sed 's/.*\.options\.//; /^BinaryName /d'
+  grep -F ".runtimes.$2.options." "$work/$1" | sed 's/.*\.options\.//; /^[Bb]inaryName /d'
 }
 
 names_our_handler() {
@@ -86,13 +86,18 @@ only_handlers() {
     }'
 }
 
+# Kubespray spelt this key in lower case. The installer copies it beside its own, and containerd then prefers it.
+without_runcs_program() {
+  ours=$our_handlers awk '/^ *\[/ { table = $0 } !(table ~ ENVIRON["ours"] && $1 == "binaryName")'
+}
+
 # try_drop_in FILTER stages the installer's drop-in, and edits the main file only if that does not import it yet.
 try_drop_in() {
   # containerd 2.3.0 to 2.3.4 does not start if a drop-in has a higher version than the main file.
   version=$(sed -n 's/^version = //p' "$work/written/config.toml")
   {
     echo '# Written by the nvidia-toolkit pod of gpuloom, which replaces this file at each start.'
-    "$1" <"$work/written/drop-in.toml" | sed "${version:+s/^version = .*/version = $version/}"
+    without_runcs_program <"$work/written/drop-in.toml" | "$1" | sed "${version:+s/^version = .*/version = $version/}"
   } >"$staged_drop_in"
   if [ "$edits_config" = false ] && read_stage after && ! names_our_handler "$work/after"; then
     edits_config=true
@@ -103,7 +108,7 @@ try_drop_in() {
 
 containerd_stage() {
   # shellcheck disable=SC3013 # BusyBox has -ef.
-  if [ ! "/proc/$pid/root$host_config_dir" -ef "$config_dir" ] || [ "${host_config##*/}" != "${RUNTIME_CONFIG##*/}" ]; then
+  if [ ! "$(under /host "$host_config_dir")" -ef "$config_dir" ] || [ "${host_config##*/}" != "${RUNTIME_CONFIG##*/}" ]; then
     refuse "containerd reads $host_config, which is not the file that the spec's runtime names. Choose the runtime that this node has, or install the toolkit on the host."
   fi
   stage_configuration
@@ -111,9 +116,10 @@ containerd_stage() {
     refuse "$host_config is a link to another directory, which this pod cannot edit. Make it a plain file, or install the toolkit on the host."
   fi
 
-  # An earlier drop-in must not pass for the host's own settings.
+  # An earlier drop-in must not pass for the host's own settings. containerd 1.7 starts without a main file, but dumps nothing.
   rm -f "$staged_drop_in"
-  touch "$staged_drop_in"
+  touch "$staged_drop_in" "$staged_config"
+  chmod 600 "$staged_drop_in" # It may come to repeat a registry's password.
   read_stage before || refuse "containerd could not start again from $host_config as it is: $cause. Mend that first."
   if [ "${CDI_ENABLED:-}" = true ] && ! grep -q '\.cdi_spec_dirs ' "$work/before"; then
     refuse "its containerd has no CDI, through which the stack hands out GPUs. Upgrade to containerd 1.7.16 or later, or install the toolkit on the host."
@@ -122,11 +128,11 @@ containerd_stage() {
   sets_default=${NVIDIA_RUNTIME_SET_AS_DEFAULT:-false}
   [ "$(default_handler before)" != "$handler" ] || sets_default=true
   mkdir "$work/written"
-  [ ! -f "$staged_config" ] || cp "$staged_config" "$work/written/config.toml"
+  cp "$staged_config" "$work/written/config.toml"
   run_installer --config-source="file=$work/before.toml" --set-as-default="$sets_default" \
     --config="$work/written/config.toml" --drop-in-config="$work/written/drop-in.toml"
 
-  # The short form leaves later edits of the main file in force. Before 2.1, containerd needs the long one.
+  # The short form leaves later edits of the main file in force. Before 2.3, containerd may need the long one.
   edits_config=false
   try_drop_in only_handlers || try_drop_in cat ||
     refuse "no drop-in adds the handler $handler safely: $cause. Run 'containerd config migrate' and keep one file at the newest version, or install the toolkit on the host."

@@ -8,8 +8,9 @@ find_containerd() {
     # shellcheck disable=SC2013 # Each word is INODE:PATH.
     for listener in $(awk '$4 == "00010000" && $8 ~ /^\// { print $7 ":" $8 }' "/proc/$pid/net/unix" 2>/dev/null); do
       socket=${listener#*:}
+      [ "${socket##*/}" = "${RUNTIME_SOCKET##*/}" ] || continue
       # shellcheck disable=SC2010,SC3013 # Only ls shows the links' targets in one call. BusyBox has -ef.
-      if [ "/proc/$pid/root$socket" -ef "$RUNTIME_SOCKET" ] && ls -l "/proc/$pid/fd" 2>/dev/null | grep -qF "socket:[${listener%%:*}]"; then
+      if [ "$(under "/proc/$pid/root" "$socket")" -ef "$RUNTIME_SOCKET" ] && ls -l "/proc/$pid/fd" 2>/dev/null | grep -qF "socket:[${listener%%:*}]"; then
         instance=$pid:${listener%%:*}
         return
       fi

@@ -11,6 +11,8 @@ crio_runs() {
 crio_stage() {
   stage_configuration
   run_installer --drop-in-config="$staged_drop_in"
+  # Up to 1.30, CRI-O reports this list in a new order after each start. It works the list out by itself.
+  sed -i '/^ *DisallowedAnnotations = /d' "$staged_drop_in"
   on_stage chroot /host "${RUNTIME_EXECUTABLE_PATH:-crio}" config >/dev/null 2>"$work/errors" ||
     refuse "CRI-O rejects its configuration with the toolkit's drop-in: $(tail -n 1 "$work/errors")"
   fingerprint=$(md5sum <"$staged_drop_in")

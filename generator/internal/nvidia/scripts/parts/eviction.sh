@@ -6,12 +6,14 @@
 list_pods() {
   # shellcheck disable=SC2016 # Go's template, not the shell's.
   api get pods --all-namespaces --field-selector="spec.nodeName=$NODE_NAME,status.phase!=Succeeded,status.phase!=Failed" -o 'go-template=
-{{- define "asks"}}{{range .}}{{range $name, $_ := .resources.limits}}asks={{$name}},{{end}}{{end}}{{end}}
+{{- define "asks"}}{{range $name, $_ := .resources.limits}}asks={{$name}},{{end}}{{end}}
 {{- range .items}}{{.metadata.namespace}}/{{.metadata.name}}|
 {{- range .metadata.ownerReferences}}{{if .controller}}{{.kind}}{{end}}{{end}}|,account={{.spec.serviceAccountName}},
 {{- if .metadata.deletionTimestamp}}leaving,{{end}}
 {{- range .spec.volumes}}{{range $kind, $_ := .}}{{if eq $kind "emptyDir"}}emptyDir,{{end}}{{end}}{{end}}
-{{- template "asks" .spec.containers}}{{template "asks" .spec.initContainers}}
+{{- range $key, $_ := .spec.nodeSelector}}selects={{$key}},{{end}}
+{{- range .spec.containers}}{{template "asks" .}}{{end}}
+{{- range .spec.initContainers}}{{if .restartPolicy}}{{template "asks" .}}{{end}}{{end}}
 {{- range .spec.resourceClaims}}{{with .resourceClaimName}}claim={{.}},{{end}}{{end}}
 {{- range .status.resourceClaimStatuses}}{{with .resourceClaimName}}claim={{.}},{{end}}{{end}} {{end}}'
 }
@@ -38,6 +40,11 @@ pod_holds_gpu() {
   return 1
 }
 
+# A DaemonSet can ask the driver manager to pause it, by selecting on one of these labels.
+manager_pauses_pod() {
+  [ "$controller" = DaemonSet ] && { pod_is selects=nvidia.com/gpu.deploy.client, || pod_is "selects=${NODE_LABEL_FOR_GPU_POD_EVICTION:-},"; }
+}
+
 # evict_pod asks once, and leaves the API server's answer in $output.
 evict_pod() {
   output=$(printf '{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "%s"}}' "${pod#*/}" |
@@ -50,7 +57,9 @@ find_holders() {
   holders='' stuck=''
   for word in $output; do
     read_pod "$word"
-    pod_holds_gpu || continue
+    if manager_pauses_pod || ! pod_holds_gpu; then
+      continue
+    fi
     holders="$holders $word"
     if pod_is leaving,; then
       continue

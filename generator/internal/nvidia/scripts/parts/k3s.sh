@@ -10,9 +10,14 @@ is_k3s() {
 k3s_runs() {
   find_containerd || return
   read_command_line
-  # If the process hides its arguments, its open database shows the data directory.
-  : "${host_config:=$(find "/proc/$pid/fd" -type l -exec readlink {} \; 2>/dev/null |
-    sed -n 's|/containerd/io\.containerd\.metadata\.v1\.bolt/meta\.db$|/etc/containerd/config.toml|p')}"
+  # If the process hides its arguments, its open database shows the data directory, unless that was moved apart.
+  [ -n "$host_config" ] || host_config=$(find "/proc/$pid/fd" -type l -exec readlink {} \; 2>/dev/null |
+    sed -n 's|/containerd/io\.containerd\.metadata\.v1\.bolt/meta\.db$|/etc/containerd/config.toml|p')
+  for host_config in "$host_config" /var/lib/rancher/rke2/agent/etc/containerd/config.toml /var/lib/rancher/k3s/agent/etc/containerd/config.toml; do
+    [ -f "$(under /host "$host_config")" ] && return
+  done
+  cause='containerd runs, but the configuration that k3s or RKE2 wrote for it cannot be found'
+  return 1
 }
 
 k3s_stage() {
@@ -23,12 +28,12 @@ k3s_stage() {
 k3s_has_handler() {
   k3s_runs || return
   cause="its $host_config has no such handler"
-  flatten <"/proc/$pid/root$host_config" | grep -qF ".runtimes.$handler."
+  flatten <"$(under /host "$host_config")" | grep -qF ".runtimes.$handler."
 }
 
 # A new toolkit may clash with the user's template, and that must show now, while it can be undone.
 k3s_is_current() {
-  [ "${first_install:-false}" = false ] && k3s_has_handler
+  ! is_new_to_k3s && k3s_has_handler
 }
 
 k3s_restart() { containerd_restart "$1"; }

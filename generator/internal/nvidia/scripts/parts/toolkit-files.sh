@@ -25,6 +25,25 @@ if [ "$config_dir/${host_drop_in_dir##*/}" -ef "${drop_in%/*}" ]; then
   drop_in=$config_dir/${host_drop_in_dir##*/}/${drop_in##*/}
 fi
 
+# under ROOT PATH prints where this container finds a path of another root. An absolute link would lead it astray.
+under() (
+  rest=$2 found='' links=0
+  while [ -n "$rest" ]; do
+    rest=${rest#/}
+    name=${rest%%/*}
+    rest=${rest#"$name"}
+    if [ "$name" = .. ]; then
+      found=${found%/*}
+    elif [ "$links" -lt 40 ] && target=$(readlink "$1$found/$name"); then
+      case $target in /*) found='' ;; esac
+      rest=$target$rest links=$((links + 1))
+    elif [ "${name:-.}" != . ]; then
+      found=$found/$name
+    fi
+  done
+  echo "$1$found"
+)
+
 # refuse CAUSE_AND_CURE ends the container while the runtime and its files are as they were.
 refuse() {
   rm -rf "$staged_programs"
@@ -57,7 +76,7 @@ run_installer() {
 on_stage() {
   # shellcheck disable=SC2016 # For the inner shell.
   timeout 60 unshare -m sh -c 'mount --bind "$1" "$2" && mount --bind "$3" "$4" && shift 4 && exec "$@"' sh \
-    "$work/config-dir" "/host$host_config_dir" "$work/drop-in-dir" "/host$host_drop_in_dir" "$@"
+    "$work/config-dir" "$(under /host "$host_config_dir")" "$work/drop-in-dir" "$(under /host "$host_drop_in_dir")" "$@"
 }
 
 on_host() {
@@ -132,10 +151,18 @@ restore_files() {
   fi
   restore "$staged_drop_in" "$drop_in"
   # k3s adds the handler whenever it finds the programs.
-  if [ "$runtime" = k3s ] && [ "${first_install:-false}" = true ]; then
+  if is_new_to_k3s; then
     mv "$programs" "$staged_programs"
     rm -rf "$staged_programs"
   fi
+}
+
+is_new_to_k3s() {
+  [ "$runtime" = k3s ] && [ "${first_install:-false}" = true ]
+}
+
+files_have_changed() {
+  is_new_to_k3s || [ -n "$(ls "$work/earlier")" ]
 }
 
 # The other pods wait for this file, so it comes last.
