@@ -4,7 +4,7 @@ linters:
   enable: [errorlint, misspell, unconvert, unparam, usestdlibvars]
   settings:
     staticcheck:
-      dot-import-whitelist: [github.com/gpuloom/gpuloom/internal/stacktest]
+      dot-import-whitelist: [github.com/gpuloom/gpuloom/internal/dev/stacktest]
   exclusions:
     presets: [std-error-handling]
 formatters:

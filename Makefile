@@ -1,5 +1,5 @@
 BINARY := .cache/bin/gpuloom
-IMAGE_BUILDER := CGO_ENABLED=0 go run -trimpath ./internal/image
+IMAGE_BUILDER := CGO_ENABLED=0 go run -trimpath ./internal/dev/image
 
 .PHONY: build image image-push packages test e2e e2e-full golden generate lint bench
 

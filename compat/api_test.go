@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/exp/apidiff"
 
-	"github.com/gpuloom/gpuloom/internal/stacktest"
+	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
 )
 
 // The released API is stored as declarations in Go, which every later toolchain can read.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpuloom/gpuloom/internal/stacktest"
+	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
 )
 
 // With another digest, the next start of a driver pod evicts the node's jobs and reloads the modules.

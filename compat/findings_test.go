@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gpuloom/gpuloom/internal/stacktest"
+	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
 )
 
 // An ID counts while it is a heading of its command's page, and a string in that command's code.

@@ -9,35 +9,37 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gpuloom/gpuloom/internal/stacktest"
+	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
 )
 
 const module = "github.com/gpuloom/gpuloom/"
 
 const (
-	basics  = `generator/spec|internal/(problem|limit|decode|names|imageref|catalog|layout)`
-	planned = basics + `|internal/plan`
-	blocks  = planned + `|generator/internal/(kube|encode|validator|metrics)`
-	shared  = planned + `|generator|internal/(rendered|finding|cluster|nodes|outdir|dirlock)`
+	facts   = `generator/spec|internal/model(/.*)?|internal/input/.*`
+	planned = facts + `|internal/plan`
+	blocks  = planned + `|internal/render/(kube|encode|validator|metrics)`
+	shared  = planned + `|internal/render(/(rendered|outdir|dirlock))?|internal/cluster(/.*)?|internal/tool/(finding|layout)`
 )
 
-// layers says which of our packages each may import. The first row that matches a package is its own.
+// layers says which of our packages each may import, besides those beneath it. The first row that matches a package is its own.
 var layers = []struct{ packages, mayImport string }{
-	{`generator/spec|profiles|internal/(problem|names|imageref|layout|dirlock|limit)`, ``},
-	{`internal/cluster`, `internal/limit`},
-	{`internal/outdir`, `internal/dirlock`},
-	{`internal/decode`, `internal/(problem|limit)`},
-	{`internal/catalog`, basics + `|profiles`},
-	{`internal/(plan|rendered|finding|reference)`, basics},
-	{`generator/internal/nvidia`, blocks + `|generator/internal/nfd`},
-	{`generator/internal/.*`, blocks},
-	{`generator`, planned + `|generator/internal/.*|internal/outdir`},
+	{`generator/spec|profiles|internal/(model/names|input/(problem|imageref|limit)|render/dirlock|tool/layout)`, ``},
+	{`internal/model`, ``},
+	{`internal/model/catalog`, facts + `|profiles`},
+	{`internal/input/.*`, `generator/spec|internal/input/.*|internal/render/dirlock`},
+	{`internal/plan|internal/render/rendered`, facts},
+	{`internal/render/outdir`, `internal/render/dirlock`},
+	{`internal/render/nvidia`, blocks + `|internal/render/nfd`},
+	{`internal/render(/.*)?`, blocks},
+	{`generator`, planned + `|internal/render(/outdir)?`},
+	{`internal/cluster(/.*)?`, facts + `|internal/cluster(/.*)?`},
+	// Tools stand on the shared packages, and not on each other.
+	{`internal/tool/.*|functions/.*`, shared + `|generator`},
+	{`internal/cli`, shared + `|generator|functions/.*|internal/tool/.*`},
 	{`cmd/gpuloom`, `internal/cli`},
-	{`internal/cli`, `generator|generator/spec|functions/.*|internal/.*`},
-	{`internal/reference/generate`, basics + `|internal/reference`},
-	{`internal/initspec`, shared + `|internal/check`},
-	// Other tools stand on the shared packages, and not on each other.
-	{`.*`, shared},
+	{`internal/dev/.*|bench`, shared + `|generator|internal/tool/reference`},
+	// A package outside this layout may import nothing of ours.
+	{`.*`, ``},
 }
 
 func list(t *testing.T, args ...string) string {

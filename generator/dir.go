@@ -1,6 +1,6 @@
 package generator
 
-import "github.com/gpuloom/gpuloom/internal/outdir"
+import "github.com/gpuloom/gpuloom/internal/render/outdir"
 
 // WriteDir makes dir hold a file for each manifest and a kustomization.yaml.
 // It replaces and removes only files that it wrote, and touches nothing if

@@ -6,9 +6,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gpuloom/gpuloom/generator"
-	"github.com/gpuloom/gpuloom/internal/problem"
-	"github.com/gpuloom/gpuloom/internal/rendered"
-	"github.com/gpuloom/gpuloom/internal/stacktest"
+	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
+	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
 // Whatever Parse accepts renders, unless a patch, an image rule or a name does not fit the objects.

@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/catalog"
+	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/plan"
-	"github.com/gpuloom/gpuloom/internal/stacktest"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/generator"
-	. "github.com/gpuloom/gpuloom/internal/stacktest"
+	. "github.com/gpuloom/gpuloom/internal/dev/stacktest"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/generator"
-	. "github.com/gpuloom/gpuloom/internal/stacktest"
+	. "github.com/gpuloom/gpuloom/internal/dev/stacktest"
 )
 
 // This file is a second, plain statement of how pools inherit, for the property test to compare with.
@@ -54,7 +54,7 @@ var hosts = map[string]string{
 	"openshift": OS("rhel", "9.6") + " " + buildLabel + "9.6.1-0",
 }
 
-const allGPUs = NVIDIA + " " + Intel + " " + nfdLabel + "amd-gpu=true gpu.intel.com/device-id.0300-56a6.present=true has=gpu"
+var allGPUs = NVIDIA + " " + Intel + " " + nfdLabel + "amd-gpu=true gpu.intel.com/device-id.0300-56a6.present=true has=gpu"
 
 // level is the top level or a pool. A vendor's block is present if it has the key <vendor>.enabled, which may be empty.
 type level struct {

@@ -17,7 +17,7 @@ import (
 	"k8s.io/pod-security-admission/policy"
 
 	"github.com/gpuloom/gpuloom/generator"
-	. "github.com/gpuloom/gpuloom/internal/stacktest"
+	. "github.com/gpuloom/gpuloom/internal/dev/stacktest"
 )
 
 func TestPromisesHoldForRandomStacks(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	. "github.com/gpuloom/gpuloom/internal/stacktest"
+	. "github.com/gpuloom/gpuloom/internal/dev/stacktest"
 )
 
 // assertRefusals takes the body of a spec to the start of its one error, after the file and line.

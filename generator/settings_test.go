@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gpuloom/gpuloom/internal/reference"
-	. "github.com/gpuloom/gpuloom/internal/stacktest"
+	. "github.com/gpuloom/gpuloom/internal/dev/stacktest"
+	"github.com/gpuloom/gpuloom/internal/tool/reference"
 )
 
 // everything has a pod of every component but MPS, the MIG manager and DRA.

@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/gpuloom/gpuloom/generator"
-	"github.com/gpuloom/gpuloom/internal/reference"
-	. "github.com/gpuloom/gpuloom/internal/stacktest"
+	. "github.com/gpuloom/gpuloom/internal/dev/stacktest"
+	"github.com/gpuloom/gpuloom/internal/tool/reference"
 )
 
 // everyTextField is a set of specs that between them write every string of the schema.

@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/gpuloom/gpuloom/generator"
-	"github.com/gpuloom/gpuloom/internal/limit"
-	"github.com/gpuloom/gpuloom/internal/problem"
+	"github.com/gpuloom/gpuloom/internal/input/limit"
+	"github.com/gpuloom/gpuloom/internal/input/problem"
 )
 
 // Run reads a ResourceList whose functionConfig is a GPUStack, and writes it

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/gpuloom/gpuloom/functions/krm"
-	"github.com/gpuloom/gpuloom/internal/stacktest"
+	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
 )
 
 const usersItem = `# A comment to keep.

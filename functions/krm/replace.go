@@ -10,7 +10,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator"
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/names"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
 // replace puts each manifest in the place of its earlier self, or at the end,

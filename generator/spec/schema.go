@@ -2,7 +2,7 @@ package spec
 
 import _ "embed"
 
-//go:generate go run ../../internal/reference/generate . schema.json ../../docs/spec.md
+//go:generate go run ../../internal/dev/generate . schema.json ../../docs/spec.md
 //go:embed schema.json
 var schema string
 

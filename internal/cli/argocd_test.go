@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/gpuloom/gpuloom/internal/stacktest"
+	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
 )
 
 func assertFailsWithNoOutput(t *testing.T, got outcome, cause string) {

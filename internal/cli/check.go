@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gpuloom/gpuloom/internal/check"
+	"github.com/gpuloom/gpuloom/internal/tool/check"
 )
 
 func newCheck() *cobra.Command {
@@ -50,15 +50,8 @@ only the spec and the workloads.
 }
 
 func gatherForCheck(cmd *cobra.Command, args []string, source *nodeSource, workloads []string) (in check.Input, err error) {
-	file, err := readSpec(cmd, args)
-	if err != nil {
+	if in.Stack, err = loadSpec(cmd, args); err != nil {
 		return in, err
-	}
-	if in.Stack, err = check.Load(file.name, file.data); err != nil {
-		return in, err
-	}
-	for _, warning := range in.Report.Warnings() {
-		cmd.PrintErrln("warning:", warning)
 	}
 	if in.Pods, err = readWorkloadPods(cmd, workloads); err != nil {
 		return in, err

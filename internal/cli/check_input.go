@@ -14,11 +14,11 @@ import (
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gpuloom/gpuloom/internal/check"
 	"github.com/gpuloom/gpuloom/internal/cluster"
-	"github.com/gpuloom/gpuloom/internal/decode"
-	"github.com/gpuloom/gpuloom/internal/limit"
-	"github.com/gpuloom/gpuloom/internal/nodes"
+	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/input/limit"
+	"github.com/gpuloom/gpuloom/internal/tool/check"
 )
 
 // nodeSource is where check and init get their nodes.

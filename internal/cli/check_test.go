@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/gpuloom/gpuloom/internal/catalog"
-	"github.com/gpuloom/gpuloom/internal/stacktest"
+	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
 )
 
 func TestInitPassesCheckOnEveryListing(t *testing.T) {

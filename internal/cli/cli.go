@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gpuloom/gpuloom/functions/krm"
-	"github.com/gpuloom/gpuloom/internal/registry"
+	"github.com/gpuloom/gpuloom/internal/tool/registry"
 )
 
 const (

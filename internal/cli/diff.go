@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gpuloom/gpuloom/internal/decode"
-	"github.com/gpuloom/gpuloom/internal/diff"
-	"github.com/gpuloom/gpuloom/internal/limit"
-	"github.com/gpuloom/gpuloom/internal/outdir"
-	"github.com/gpuloom/gpuloom/internal/rendered"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/input/limit"
+	"github.com/gpuloom/gpuloom/internal/render/outdir"
+	"github.com/gpuloom/gpuloom/internal/render/rendered"
+	"github.com/gpuloom/gpuloom/internal/tool/diff"
 )
 
 func newDiff() *cobra.Command {

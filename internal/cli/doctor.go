@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gpuloom/gpuloom/internal/cluster"
-	"github.com/gpuloom/gpuloom/internal/dirlock"
-	"github.com/gpuloom/gpuloom/internal/doctor"
-	"github.com/gpuloom/gpuloom/internal/rendered"
+	"github.com/gpuloom/gpuloom/internal/render/dirlock"
+	"github.com/gpuloom/gpuloom/internal/render/rendered"
+	"github.com/gpuloom/gpuloom/internal/tool/doctor"
 )
 
 func newDoctor() *cobra.Command {

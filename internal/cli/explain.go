@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gpuloom/gpuloom/internal/layout"
-	"github.com/gpuloom/gpuloom/internal/reference"
+	"github.com/gpuloom/gpuloom/internal/tool/layout"
+	"github.com/gpuloom/gpuloom/internal/tool/reference"
 )
 
 func newExplain() *cobra.Command {

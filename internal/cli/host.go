@@ -5,9 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gpuloom/gpuloom/internal/host"
-	"github.com/gpuloom/gpuloom/internal/plan"
-	"github.com/gpuloom/gpuloom/internal/rendered"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/tool/host"
 )
 
 func newHost() *cobra.Command {
@@ -31,7 +30,7 @@ Factory schematic and a machine config patch. The prose is in YAML comments.
 		return flag
 	}
 	only := choose("only", "print just this part", "", host.Schematic, host.Patch, host.Pod)
-	vendor := choose("vendor", "just this vendor", "", host.NVIDIA, host.Intel, host.AMD)
+	vendor := choose("vendor", "just this vendor", "", model.VendorNames()...)
 	branch := choose("driver-branch", "Talos: NVIDIA's branch", "lts", "lts", "production")
 	modules := choose("modules", "Talos: NVIDIA's modules", "open", "open", "proprietary")
 	intelModule := choose("intel-module", "the Intel GPUs' module", "i915", "i915", "xe")
@@ -39,7 +38,11 @@ Factory schematic and a machine config patch. The prose is in YAML comments.
 	osVersion := cmd.Flags().String("os-version", "", "Talos: this version, not osVersions")
 
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
-		sections, err := describeHosts(cmd, args, host.Options{
+		stack, err := loadSpec(cmd, args)
+		if err != nil {
+			return err
+		}
+		sections, err := host.Describe(stack, host.Options{
 			Branch: branch.value, Modules: modules.value, IntelModule: intelModule.value,
 			OSVersion: *osVersion, Vendor: vendor.value, Pool: *pool,
 		})
@@ -63,24 +66,4 @@ Factory schematic and a machine config patch. The prose is in YAML comments.
 		return printResult(cmd, text)
 	})
 	return cmd
-}
-
-func describeHosts(cmd *cobra.Command, args []string, options host.Options) ([]host.Section, error) {
-	file, err := readSpec(cmd, args)
-	if err != nil {
-		return nil, err
-	}
-	manifests, err := file.render(cmd)
-	if err != nil {
-		return nil, err
-	}
-	stack, err := rendered.Read(manifests.YAML())
-	if err != nil {
-		return nil, err
-	}
-	p, err := plan.Parse(file.name, file.data)
-	if err != nil {
-		return nil, err
-	}
-	return host.Describe(p, stack, options)
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator"
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
 )
 
 func newImages() *cobra.Command {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gpuloom/gpuloom/internal/catalog"
-	"github.com/gpuloom/gpuloom/internal/importer"
-	"github.com/gpuloom/gpuloom/internal/limit"
+	"github.com/gpuloom/gpuloom/internal/input/limit"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
+	"github.com/gpuloom/gpuloom/internal/tool/importer"
 )
 
 func newImport() *cobra.Command {

@@ -7,12 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gpuloom/gpuloom/internal/catalog"
-	"github.com/gpuloom/gpuloom/internal/check"
-	"github.com/gpuloom/gpuloom/internal/decode"
-	"github.com/gpuloom/gpuloom/internal/finding"
-	"github.com/gpuloom/gpuloom/internal/initspec"
-	"github.com/gpuloom/gpuloom/internal/nodes"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
+	"github.com/gpuloom/gpuloom/internal/render"
+	"github.com/gpuloom/gpuloom/internal/tool/check"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+	"github.com/gpuloom/gpuloom/internal/tool/initspec"
+	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
 
 func newInit() *cobra.Command {
@@ -26,9 +28,9 @@ vendors and pools, and checks the result against them.`,
   gpuloom init --profile talos --vendor nvidia`,
 		Args: cobra.NoArgs,
 	}
-	source, known := addNodeSource(cmd), []string{nodes.NVIDIA, nodes.Intel, nodes.AMD}
+	source, known := addNodeSource(cmd), model.VendorNames()
 	profile := cmd.Flags().String("profile", "", "a profile's `NAME`, in place of nodes")
-	written := cmd.Flags().StringSlice("vendor", nil, "each GPU `VENDOR`: nvidia, intel or amd")
+	written := cmd.Flags().StringSlice("vendor", nil, "each GPU `VENDOR`: "+layout.Or(known))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("vendor", cobra.FixedCompletions(known, cobra.ShellCompDirectiveNoFileComp)))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		return catalog.Profiles.Names(), cobra.ShellCompDirectiveNoFileComp
@@ -37,11 +39,11 @@ vendors and pools, and checks the result against them.`,
 		if err := source.validate(cmd); err != nil {
 			return err
 		}
-		var vendors []string
+		var vendors []*model.Vendor
 		for _, word := range *written {
-			if vendor, valid := decode.Choose(word, known); !valid {
-				return wrongUsage("no vendor %q; write nvidia, intel or amd", word)
-			} else if !slices.Contains(vendors, vendor) {
+			if name, valid := decode.Choose(word, known); !valid {
+				return wrongUsage("no vendor %q; write %s", word, layout.Or(known))
+			} else if vendor := model.VendorNamed(name); !slices.Contains(vendors, vendor) {
 				vendors = append(vendors, vendor)
 			}
 		}
@@ -60,7 +62,7 @@ vendors and pools, and checks the result against them.`,
 	return cmd
 }
 
-func initFromNodes(cmd *cobra.Command, source *nodeSource, vendors []string) error {
+func initFromNodes(cmd *cobra.Command, source *nodeSource, vendors []*model.Vendor) error {
 	facts, err := gatherForInit(cmd, source)
 	if err != nil {
 		return err
@@ -73,7 +75,7 @@ func initFromNodes(cmd *cobra.Command, source *nodeSource, vendors []string) err
 	if err := printResult(cmd, text); err != nil {
 		return err
 	}
-	stack, err := check.Load(defaultSpec, []byte(text))
+	stack, err := render.Load(defaultSpec, []byte(text))
 	if err != nil {
 		return fmt.Errorf("no one spec fits all these nodes; correct this one by hand:\n%w", err)
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/imageref"
-	"github.com/gpuloom/gpuloom/internal/registry"
+	"github.com/gpuloom/gpuloom/internal/input/imageref"
+	"github.com/gpuloom/gpuloom/internal/tool/registry"
 )
 
 func newMirror(client registry.Client) *cobra.Command {

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gpuloom/gpuloom/internal/imageref"
-	"github.com/gpuloom/gpuloom/internal/stacktest"
+	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
+	"github.com/gpuloom/gpuloom/internal/input/imageref"
 )
 
 func podImages(t *testing.T, spec string) []string {

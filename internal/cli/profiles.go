@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gpuloom/gpuloom/internal/catalog"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
 )
 
 func newProfiles() *cobra.Command {

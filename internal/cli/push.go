@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gpuloom/gpuloom/internal/registry"
+	"github.com/gpuloom/gpuloom/internal/tool/registry"
 )
 
 func newPush(client registry.Client) *cobra.Command {

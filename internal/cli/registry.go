@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gpuloom/gpuloom/internal/registry"
+	"github.com/gpuloom/gpuloom/internal/tool/registry"
 )
 
 const loginHelp = `Logins come from where 'docker login' or 'podman login' saved them.`

@@ -25,8 +25,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gpuloom/gpuloom/internal/imageref"
-	"github.com/gpuloom/gpuloom/internal/registry"
+	"github.com/gpuloom/gpuloom/internal/input/imageref"
+	"github.com/gpuloom/gpuloom/internal/tool/registry"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gpuloom/gpuloom/internal/outdir"
+	"github.com/gpuloom/gpuloom/internal/render/outdir"
 )
 
 func newRender() *cobra.Command {

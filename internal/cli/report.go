@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gpuloom/gpuloom/internal/decode"
-	"github.com/gpuloom/gpuloom/internal/finding"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
 // choice is a flag that takes one of a few words. The first is its default.

@@ -11,7 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gpuloom/gpuloom/generator"
-	"github.com/gpuloom/gpuloom/internal/limit"
+	"github.com/gpuloom/gpuloom/internal/input/limit"
+	"github.com/gpuloom/gpuloom/internal/render"
 )
 
 const (
@@ -76,4 +77,25 @@ func renderSpec(cmd *cobra.Command, args []string) (generator.Manifests, error) 
 		return nil, err
 	}
 	return file.render(cmd)
+}
+
+// load plans and renders a spec for a tool, and prints its warnings.
+func (f specFile) load(cmd *cobra.Command) (render.Stack, error) {
+	stack, err := render.Load(f.name, f.data)
+	if err != nil {
+		return stack, err
+	}
+	for _, warning := range stack.Report.Warnings() {
+		cmd.PrintErrln("warning:", warning)
+	}
+	return stack, nil
+}
+
+// loadSpec loads the SPEC that args may name.
+func loadSpec(cmd *cobra.Command, args []string) (render.Stack, error) {
+	file, err := readSpec(cmd, args)
+	if err != nil {
+		return render.Stack{}, err
+	}
+	return file.load(cmd)
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gpuloom/gpuloom/generator"
-	"github.com/gpuloom/gpuloom/internal/dirlock"
-	"github.com/gpuloom/gpuloom/internal/stacktest"
+	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
+	"github.com/gpuloom/gpuloom/internal/render/dirlock"
 )
 
 // stall holds up whoever writes to it, until it is closed.

@@ -25,7 +25,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/gpuloom/gpuloom/internal/limit"
+	"github.com/gpuloom/gpuloom/internal/input/limit"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/decode"
-	"github.com/gpuloom/gpuloom/internal/problem"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/input/problem"
 )
 
 // Driver is the plan for NVIDIA's driver container.

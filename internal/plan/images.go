@@ -2,8 +2,8 @@ package plan
 
 import (
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/decode"
-	"github.com/gpuloom/gpuloom/internal/imageref"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/input/imageref"
 )
 
 func (p planner) images(s spec.Images) spec.Images {

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/decode"
-	"github.com/gpuloom/gpuloom/internal/names"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
 // Metrics is the plan for a vendor's exporter.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/decode"
-	"github.com/gpuloom/gpuloom/internal/problem"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/input/problem"
 )
 
 // MIG is the plan for Multi-Instance GPU.
@@ -35,6 +35,11 @@ const (
 
 // Partitions reports whether the layout makes MIG devices.
 func (m MIG) Partitions() bool { return m.Layout != "" && len(m.Profiles) > 0 }
+
+// partitionsEveryGPU reports whether the layout leaves no GPU whole.
+func (m MIG) partitionsEveryGPU() bool {
+	return m.Partitions() && !slices.ContainsFunc(m.Devices, func(d spec.MIGDevices) bool { return len(d.Profiles) == 0 })
+}
 
 func (p poolPlanner) mig(s spec.MIG) MIG {
 	field := p.at("nvidia.mig")

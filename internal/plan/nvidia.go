@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
 )
 
 // NVIDIA is the plan for NVIDIA GPUs.

@@ -10,9 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/catalog"
-	"github.com/gpuloom/gpuloom/internal/decode"
-	"github.com/gpuloom/gpuloom/internal/problem"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
 )
 
 // Plan is a valid spec with every default applied.
@@ -93,7 +93,7 @@ func (p planner) stack(s *spec.Stack) {
 		p.Errorf("spec.nfd.mode", "required with profile %s, whose own NFD cannot run beside ours; "+
 			"write `existing` if the cluster has it, otherwise `install`", top.Name)
 	}
-	if !p.Any(func(pool *Pool) bool { return pool.NVIDIA != nil || pool.Intel != nil || pool.AMD != nil }) &&
+	if len(p.Vendors()) == 0 &&
 		!slices.ContainsFunc([]string{"spec.nvidia", "spec.intel", "spec.amd"}, p.Refused) && !p.RefusedWithin("spec.pools") {
 		p.Errorf("spec", "no GPU vendor is on; write `nvidia: {}`, `intel: {}` or `amd: {}`")
 	}

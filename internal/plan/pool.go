@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/catalog"
-	"github.com/gpuloom/gpuloom/internal/decode"
-	"github.com/gpuloom/gpuloom/internal/problem"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
 )
 
 // Pool is a set of nodes with one configuration. A vendor that is off is nil.
@@ -22,6 +22,8 @@ type Pool struct {
 	NVIDIA     *NVIDIA
 	Intel      *Intel
 	AMD        *AMD
+	// Offers has an entry for each vendor that is on.
+	Offers []*Offer
 	origin
 }
 
@@ -72,15 +74,18 @@ func (p planner) pool(s spec.Pool, from origin) *Pool {
 	pp.host(s.Profile, s.Runtime)
 	if s.NVIDIA != nil && valueOr(s.NVIDIA.Enabled, true) {
 		pp.NVIDIA = pp.nvidia(s.NVIDIA)
+		pp.Offers = append(pp.Offers, pp.NVIDIA.offer(pp.Profile))
 	}
 	if s.Intel != nil && valueOr(s.Intel.Enabled, true) {
 		pp.Intel = pp.intel(s.Intel)
+		pp.Offers = append(pp.Offers, pp.Intel.offer())
 	}
 	if s.AMD != nil && valueOr(s.AMD.Enabled, true) {
 		pp.AMD = &AMD{
 			Vendor:         pp.vendor("amd", s.AMD.Vendor, valueOr(s.AMD.Metrics, spec.Metrics{}), false),
 			ResourceNaming: cmp.Or(s.AMD.ResourceNaming, "single"),
 		}
+		pp.Offers = append(pp.Offers, pp.AMD.offer())
 	}
 	return pp.Pool
 }

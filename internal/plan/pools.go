@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/decode"
-	"github.com/gpuloom/gpuloom/internal/limit"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/input/limit"
 )
 
 // MaxPoolValues keeps a DaemonSet that excludes them all small enough for kubectl's last-applied annotation.

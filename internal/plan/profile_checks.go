@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/catalog"
-	"github.com/gpuloom/gpuloom/internal/decode"
-	"github.com/gpuloom/gpuloom/internal/problem"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
 )
 
 // checkProfile reports whether components can rely on the profile.

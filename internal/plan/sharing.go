@@ -4,10 +4,15 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model"
 )
 
-// GPUResource is what the device plugin calls a whole GPU.
-const GPUResource = "nvidia.com/gpu"
+var (
+	// GPUResource is what NVIDIA's device plugin calls a whole GPU.
+	GPUResource = string(model.NVIDIA.WholeGPUs()[0])
+	// migPrefix starts its names for MIG devices, under the strategy mixed.
+	migPrefix = string(model.NVIDIA.Resource(model.NVIDIA.Parts[0]))
+)
 
 // maxReplicas keeps a full node's list of devices within one message to the kubelet.
 const maxReplicas = 1000
@@ -28,7 +33,7 @@ func (n *NVIDIA) Resources() []string {
 	resources := []string{GPUResource}
 	if n.MIG.Strategy == "mixed" {
 		for _, profile := range n.MIG.Profiles {
-			resources = append(resources, "nvidia.com/mig-"+strings.ReplaceAll(profile, "+", "."))
+			resources = append(resources, migPrefix+strings.ReplaceAll(profile, "+", "."))
 		}
 	}
 	return resources

@@ -10,7 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
 )
 
 func (p planner) labels(field string, labels map[string]string) map[string]string {

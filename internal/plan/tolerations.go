@@ -4,7 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/decode"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
 )
 
 func (p planner) tolerations(written []spec.Toleration) []corev1.Toleration {

@@ -1,0 +1,136 @@
+package nodes
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
+)
+
+// GPU is a vendor whose GPUs a node has.
+type GPU struct {
+	Vendor *model.Vendor
+	// Sign says what shows them, such as "its instance type".
+	Sign string
+	// Sure is false if that sign is also seen on nodes that have no GPU, or only one that is built into the CPU.
+	Sure bool
+}
+
+const gkeAccelerator = "cloud.google.com/gke-accelerator"
+
+// findGPUs takes a taint or an extension, which prove no GPU, as a sign only where nothing better is known.
+func (d describer) findGPUs(n *Node, extended []string) []GPU {
+	var gpus []GPU
+	for _, v := range model.Vendors {
+		if gpu := d.sign(n, v); gpu.Sign != "" {
+			gpus = append(gpus, gpu)
+		}
+	}
+	// The model knows every type of AWS that has a GPU, so any other has none.
+	instanceType := n.Labels[corev1.LabelInstanceTypeStable]
+	if n.HasNFD || gpus != nil || strings.HasSuffix(instanceType, "large") || strings.HasSuffix(instanceType, ".medium") {
+		return gpus
+	}
+	for _, v := range model.Vendors {
+		if slices.Contains(extended, v.Name) {
+			gpus = append(gpus, GPU{v, "an extension of its OS", false})
+		} else if i := slices.IndexFunc(n.Spec.Taints, func(t corev1.Taint) bool { return v.IsGPU(corev1.ResourceName(t.Key)) }); i >= 0 {
+			gpus = append(gpus, GPU{v, "the taint " + n.Spec.Taints[i].Key, false})
+		}
+	}
+	return gpus
+}
+
+func (d describer) sign(n *Node, v *model.Vendor) GPU {
+	onBus, onlyIntegrated := pciLabels(n, v)
+	platform := []string{
+		n.Labels[names.KarpenterGPU], n.Labels["eks.amazonaws.com/instance-gpu-manufacturer"],
+		n.Labels["kubernetes.azure.com/accelerator"], strings.Split(n.Labels[gkeAccelerator], "-")[0],
+	}
+	switch {
+	case n.Labels[v.Present] == "true":
+		return GPU{v, "the label " + v.Present, true}
+	case onBus && !onlyIntegrated:
+		return GPU{v, "NFD's PCI labels", true}
+	case v.Count(n.Status.Capacity) > 0 || v.Count(n.Status.Allocatable) > 0:
+		return GPU{v, "the resources that it has", true}
+	case v.CloudName != "" && slices.Contains(platform, v.CloudName):
+		return GPU{v, "the platform's labels", true}
+	case v.InstanceTypes != "" && d.patterns[v.InstanceTypes].MatchString(n.Labels[corev1.LabelInstanceTypeStable]):
+		return GPU{v, "its instance type", true}
+	case onBus:
+		return GPU{v, "NFD's PCI labels", false}
+	}
+	return GPU{}
+}
+
+// pciLabels reads the labels pci-[CLASS_]VENDOR[_DEVICE].present, whose parts depend on how that NFD is set up.
+func pciLabels(n *Node, v *model.Vendor) (found, onlyIntegrated bool) {
+	for key, value := range n.Labels {
+		feature, isNFDs := strings.CutPrefix(key, names.NFDPrefix)
+		if !isNFDs || value != "true" {
+			continue
+		}
+		id, isPCI := strings.CutPrefix(strings.TrimSuffix(feature, ".present"), "pci-")
+		head, rest, _ := strings.Cut(id, "_")
+		switch {
+		case slices.Contains(v.OtherNFD, feature), isPCI && head == v.PCIVendor && slices.Contains(v.OtherNFD, "pci-"+head+".present"):
+			return true, false
+		case !isPCI || !slices.Contains(v.PCIClasses, head) || !strings.HasPrefix(rest, v.PCIVendor):
+		case slices.Contains(v.IntegratedClasses, head):
+			found = true
+		default:
+			return true, false
+		}
+	}
+	return found, found
+}
+
+// GPU returns what shows that the node has a vendor's GPUs, or nil if nothing does.
+func (n *Node) GPU(vendor *model.Vendor) *GPU {
+	if i := slices.IndexFunc(n.GPUs, func(g GPU) bool { return g.Vendor == vendor }); i >= 0 {
+		return &n.GPUs[i]
+	}
+	return nil
+}
+
+// Has reports whether the node has a vendor's GPUs.
+func (n *Node) Has(vendor *model.Vendor) bool { return n.GPU(vendor) != nil }
+
+// Declare takes someone's word that the node has a vendor's GPUs, such as that of a spec's detect.
+func (n *Node) Declare(vendor *model.Vendor, sign string) {
+	if known := n.GPU(vendor); known == nil {
+		n.GPUs = append(n.GPUs, GPU{vendor, sign, true})
+		slices.SortFunc(n.GPUs, func(a, b GPU) int {
+			return slices.Index(model.Vendors, a.Vendor) - slices.Index(model.Vendors, b.Vendor)
+		})
+	} else if !known.Sure {
+		*known = GPU{vendor, sign, true}
+	}
+}
+
+// VendorNames lists the vendors of the node's GPUs, as a spec calls them.
+func (n *Node) VendorNames() (list []string) {
+	for _, gpu := range n.GPUs {
+		list = append(list, gpu.Vendor.Name)
+	}
+	return list
+}
+
+// OwnPlugin names the platform that runs a device plugin of its own for the node's GPUs, if one does.
+func (n *Node) OwnPlugin(vendor *model.Vendor) string {
+	image := n.Status.NodeInfo.OSImage
+	switch {
+	case n.Labels[names.EKSComputeType] == "auto":
+		return "EKS Auto Mode"
+	case vendor != model.NVIDIA:
+	case n.OS.ID == "bottlerocket" && (image == "" || strings.Contains(image, "nvidia")):
+		return "Bottlerocket"
+	case n.Labels[gkeAccelerator] != "" && n.Labels["gke-no-default-nvidia-gpu-device-plugin"] != "true":
+		return "GKE"
+	}
+	return ""
+}

@@ -1,0 +1,179 @@
+package nodes
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
+	"github.com/gpuloom/gpuloom/internal/model/names"
+)
+
+// Node is a node, and what can be told of its machine.
+type Node struct {
+	*corev1.Node
+	OS OS
+	// Profile is the one that is made for the node's OS, or nil.
+	Profile *spec.Profile
+	// HasNFD means that some NFD has labelled the node.
+	HasNFD bool
+	GPUs   []GPU
+	// Lacks names, by vendor, the extensions of its OS that the node does not show.
+	Lacks map[string][]string
+}
+
+// OS is from /etc/os-release. What cannot be told is empty.
+type OS struct{ ID, VersionID, Build string }
+
+func (o OS) String() string { return strings.TrimSpace(o.ID + " " + o.VersionID) }
+
+// Describe tells what it can of each node, with the given profiles and then the built-in ones.
+func Describe(listed []*corev1.Node, own ...*spec.Profile) ([]*Node, error) {
+	d := describer{patterns: map[string]*regexp.Regexp{}}
+	// The built-in ones come first, since a profile that extends one inherits its patterns, and may change its facts.
+	for _, name := range catalog.Profiles.Names() {
+		d.profiles = append(d.profiles, catalog.Profiles.Get(name))
+	}
+	d.profiles = append(d.profiles, own...)
+	for _, profile := range d.profiles {
+		if err := d.compile(profile); err != nil {
+			return nil, fmt.Errorf("profile %s: os: %w; write a regular expression, in single quotes", profile.Name, err)
+		}
+	}
+	for _, vendor := range model.Vendors {
+		d.patterns[vendor.InstanceTypes] = regexp.MustCompile(whole(vendor.InstanceTypes))
+	}
+	all := make([]*Node, len(listed))
+	for i, original := range listed {
+		node := &Node{Node: new(*original), HasNFD: original.Labels[names.OSID] != ""}
+		d.identify(node)
+		extended := d.extensions(node, own)
+		node.GPUs = d.findGPUs(node, extended)
+		all[i] = node
+	}
+	return all, nil
+}
+
+type describer struct {
+	profiles []*spec.Profile
+	patterns map[string]*regexp.Regexp
+}
+
+func (d describer) compile(profile *spec.Profile) (err error) {
+	var patterns []string
+	for _, image := range profile.OS.Images {
+		patterns = append(patterns, image.Pattern)
+	}
+	for _, extension := range profile.OS.Extensions {
+		patterns = append(patterns, extension.Key, extension.VersionIDs)
+	}
+	for _, pattern := range patterns {
+		if d.patterns[pattern], err = regexp.Compile(whole(pattern)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// whole makes a pattern match all of a text. An empty one matches any text.
+func whole(pattern string) string { return `^(?:` + cmp.Or(pattern, ".*") + `)$` }
+
+// identify believes NFD's labels first, and then osImage.
+func (d describer) identify(n *Node) {
+	var told OS
+	told, n.Profile = d.fromImage(n.Status.NodeInfo.OSImage)
+	n.OS = OS{
+		ID:        cmp.Or(n.Labels[names.OSID], told.ID),
+		VersionID: cmp.Or(n.Labels[names.OSVersionID], told.VersionID),
+		Build:     cmp.Or(n.Labels[names.OSBuild], told.Build),
+	}
+	if n.Profile != nil {
+		return
+	}
+	candidates := slices.DeleteFunc(slices.Clone(d.profiles), func(p *spec.Profile) bool { return !slices.Contains(p.OS.IDs, n.OS.ID) })
+	if len(candidates) > 0 && !slices.ContainsFunc(candidates, func(p *spec.Profile) bool { return p.Name != candidates[0].Name }) {
+		n.Profile = candidates[0]
+	}
+}
+
+func (d describer) fromImage(osImage string) (OS, *spec.Profile) {
+	for _, profile := range d.profiles {
+		for _, image := range profile.OS.Images {
+			if pattern := d.patterns[image.Pattern]; osImage != "" && pattern.MatchString(osImage) {
+				return OS{image.ID, pattern.ReplaceAllString(osImage, image.VersionID), pattern.ReplaceAllString(osImage, image.Build)}, profile
+			}
+		}
+	}
+	// Most distributions take their ID from their first word.
+	name, _, _ := strings.Cut(osImage, " ")
+	return OS{ID: strings.ToLower(name)}, nil
+}
+
+// extensions fills in Lacks, and returns the vendors whose extensions the node shows.
+func (d describer) extensions(n *Node, own []*spec.Profile) (shown []string) {
+	profile := n.Profile
+	if i := slices.IndexFunc(own, func(p *spec.Profile) bool { return slices.Contains(p.OS.IDs, n.OS.ID) }); i >= 0 {
+		profile = own[i]
+	}
+	if profile == nil || len(profile.OS.Extensions) == 0 {
+		return nil
+	}
+	n.Lacks = map[string][]string{}
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(n.Labels)), maps.Keys(n.Annotations))
+	for _, extension := range profile.OS.Extensions {
+		if slices.ContainsFunc(keys, d.patterns[extension.Key].MatchString) {
+			shown = append(shown, extension.Vendor)
+		} else if d.patterns[extension.VersionIDs].MatchString(n.OS.VersionID) {
+			n.Lacks[extension.Vendor] = append(n.Lacks[extension.Vendor], extension.Name)
+		}
+	}
+	return shown
+}
+
+// Runtime is what spec.runtime would call the node's, or "" if the node does not say.
+func (n *Node) Runtime() string {
+	engine, _ := n.Engine()
+	for _, distribution := range []string{"k3s", "rke2"} {
+		if engine == "containerd" && strings.Contains(n.Status.NodeInfo.KubeletVersion, "+"+distribution) {
+			return distribution
+		}
+	}
+	return engine
+}
+
+// Engine is the container runtime itself, such as containerd or crio. Its version may be nil.
+func (n *Node) Engine() (string, *version.Version) {
+	name, number, _ := strings.Cut(n.Status.NodeInfo.ContainerRuntimeVersion, "://")
+	parsed, _ := version.ParseGeneric(number) // Nothing is said against a version that cannot be read.
+	return strings.ReplaceAll(name, "-", ""), parsed
+}
+
+// LacksCDI reports whether the runtime is known to be too old to have CDI at all.
+func (n *Node) LacksCDI() bool {
+	engine, has := n.Engine()
+	first, known := map[string]string{"containerd": "1.7", "crio": "1.23"}[engine]
+	return known && has != nil && has.LessThan(version.MustParseGeneric(first))
+}
+
+// DriverImage is the profile's image for the node's OS, or nil.
+func (n *Node) DriverImage(profile *spec.Profile) *spec.DriverImage {
+	for _, image := range profile.NVIDIA.DriverImages {
+		if image.ID == n.OS.ID && n.OS.VersionID != "" && (image.VersionID == n.OS.VersionID || image.Major != "" && image.Major == n.OS.Major()) {
+			return &image
+		}
+	}
+	return nil
+}
+
+// CanRun reports whether a driver image works on the node's architecture.
+func (n *Node) CanRun(image *spec.DriverImage) bool {
+	return len(image.Architectures) == 0 || slices.Contains(image.Architectures, n.Labels[corev1.LabelArchStable])
+}

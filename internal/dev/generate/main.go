@@ -1,0 +1,163 @@
+// Command generate writes the JSON Schema and the reference page from the spec's types.
+//
+// Usage: generate PACKAGE_DIR SCHEMA_FILE PAGE_FILE
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"log"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
+	"github.com/gpuloom/gpuloom/internal/tool/reference"
+)
+
+const pageHead = `<!-- Generated from generator/spec by make generate. -->
+
+# Spec reference
+
+A spec is one YAML or JSON document, within [the limits](limits.md).
+An unknown key is an error. Values from a fixed set are read in any
+letter case. Quote a version or ID that looks like a number. An empty block is written ` + "`{}`" + `. Nothing in ` + "`metadata`" + ` affects
+the output, not even its namespace.
+
+` + "`gpuloom explain FIELD`" + ` prints an entry of this page. For completion in an editor, save ` + "`gpuloom schema`" + ` to a file, and
+start the spec with ` + "`# yaml-language-server: $schema=gpuloom.schema.json`" + `.
+`
+
+func main() {
+	if err := run(os.Args[1], os.Args[2], os.Args[3]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(packageDir, schemaFile, pageFile string) error {
+	docs, err := readComments(packageDir)
+	if err != nil {
+		return err
+	}
+	root := reflect.TypeFor[spec.GPUStack]()
+	schema := docs.schema(root, nil)
+	schema.Dialect = "http://json-schema.org/draft-07/schema#"
+	schema.Properties["apiVersion"].Enum = []string{spec.APIVersion}
+	schema.Properties["kind"].Enum = []string{spec.Kind}
+	text, err := json.MarshalIndent(schema, "", "  ")
+	if err != nil {
+		return err
+	}
+	p := page{homes: map[reflect.Type]string{}}
+	p.WriteString(pageHead)
+	p.section("spec", reflect.TypeFor[spec.Stack](), schema.Properties["spec"])
+	return errors.Join(os.WriteFile(schemaFile, append(text, '\n'), 0o666), os.WriteFile(pageFile, []byte(p.String()), 0o666))
+}
+
+// comments holds the comment on each field, by Type.Field.
+type comments map[string]string
+
+func readComments(dir string) (comments, error) {
+	files, err := filepath.Glob(filepath.Join(dir, "*.go"))
+	if err != nil {
+		return nil, err
+	}
+	docs := comments{}
+	for _, name := range files {
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ParseComments)
+		if err != nil {
+			return nil, err
+		}
+		var typeName string
+		for node := range ast.Preorder(file) {
+			switch node := node.(type) {
+			case *ast.TypeSpec:
+				typeName = node.Name.Name
+			case *ast.Field:
+				for _, field := range node.Names {
+					docs[typeName+"."+field.Name] = strings.Join(strings.Fields(node.Doc.Text()), " ")
+				}
+			}
+		}
+	}
+	return docs, nil
+}
+
+// examples are for fields whose choices are data.
+var examples = map[string][]string{
+	"profile": catalog.Profiles.Names(),
+	"extends": catalog.Profiles.Names(),
+	"runtime": catalog.Runtimes.Names(),
+	"release": catalog.Releases.Names(),
+}
+
+func (c comments) schema(t reflect.Type, enum []string) *reference.Schema {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return c.schema(t.Elem(), enum)
+	case reflect.Slice:
+		return &reference.Schema{Type: "array", Items: c.schema(t.Elem(), enum)}
+	case reflect.Map:
+		return &reference.Schema{Type: "object", Patterns: map[string]*reference.Schema{reference.AnyKey: c.schema(t.Elem(), nil)}}
+	case reflect.String:
+		return &reference.Schema{Type: "string", Enum: enum}
+	case reflect.Bool:
+		return &reference.Schema{Type: "boolean"}
+	case reflect.Int, reflect.Int64:
+		return &reference.Schema{Type: "integer"}
+	}
+	object := &reference.Schema{Type: "object", Properties: map[string]*reference.Schema{}, Open: new(false)}
+	for _, f := range decode.Fields(t) {
+		owner := t
+		if len(f.Index) > 1 {
+			owner = t.FieldByIndex(f.Index[:len(f.Index)-1]).Type
+		}
+		field := c.schema(f.Type, f.Enum)
+		if f.Default != "" {
+			field = &reference.Schema{AnyOf: []*reference.Schema{field, {Enum: []string{f.Default}}}}
+		}
+		field.Description, field.Examples = c[owner.Name()+"."+f.Name], examples[f.Key]
+		object.Properties[f.Key] = field
+		if !strings.Contains(f.Tag.Get("json"), "omit") {
+			object.Required = append(object.Required, f.Key)
+		}
+	}
+	return object
+}
+
+type page struct {
+	strings.Builder
+	// homes has the section of each type, so that one used twice is written once.
+	homes map[reflect.Type]string
+}
+
+func (p *page) section(path string, t reflect.Type, schema *reference.Schema) {
+	fmt.Fprintf(p, "\n## %s\n\n| Field | Takes | Meaning |\n|---|---|---|\n", path)
+	var below []func()
+	for _, f := range decode.Fields(t) {
+		field := schema.Fields()[f.Key]
+		takes := field.TypeName()
+		if field.Fields() != nil {
+			inner := f.Type
+			for inner.Kind() != reflect.Struct {
+				inner = inner.Elem()
+			}
+			if p.homes[inner] == "" {
+				p.homes[inner] = strings.TrimPrefix(path+"."+f.Key, "spec.")
+				below = append(below, func() { p.section(p.homes[inner], inner, field) })
+			}
+			takes = fmt.Sprintf("[%s](#%s)", takes, strings.ToLower(strings.ReplaceAll(p.homes[inner], ".", "")))
+		}
+		fmt.Fprintf(p, "| `%s` | %s | %s |\n", f.Key, takes, field.Description)
+	}
+	for _, write := range below {
+		write()
+	}
+}

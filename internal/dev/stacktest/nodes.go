@@ -1,0 +1,61 @@
+package stacktest
+
+import (
+	"strings"
+
+	"github.com/go-logr/logr"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
+)
+
+// NVIDIA and Intel are the labels that our NFD gives GPU nodes.
+var (
+	NVIDIA = model.NVIDIA.Present + "=true"
+	Intel  = model.Intel.Present + "=true"
+)
+
+// OS is the labels that NFD makes of an os-release file.
+func OS(id, versionID string) string {
+	labels := names.OSID + "=" + id + " " + names.OSVersionID + "=" + versionID
+	if major, _, _ := strings.Cut(versionID, "."); !strings.HasPrefix(major, "v") {
+		labels += " " + names.OSMajor + "=" + major
+	}
+	return labels
+}
+
+// Node is a Linux amd64 node with further labels (key=value) and taints
+// (key:effect), separated by spaces.
+func Node(traits ...string) *corev1.Node {
+	node := &corev1.Node{}
+	node.Labels = map[string]string{corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}
+	for trait := range strings.FieldsSeq(strings.Join(traits, " ")) {
+		if key, effect, isTaint := strings.Cut(trait, ":"); isTaint {
+			node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Effect: corev1.TaintEffect(effect)})
+		} else {
+			key, value, _ := strings.Cut(trait, "=")
+			node.Labels[key] = value
+		}
+	}
+	return node
+}
+
+// On names the DaemonSets that put a pod on a node, by the scheduler's own matching.
+func (s *Stack) On(node *corev1.Node) []string {
+	s.t.Helper()
+	var matching []string
+	for _, d := range s.DaemonSets {
+		pod := &corev1.Pod{Spec: d.Spec.Template.Spec}
+		matches, err := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)
+		require.NoError(s.t, err)
+		_, repelled := scheduling.FindMatchingUntoleratedTaint(logr.Discard(), node.Spec.Taints, pod.Spec.Tolerations, nil, false)
+		if matches && !repelled {
+			matching = append(matching, d.Name)
+		}
+	}
+	return matching
+}

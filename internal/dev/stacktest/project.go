@@ -1,0 +1,80 @@
+package stacktest
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Path is the path of a file in the project.
+func Path(parts ...string) string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..", "..", filepath.Join(parts...))
+}
+
+// Examples names the examples.
+func Examples(t testing.TB) []string {
+	t.Helper()
+	specs, err := filepath.Glob(Path("examples", "*", "gpuloom.yaml"))
+	require.NoError(t, err)
+	require.NotEmpty(t, specs)
+	for i, spec := range specs {
+		specs[i] = filepath.Base(filepath.Dir(spec))
+	}
+	return specs
+}
+
+// ExampleSpec reads an example.
+func ExampleSpec(t testing.TB, name string) []byte {
+	t.Helper()
+	spec, err := os.ReadFile(Path("examples", name, "gpuloom.yaml"))
+	require.NoError(t, err)
+	return spec
+}
+
+// Example renders an example.
+func Example(t testing.TB, name string) *Stack {
+	t.Helper()
+	return RenderFile(t, ExampleSpec(t, name))
+}
+
+// EachExample runs a subtest for each example.
+func EachExample(t *testing.T, test func(t *testing.T, name string, stack *Stack)) {
+	for _, name := range Examples(t) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, name, Example(t, name))
+		})
+	}
+}
+
+// Binary builds gpuloom, and returns its path.
+func Binary(t testing.TB) string {
+	t.Helper()
+	binary := filepath.Join(t.TempDir(), "gpuloom")
+	goCommand(t, Path(), "build", "-o", binary, "./cmd/gpuloom")
+	return binary
+}
+
+// Tool builds a program that a module under tools pins, and returns its path.
+func Tool(t testing.TB, module, name string) string {
+	t.Helper()
+	// The first run may name the file that it built before that is moved to the cache.
+	goCommand(t, Path("tools", module), "tool", "-n", name)
+	return goCommand(t, Path("tools", module), "tool", "-n", name)
+}
+
+func goCommand(t testing.TB, dir string, args ...string) string {
+	t.Helper()
+	var stderr strings.Builder
+	command := exec.Command("go", args...)
+	command.Dir, command.Stderr = dir, &stderr
+	output, err := command.Output()
+	require.NoError(t, err, stderr.String())
+	return strings.TrimSpace(string(output))
+}

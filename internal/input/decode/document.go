@@ -1,0 +1,95 @@
+// Package decode reads YAML strictly into Go types, keeping every fault and its line.
+package decode
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"regexp"
+	"strconv"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/gpuloom/gpuloom/internal/input/limit"
+	"github.com/gpuloom/gpuloom/internal/input/problem"
+)
+
+// Into decodes the one document in data into the struct that target points to.
+// The error is for data that cannot be read at all. Faults in single fields
+// go to the report, and leave those fields unset.
+func Into(file string, data []byte, target any) (*Report, error) {
+	root, err := Document(file, data)
+	if err != nil {
+		return nil, err
+	}
+	report := newReport(file)
+	report.lines[""] = root.Line
+	report.value(root, reflect.ValueOf(target).Elem(), "", nil)
+	return report, nil
+}
+
+// Documents parses a YAML stream, without its empty documents.
+func Documents(file string, data []byte) ([]*yaml.Node, error) {
+	budget := limit.File.Budget()
+	if _, err := budget.Write(data); err != nil {
+		return nil, refusal(file, 0, err.Error())
+	}
+	// Files that were joined with cat keep a byte-order mark each, which the parser would take for part of a key.
+	data = bytes.ReplaceAll(data, []byte("\n\uFEFF"), []byte("\n"))
+	var roots []*yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return roots, nil
+		case err != nil:
+			line, message := syntaxError(err)
+			return nil, refusal(file, line, message)
+		}
+		if err := budget.Expand(&document); err != nil {
+			return nil, refusal(file, document.Content[0].Line, err.Error())
+		}
+		if !isNull(document.Content[0]) {
+			roots = append(roots, document.Content[0])
+		}
+	}
+}
+
+// Document parses data, which must hold exactly one mapping.
+func Document(file string, data []byte) (*yaml.Node, error) {
+	const cure = "write a GPUStack with apiVersion, kind and spec"
+	switch roots, err := Documents(file, data); {
+	case err != nil:
+		return nil, err
+	case len(roots) == 0:
+		return nil, refusal(file, 0, "the file is empty; "+cure)
+	case len(roots) > 1:
+		return nil, refusal(file, roots[1].Line, "a second YAML document; a cluster has one stack, so keep it alone in its file")
+	case roots[0].Kind != yaml.MappingNode:
+		return nil, refusal(file, roots[0].Line, fmt.Sprintf("found %s; %s", describe(roots[0]), cure))
+	default:
+		return roots[0], nil
+	}
+}
+
+func refusal(file string, line int, message string) error {
+	return problem.List{{File: file, Line: line, Message: message}}
+}
+
+var syntaxErrorPattern = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+
+// syntaxCures are for the parser's words for the usual slips.
+var syntaxCures = map[string]string{
+	"did not find expected key":                      "line this key up with its siblings; a key that has others below it takes no {} or value",
+	"mapping values are not allowed in this context": "check the indentation, and that each colon here and above has a space after it",
+	"found character that cannot start any token":    "indent with spaces, not tabs, and quote a value that starts with a sign",
+}
+
+func syntaxError(err error) (line int, message string) {
+	match := syntaxErrorPattern.FindStringSubmatch(err.Error())
+	line, _ = strconv.Atoi(match[1])
+	return line, "not valid YAML: " + match[2] + "; " + cmp.Or(syntaxCures[match[2]], "check the quotes, brackets and anchors")
+}

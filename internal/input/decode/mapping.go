@@ -1,0 +1,146 @@
+package decode
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/gpuloom/gpuloom/internal/input/problem"
+)
+
+// Field is a key that a struct accepts.
+type Field struct {
+	reflect.StructField
+	Key  string
+	Enum []string
+	// Default, if any, is a word that may be written for leaving the field out.
+	Default string
+}
+
+// Fields lists the keys of a struct type, those of embedded structs included.
+func Fields(structType reflect.Type) []Field {
+	var fields []Field
+	for _, f := range reflect.VisibleFields(structType) {
+		key, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if key == "" {
+			continue
+		}
+		field := Field{StructField: f, Key: key, Default: f.Tag.Get("default")}
+		if enum := f.Tag.Get("enum"); enum != "" {
+			field.Enum = strings.Split(enum, ",")
+		}
+		fields = append(fields, field)
+	}
+	return fields
+}
+
+func (r *Report) structure(node *yaml.Node, target reflect.Value, field string) {
+	fields := Fields(target.Type())
+	for _, p := range r.pairs(node, field, child) {
+		path := child(field, p.key.Value)
+		i := slices.IndexFunc(fields, func(f Field) bool { return f.Key == p.key.Value })
+		if i < 0 {
+			r.unknown(p.key, field, fields)
+			continue
+		}
+		r.lines[path] = p.key.Line
+		if f := fields[i]; f.Default == "" || !strings.EqualFold(p.value.Value, f.Default) {
+			r.value(p.value, target.FieldByIndex(f.Index), path, f.Enum)
+		}
+	}
+}
+
+func keysOf(fields []Field) []string {
+	var keys []string
+	for _, f := range fields {
+		keys = append(keys, f.Key)
+	}
+	return keys
+}
+
+func (r *Report) unknown(key *yaml.Node, field string, fields []Field) {
+	keys := keysOf(fields)
+	cure := problem.Suggest(key.Value, keys)
+	if near := problem.Nearest(key.Value, keys); near != "" {
+		// The user meant to write it, so its absence is no second fault.
+		r.misspelt[child(field, near)] = true
+	} else if homes := homesOf(key.Value, fields); len(homes) == 1 {
+		cure = fmt.Sprintf("indent it under %s", child(field, homes[0]))
+	}
+	r.refuseAt(key.Line, child(field, key.Value), "unknown field; %s", cmp.Or(absence(field, key.Value), cure))
+}
+
+// homesOf lists the fields that would accept key one level further in.
+func homesOf(key string, fields []Field) []string {
+	var homes []string
+	for _, f := range fields {
+		inner := f.Type
+		if inner.Kind() == reflect.Pointer {
+			inner = inner.Elem()
+		}
+		if inner.Kind() == reflect.Struct && slices.Contains(keysOf(Fields(inner)), key) {
+			homes = append(homes, f.Key)
+		}
+	}
+	return homes
+}
+
+func (r *Report) mapping(node *yaml.Node, target reflect.Value, field string) {
+	target.Set(reflect.MakeMap(target.Type()))
+	for _, p := range r.pairs(node, field, Entry[string]) {
+		path := Entry(field, p.key.Value)
+		r.lines[path] = p.key.Line
+		element := reflect.New(target.Type().Elem()).Elem()
+		r.value(p.value, element, path, nil)
+		target.SetMapIndex(reflect.ValueOf(p.key.Value), element)
+	}
+}
+
+type pair struct{ key, value *yaml.Node }
+
+// pairs lists a mapping's own entries, then those that its merge keys add.
+func (r *Report) pairs(node *yaml.Node, field string, pathOf func(field, key string) string) []pair {
+	var pairs, merged []pair
+	firstLine := map[string]int{}
+	for entry := range slices.Chunk(node.Content, 2) {
+		key, value := resolve(entry[0]), resolve(entry[1])
+		switch line, repeated := firstLine[key.Value]; {
+		case key.Kind != yaml.ScalarNode:
+			r.refuseAt(key.Line, field, "found %s as a key; is a template's {{ placeholder }} left in?", describe(key))
+		case repeated:
+			r.refuseAt(key.Line, pathOf(field, key.Value), "repeated key, first on line %d; merge the two", line)
+		case key.ShortTag() == "!!merge":
+			merged = append(merged, r.mergedPairs(value, field, pathOf)...)
+		default:
+			firstLine[key.Value] = key.Line
+			pairs = append(pairs, pair{key, value})
+		}
+	}
+	for _, p := range merged {
+		if _, overridden := firstLine[p.key.Value]; !overridden {
+			firstLine[p.key.Value] = p.key.Line
+			pairs = append(pairs, p)
+		}
+	}
+	return pairs
+}
+
+func (r *Report) mergedPairs(value *yaml.Node, field string, pathOf func(field, key string) string) []pair {
+	sources := []*yaml.Node{value}
+	if value.Kind == yaml.SequenceNode {
+		sources = value.Content
+	}
+	var pairs []pair
+	for _, source := range sources {
+		if resolve(source).Kind != yaml.MappingNode {
+			r.refuseAt(source.Line, field, "<< merges %s; point it at a mapping", describe(resolve(source)))
+			continue
+		}
+		pairs = append(pairs, r.pairs(resolve(source), field, pathOf)...)
+	}
+	return pairs
+}

@@ -1,0 +1,121 @@
+package decode
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpuloom/gpuloom/internal/input/problem"
+)
+
+const maxProblems = 100
+
+// Report gathers the faults of one document, and knows the line of each field.
+// A field is a path such as spec.tolerations[0].key or spec.nodeSelector[a/b].
+type Report struct {
+	file         string
+	lines        map[string]int
+	refused      map[string]bool
+	holdsRefused map[string]bool
+	misspelt     map[string]bool
+	errors       problem.List
+	warnings     problem.List
+}
+
+func newReport(file string) *Report {
+	return &Report{file: file, lines: map[string]int{}, refused: map[string]bool{}, holdsRefused: map[string]bool{}, misspelt: map[string]bool{}}
+}
+
+// Wrote reports whether the document has the field.
+func (r *Report) Wrote(field string) bool {
+	_, found := r.lines[field]
+	return found
+}
+
+// Refused reports whether the field, or one that holds it, has an error.
+func (r *Report) Refused(field string) bool {
+	for ; field != ""; field = parent(field) {
+		if r.refused[field] || r.misspelt[field] && !r.Wrote(field) {
+			return true
+		}
+	}
+	return false
+}
+
+// RefusedWithin reports whether the field, or one inside it, has an error.
+func (r *Report) RefusedWithin(field string) bool { return r.holdsRefused[field] }
+
+// Errorf records a fault, unless the field has one already: the value is then
+// not what the user meant, and a second message would mislead.
+func (r *Report) Errorf(field, format string, args ...any) {
+	if !r.Refused(field) {
+		r.refuse(r.Problem(field, fmt.Sprintf(format, args...)))
+	}
+}
+
+// Warnf records something that may be intended.
+func (r *Report) Warnf(field, format string, args ...any) {
+	if warning := r.Problem(field, fmt.Sprintf(format, args...)); !slices.Contains(r.warnings, warning) {
+		r.warnings = append(r.warnings, warning)
+	}
+}
+
+// Problem places a message at the field, or at the nearest written one above it.
+func (r *Report) Problem(field, message string) problem.Problem {
+	written := field
+	for written != "" && !r.Wrote(written) {
+		written = parent(written)
+	}
+	return problem.Problem{File: r.file, Line: r.lines[written], Field: field, Message: message}
+}
+
+// Warnings returns the warnings in the order they arose.
+func (r *Report) Warnings() problem.List { return r.warnings }
+
+// Err returns the faults as a problem.List in line order, or nil.
+func (r *Report) Err() error {
+	if len(r.errors) == 0 {
+		return nil
+	}
+	sorted := slices.Clone(r.errors)
+	slices.SortStableFunc(sorted, func(a, b problem.Problem) int { return cmp.Compare(a.Line, b.Line) })
+	if len(sorted) > maxProblems {
+		sorted = append(sorted[:maxProblems], problem.Problem{File: r.file, Message: "too many errors; mend these to see the rest"})
+	}
+	return sorted
+}
+
+func (r *Report) refuse(p problem.Problem) {
+	r.refused[p.Field] = true
+	for field := p.Field; field != ""; field = parent(field) {
+		r.holdsRefused[field] = true
+	}
+	if len(r.errors) <= maxProblems {
+		r.errors = append(r.errors, p)
+	}
+}
+
+func (r *Report) refuseAt(line int, field, format string, args ...any) {
+	r.refuse(problem.Problem{File: r.file, Line: line, Field: field, Message: fmt.Sprintf(format, args...)})
+}
+
+// Entry is the path of a list's element or a map's value.
+func Entry[K int | string](field string, key K) string {
+	return fmt.Sprintf("%s[%v]", field, key)
+}
+
+func child(field, name string) string {
+	if field == "" {
+		return name
+	}
+	return field + "." + name
+}
+
+func parent(field string) string {
+	separators := ".["
+	if strings.HasSuffix(field, "]") {
+		separators = "[" // A map's key may hold dots.
+	}
+	return field[:max(strings.LastIndexAny(field, separators), 0)]
+}

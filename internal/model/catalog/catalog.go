@@ -1,0 +1,114 @@
+// Package catalog reads the built-in profiles, runtimes and releases.
+package catalog
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/profiles"
+)
+
+// DefaultRelease is for specs that name none. It never changes, so that
+// updating gpuloom moves no image.
+const DefaultRelease = "2026-12"
+
+// The built-in data. Each file is decoded only when it is asked for.
+var (
+	Profiles = Shelf[spec.Profile]{"distributions"}
+	Runtimes = Shelf[Runtime]{"runtimes"}
+	Releases = Shelf[Release]{"releases"}
+)
+
+// Runtime says how NVIDIA's toolkit wires itself into a container runtime.
+type Runtime struct {
+	Name string `json:"name"`
+	// Engine is the toolkit's name for the runtime.
+	Engine string `json:"engine"`
+	// Config and DropIn are empty for a runtime that finds the toolkit, and writes its own configuration.
+	Config string `json:"config"`
+	DropIn string `json:"dropIn"`
+	// Socket is empty for a runtime that is restarted through systemd.
+	Socket string `json:"socket"`
+	// MountsSubscription means that every container gets the host's Red Hat subscription.
+	MountsSubscription bool `json:"mountsSubscription"`
+	// OwnsRuntimeClass means that the distribution creates the RuntimeClass nvidia.
+	OwnsRuntimeClass bool `json:"ownsRuntimeClass"`
+}
+
+// Release is a set of upstream versions that belong together.
+type Release struct {
+	Name         string       `json:"name"`
+	Images       Images       `json:"images"`
+	NVIDIADriver NVIDIADriver `json:"nvidiaDriver"`
+	MIGProfiles  string       `json:"migProfiles"`
+}
+
+// Images are all but the driver's.
+type Images struct {
+	BusyBox             string `json:"busybox"`
+	Kubectl             string `json:"kubectl"`
+	NFD                 string `json:"nfd"`
+	NVIDIADriverManager string `json:"nvidiaDriverManager"`
+	NVIDIAToolkit       string `json:"nvidiaToolkit"`
+	NVIDIADevicePlugin  string `json:"nvidiaDevicePlugin"`
+	NVIDIAMIGManager    string `json:"nvidiaMIGManager"`
+	NVIDIADCGMExporter  string `json:"nvidiaDCGMExporter"`
+	NVIDIADRA           string `json:"nvidiaDRA"`
+	NVIDIAGDS           string `json:"nvidiaGDS"`
+	NVIDIAGDRCopy       string `json:"nvidiaGDRCopy"`
+	CUDASample          string `json:"cudaSample"`
+	IntelDevicePlugin   string `json:"intelDevicePlugin"`
+	IntelExporter       string `json:"intelExporter"`
+	AMDDevicePlugin     string `json:"amdDevicePlugin"`
+	AMDLabeller         string `json:"amdLabeller"`
+	AMDExporter         string `json:"amdExporter"`
+}
+
+// NVIDIADriver is the default driver, and the OS tags that it is published for.
+type NVIDIADriver struct {
+	Repository string   `json:"repository"`
+	Version    string   `json:"version"`
+	Tags       []string `json:"tags"`
+}
+
+// Shelf is a directory of built-in files of one type.
+type Shelf[T any] struct{ dir string }
+
+// Names lists what is on the shelf, in alphabetical order.
+func (s Shelf[T]) Names() []string {
+	files, _ := fs.Glob(profiles.FS, s.dir+"/*.yaml") // The pattern is valid.
+	for i, file := range files {
+		files[i] = strings.TrimSuffix(path.Base(file), ".yaml")
+	}
+	return files
+}
+
+// Get returns the entry of that name, in any letter case, or nil.
+func (s Shelf[T]) Get(name string) *T {
+	name, found := decode.Choose(name, s.Names())
+	if !found {
+		return nil
+	}
+	entry, err := load[T](path.Join(s.dir, name+".yaml"))
+	if err != nil {
+		panic(fmt.Sprintf("built-in data is broken: %v", err))
+	}
+	return entry
+}
+
+func load[T any](file string) (*T, error) {
+	data, err := profiles.FS.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	entry := new(T)
+	report, err := decode.Into(file, data, entry)
+	if err != nil {
+		return nil, err
+	}
+	return entry, report.Err()
+}

@@ -1,0 +1,64 @@
+// Package names holds the label keys and naming rules that users' tools rely
+// on. None of them may ever change.
+package names
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// Product is the value of PartOfLabel and ManagedByLabel.
+const Product = "gpuloom"
+
+// Labels on the rendered objects and pods.
+const (
+	ComponentLabel = "app.kubernetes.io/name"
+	PartOfLabel    = "app.kubernetes.io/part-of"
+	ManagedByLabel = "app.kubernetes.io/managed-by"
+	// WorkloadLabel is a workload's whole selector.
+	WorkloadLabel = "gpuloom.dev/workload"
+)
+
+// Node labels that NFD sets.
+const (
+	NFDPrefix     = "feature.node.kubernetes.io/"
+	OSID          = NFDPrefix + "system-os_release.ID"
+	OSVersionID   = NFDPrefix + "system-os_release.VERSION_ID"
+	OSMajor       = NFDPrefix + "system-os_release.VERSION_ID.major"
+	OSBuild       = NFDPrefix + "system-os_release.OSTREE_VERSION"
+	KernelRelease = NFDPrefix + "kernel-version.full"
+)
+
+// Node labels that others set, and that both the renderer and the tools read.
+const (
+	// DeployPrefix starts the labels that turn one of NVIDIA's pods off, or pause it.
+	DeployPrefix = "nvidia.com/gpu.deploy."
+	// KarpenterGPU holds a vendor's CloudName.
+	KarpenterGPU = "karpenter.k8s.aws/instance-gpu-manufacturer"
+	// EKSComputeType is fargate or auto on the nodes that take none of our pods.
+	EKSComputeType = "eks.amazonaws.com/compute-type"
+)
+
+// RuntimeClass is the name of NVIDIA's runtime handler, and of its class.
+const RuntimeClass = "nvidia"
+
+// Workload joins the parts that are not empty into a DNS label. Where that
+// loses something, a hash of the whole keeps different names apart.
+func Workload(parts ...string) string {
+	name := strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), "-")
+	if len(validation.IsDNS1123Label(name)) == 0 {
+		return name
+	}
+	safe := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '-'
+	}, name)
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("%.54s-%x", safe, sum[:4])
+}

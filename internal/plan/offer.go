@@ -1,0 +1,117 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
+)
+
+// Offer is what a pool offers of one vendor's GPUs, and what a workload must write to get one.
+type Offer struct {
+	Vendor *model.Vendor
+	// Detect holds the node labels that take the place of GPU detection, if there are any.
+	Detect map[string]string
+	// Plugin hands out the GPUs.
+	Plugin *model.Component
+	// Resources are all that a node of the pool may offer. Under DRA there are none, and a workload claims DeviceClass.
+	Resources   []Resource
+	DeviceClass string
+	// RuntimeClass is the runtimeClassName without which a pod gets no GPU. It is empty if any will do.
+	RuntimeClass string
+}
+
+// Resource is the name of a resource. A final * stands for any ending, where only the hardware can tell.
+type Resource string
+
+// Covers reports whether a name is this resource, or one of those that it stands for.
+func (r Resource) Covers(name corev1.ResourceName) bool {
+	prefix, open := strings.CutSuffix(string(r), "*")
+	return string(r) == string(name) || open && strings.HasPrefix(string(name), prefix)
+}
+
+// Has reports whether a node of the pool may offer a resource.
+func (o *Offer) Has(name corev1.ResourceName) bool {
+	return slices.ContainsFunc(o.Resources, func(r Resource) bool { return r.Covers(name) })
+}
+
+// Offer returns what the pool offers of a vendor's GPUs, or nil if that vendor is off.
+func (p *Pool) Offer(vendor *model.Vendor) *Offer {
+	if i := slices.IndexFunc(p.Offers, func(o *Offer) bool { return o.Vendor == vendor }); i >= 0 {
+		return p.Offers[i]
+	}
+	return nil
+}
+
+// Vendors lists those that are on in any pool.
+func (p *Plan) Vendors() []*model.Vendor {
+	return slices.DeleteFunc(slices.Clone(model.Vendors), func(v *model.Vendor) bool {
+		return !p.Any(func(pool *Pool) bool { return pool.Offer(v) != nil })
+	})
+}
+
+// PoolOf returns the pool of a node that has these labels.
+func (p *Plan) PoolOf(labels map[string]string) *Pool {
+	if value, labelled := labels[p.PoolLabel]; labelled {
+		for _, pool := range p.Pools[1:] {
+			if slices.Contains(pool.Values, value) {
+				return pool
+			}
+		}
+	}
+	return p.Pools[0]
+}
+
+func (n *NVIDIA) offer(profile *spec.Profile) *Offer {
+	offer := &Offer{Vendor: model.NVIDIA, Detect: n.Detect, Plugin: model.NVIDIAPlugin}
+	if n.DRA {
+		offer.Plugin, offer.DeviceClass = model.NVIDIADRA, model.NVIDIA.DRADriver
+		return offer
+	}
+	// The toolkit's pod sets up CDI, which works under any runtime handler.
+	if !n.InstallToolkit && !profile.NVIDIA.DefaultRuntime {
+		offer.RuntimeClass = names.RuntimeClass
+	}
+	resources := n.Resources()
+	if n.MIG.Strategy == "mixed" && n.MIG.partitionsEveryGPU() {
+		resources = resources[1:]
+	}
+	for _, resource := range resources {
+		offer.Resources = append(offer.Resources, Resource(n.Offered(resource)))
+	}
+	if n.MIG.Strategy == "mixed" && n.MIG.Layout == "" {
+		offer.Resources = append(offer.Resources, Resource(migPrefix+"*"))
+	}
+	return offer
+}
+
+// IntelMonitoring is the resource by which Intel's exporter gets every GPU of its node.
+var IntelMonitoring = model.Intel.Resource("monitoring")
+
+func (i *Intel) offer() *Offer {
+	offer := &Offer{Vendor: model.Intel, Detect: i.Detect, Plugin: model.IntelPlugin, Resources: wholeGPUs(model.Intel)}
+	if i.Metrics != nil {
+		offer.Resources = append(offer.Resources, Resource(IntelMonitoring))
+	}
+	return offer
+}
+
+func (a *AMD) offer() *Offer {
+	offer := &Offer{Vendor: model.AMD, Detect: a.Detect, Plugin: model.AMDPlugin, Resources: wholeGPUs(model.AMD)}
+	if a.ResourceNaming == "mixed" {
+		// A GPU that can be partitioned is then named after its partitioning, even while it is whole.
+		offer.Resources = []Resource{Resource(model.AMD.Domain + "*")}
+	}
+	return offer
+}
+
+func wholeGPUs(vendor *model.Vendor) (resources []Resource) {
+	for _, name := range vendor.WholeGPUs() {
+		resources = append(resources, Resource(name))
+	}
+	return resources
+}

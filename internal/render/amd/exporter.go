@@ -1,0 +1,43 @@
+package amd
+
+import (
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+	"github.com/gpuloom/gpuloom/internal/render/metrics"
+)
+
+const (
+	exporterPort = 5000
+)
+
+var exporter = kube.Component{
+	Name:  model.AMDExporter.Name,
+	Runs:  func(s kube.Scope) bool { return on(s) && s.AMD.Metrics != nil },
+	Reads: kube.Settings("amd.detect", "amd.metrics"),
+	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+		return []kube.DaemonSet{{
+			Nodes:   nodes(s),
+			Rollout: kube.AllAtOnce,
+			Pod: kube.Pod{
+				Init: []kube.Container{driverCheck(s).Wait()},
+				Containers: []kube.Container{{
+					Name:  model.AMDExporter.Name,
+					Image: s.Images().AMDExporter,
+					// Workloads' names come from the kubelet's socket, so it needs no API server.
+					Args:      []string{"-monitor-gpu=true", "-monitor-nic=false", "-enable-k8s=false", "-enable-slurm-scl=false"},
+					Env:       []corev1.EnvVar{kube.NodeName, kube.Env("METRICS_EXPORTER_PORT", strconv.Itoa(exporterPort))},
+					Mounts:    []kube.Mount{hostSys, hostDev, kube.PodResources, kube.EmptyDir("health-socket", "/var/lib/amd-metrics-exporter")},
+					Security:  kube.Privileged(),
+					Requests:  kube.Requests("100m", "512Mi"),
+					Ports:     metrics.Ports(exporterPort),
+					Readiness: metrics.Listening(),
+				}},
+			},
+		}}
+	},
+	Objects: func(s kube.Scope) []kube.Object { return metrics.Objects(s, s.AMD.Metrics, exporterPort) },
+}

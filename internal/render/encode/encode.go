@@ -1,0 +1,130 @@
+// Package encode writes objects and configuration files as YAML.
+//
+// It walks typed values itself, by their json tags, because a YAML library's
+// emitter takes three quarters of a render's time. That also keeps fields in
+// the order of Kubernetes' types, with a container's name first.
+package encode
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+)
+
+// Object returns an object as one YAML document.
+func Object(object kube.Object) []byte {
+	if foreign, is := object.(*kube.Foreign); is {
+		return append(Object(&foreign.PartialObjectMetadata), foreign.Spec...)
+	}
+	return document(object)
+}
+
+// Config returns a program's configuration file, from a struct.
+func Config(config any) string { return string(document(config)) }
+
+func document(value any) []byte {
+	var w writer
+	w.mapping(entries(reflect.Indirect(reflect.ValueOf(value))), 0, false)
+	return w.text
+}
+
+type writer struct{ text []byte }
+
+func (w *writer) write(parts ...string) {
+	for _, part := range parts {
+		w.text = append(w.text, part...)
+	}
+}
+
+func (w *writer) indent(columns int) {
+	for range columns {
+		w.text = append(w.text, ' ')
+	}
+}
+
+// mapping writes a line for each entry. After a dash, the first line is already begun.
+func (w *writer) mapping(entries []entry, column int, afterDash bool) {
+	for i, e := range entries {
+		if i == 0 && afterDash {
+			w.write(" ")
+		} else {
+			w.indent(column)
+		}
+		w.write(scalar(e.key), ":")
+		w.value(e.value, column, false)
+	}
+}
+
+// value writes what follows a key or a dash that stands at the given column.
+func (w *writer) value(v reflect.Value, column int, afterDash bool) {
+	switch v = plain(v); v.Kind() {
+	case reflect.Invalid:
+		w.write(" null\n")
+	case reflect.String:
+		w.string(v.String(), column+2)
+	case reflect.Struct, reflect.Map:
+		entries := entries(v)
+		if len(entries) == 0 {
+			w.write(" {}\n")
+		} else if !afterDash {
+			w.write("\n")
+		}
+		w.mapping(entries, column+2, afterDash)
+	case reflect.Slice:
+		if v.Len() == 0 {
+			w.write(" []")
+		}
+		w.write("\n")
+		if afterDash {
+			column += 2
+		}
+		for i := range v.Len() {
+			w.indent(column)
+			w.write("-")
+			w.value(v.Index(i), column, true)
+		}
+	default:
+		w.text = fmt.Appendf(w.text, " %v\n", v)
+	}
+}
+
+func (w *writer) string(text string, column int) {
+	if !isBlock(text) {
+		w.write(" ", scalar(text), "\n")
+		return
+	}
+	w.write(" |\n")
+	for line := range strings.Lines(text) {
+		if line != "\n" {
+			w.indent(column)
+		}
+		w.write(line)
+	}
+}
+
+// plain follows pointers, and replaces a value that has a JSON form of its
+// own, such as a quantity or bytes, with that form.
+func plain(v reflect.Value) reflect.Value {
+	for v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface {
+		v = v.Elem()
+	}
+	ownForm := v.Kind() == reflect.Struct && v.Type().Implements(reflect.TypeFor[json.Marshaler]()) ||
+		v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8
+	if !ownForm {
+		return v
+	}
+	var form any
+	text, err := json.Marshal(v.Interface())
+	if err == nil {
+		err = utiljson.Unmarshal(text, &form)
+	}
+	if err != nil {
+		panic(fmt.Sprintf("encoding a %s: %v", v.Type(), err))
+	}
+	return reflect.ValueOf(form)
+}

@@ -1,0 +1,150 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/input/imageref"
+	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+)
+
+// Image is generator.Image, which documents the fields.
+type Image struct {
+	Source, Name, Digest string
+	Fixed                bool
+}
+
+// String is the image as a pod names it.
+func (i Image) String() string {
+	if i.Digest == "" {
+		return i.Name
+	}
+	return i.Name + "@" + i.Digest
+}
+
+// Images lists a stack's images by name, without OpenShift's own Driver Toolkit
+// stream. Unlike Manifests, it permits an image that images.digests lacks.
+func Images(p *plan.Plan) ([]Image, error) {
+	objects, err := assemble(p)
+	if err != nil {
+		return nil, err
+	}
+	images, err := resolveImages(p, objects)
+	return slices.Compact(slices.SortedFunc(maps.Values(images), func(a, b Image) int {
+		return cmp.Or(cmp.Compare(a.String(), b.String()), cmp.Compare(a.Source, b.Source))
+	})), err
+}
+
+// resolveImages applies the spec's images to each one that a container names.
+func resolveImages(p *plan.Plan, objects []kube.Object) (map[string]Image, error) {
+	overrides := map[string]spec.ImageOverride{}
+	for _, override := range p.Images.Overrides {
+		overrides[imageref.Parse(override.Name).Repository()] = override
+	}
+	images, repositories, streams := map[string]Image{}, map[string]bool{}, p.DriverToolkitStreams()
+	for _, pod := range pods(objects) {
+		for _, c := range kube.Containers(pod) {
+			if _, done := images[c.Image]; !done && !streams[c.Image] {
+				upstream := imageref.Parse(c.Image)
+				repositories[upstream.Repository()] = true
+				images[c.Image] = resolveImage(p.Images, upstream, overrides[upstream.Repository()])
+			}
+		}
+	}
+	return images, checkOverrides(p, slices.Sorted(maps.Keys(repositories)))
+}
+
+func resolveImage(rules spec.Images, source imageref.Ref, override spec.ImageOverride) Image {
+	if override.NewName != "" {
+		renamed := imageref.Parse(override.NewName)
+		source.Host, source.Path = renamed.Host, renamed.Path
+	}
+	if override.NewTag != "" {
+		source.Tag, source.Digest = override.NewTag, ""
+	}
+	pulled := source
+	if rules.Registry != "" && override.NewName == "" {
+		pulled = source.In(rules.Registry)
+	}
+	return Image{
+		Source: source.Tagged(),
+		Name:   pulled.Tagged(),
+		// A mirror keeps digests, so a lock from before the move still holds.
+		Digest: cmp.Or(source.Digest, rules.Digests[pulled.Tagged()], rules.Digests[source.Tagged()]),
+		Fixed:  source.Digest != "",
+	}
+}
+
+func checkOverrides(p *plan.Plan, repositories []string) error {
+	release := p.Release
+	severalTags := map[string]string{
+		release.NVIDIADriver.Repository:                           "each OS has its own tag; set nvidia.driver.version",
+		imageref.Parse(release.Images.NVIDIAGDS).Repository():     "each OS has its own tag; patch the container's image",
+		imageref.Parse(release.Images.NVIDIAGDRCopy).Repository(): "each OS has its own tag; patch the container's image",
+		imageref.Parse(release.Images.AMDLabeller).Repository():   "plugin and labeller are two tags of it; patch the container's image",
+	}
+	var problems problem.List
+	for i, override := range p.Images.Overrides {
+		field, repository := decode.Entry("spec.images.overrides", i), imageref.Parse(override.Name).Repository()
+		if !slices.Contains(repositories, repository) {
+			problems = append(problems, p.Report.Problem(field+".name", "the stack has no such image; "+problem.Suggest(repository, repositories)))
+		} else if reason := severalTags[repository]; reason != "" && override.NewTag != "" {
+			problems = append(problems, p.Report.Problem(field+".newTag", reason+" instead"))
+		}
+	}
+	return problems.Err()
+}
+
+// applyImages points the pods at where the cluster pulls from.
+func applyImages(p *plan.Plan, objects []kube.Object) error {
+	images, err := resolveImages(p, objects)
+	if err != nil {
+		return err
+	}
+	var unlocked problem.List
+	for _, upstream := range slices.Sorted(maps.Keys(images)) {
+		if image := images[upstream]; p.Images.Digests != nil && image.Digest == "" {
+			unlocked = append(unlocked, p.Report.Problem("spec.images.digests", fmt.Sprintf("no entry for %s; run `gpuloom lock`", image)))
+		}
+	}
+	for _, pod := range pods(objects) {
+		followsStream := false
+		for _, c := range kube.Containers(pod) {
+			image, resolved := images[c.Image]
+			if !resolved {
+				followsStream = true
+				continue
+			}
+			// The DRA driver is told its own image.
+			if i := slices.IndexFunc(c.Env, func(v corev1.EnvVar) bool { return v.Value == c.Image }); i >= 0 {
+				c.Env[i].Value = image.String()
+			}
+			c.Image = image.String()
+		}
+		// A pod's own secrets would hide its account's, which the internal registry needs.
+		for _, name := range p.Images.PullSecrets {
+			if secret := (corev1.LocalObjectReference{Name: name}); !followsStream && !slices.Contains(pod.ImagePullSecrets, secret) {
+				pod.ImagePullSecrets = append(pod.ImagePullSecrets, secret)
+			}
+		}
+	}
+	return unlocked.Err()
+}
+
+func pods(objects []kube.Object) []*corev1.PodSpec {
+	var all []*corev1.PodSpec
+	for _, object := range objects {
+		if template := kube.Template(object); template != nil {
+			all = append(all, &template.Spec)
+		}
+	}
+	return all
+}

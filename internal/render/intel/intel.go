@@ -1,0 +1,47 @@
+// Package intel builds the pods for Intel GPUs.
+package intel
+
+import (
+	"embed"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+)
+
+//go:embed scripts
+var sources embed.FS
+
+// Add adds Intel's components to a stack.
+func Add(set *kube.Set) { set.AddComponents(devicePlugin, validatorComponent, exporter) }
+
+func on(s kube.Scope) bool { return s.Intel != nil }
+
+func nodes(s kube.Scope) kube.Nodes {
+	return detected(s).And(s.RightOS(), kube.In(corev1.LabelArchStable, model.Intel.Architectures...))
+}
+
+// detected are the nodes with a GPU that the plugin would offer, as far as labels tell.
+func detected(s kube.Scope) kube.Nodes {
+	if s.Intel.Allow == nil || len(s.Intel.Detect) > 0 || s.Plan.NFD == spec.NFDNone {
+		return s.GPUNodes(model.Intel)
+	}
+	var allowed kube.Nodes
+	for _, id := range s.Intel.Allow {
+		for _, class := range model.Intel.PCIClasses {
+			allowed = append(allowed, []kube.Requirement{kube.In(model.Intel.DevicePrefix+class+"-"+id+".present", "true")})
+		}
+	}
+	if s.Plan.NFD == spec.NFDInstall {
+		return allowed.And(kube.In(model.Intel.Present, "true"))
+	}
+	for _, id := range s.Intel.Allow {
+		for _, class := range []string{"", "0300_", "0380_"} {
+			allowed = append(allowed, []kube.Requirement{kube.In(names.NFDPrefix+"pci-"+class+model.Intel.PCIVendor+"_"+id+".present", "true")})
+		}
+	}
+	return allowed
+}

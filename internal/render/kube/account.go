@@ -1,0 +1,121 @@
+package kube
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model/names"
+)
+
+// Call is a kind of request that a pod makes to the API server.
+type Call struct {
+	clusterWide bool
+	rule        rbacv1.PolicyRule
+}
+
+// Anywhere declares calls across the cluster. A resource is written as in
+// kubectl: nodes, pods/eviction, daemonsets.apps.
+func Anywhere(resource string, verbs ...string) Call {
+	call := InNamespace(resource, verbs...)
+	call.clusterWide = true
+	return call
+}
+
+// InNamespace declares calls in the pod's own namespace.
+func InNamespace(resource string, verbs ...string) Call {
+	resource, group, _ := strings.Cut(resource, ".")
+	return Call{rule: rbacv1.PolicyRule{APIGroups: []string{group}, Resources: []string{resource}, Verbs: verbs}}
+}
+
+const privilegedSCC = "privileged"
+
+func usePrivilegedSCC() Call {
+	call := InNamespace("securitycontextconstraints.security.openshift.io", "use")
+	call.rule.ResourceNames = []string{privilegedSCC}
+	return call
+}
+
+// account is a component's ServiceAccount with all that its pods declare.
+type account struct {
+	component string
+	calls     []Call
+}
+
+func (s *Set) grant(component string, calls []Call) {
+	a := s.accounts[component]
+	if a == nil {
+		a = &account{component: component}
+		s.accounts[component] = a
+	}
+	for _, call := range calls {
+		if !slices.ContainsFunc(a.calls, call.equal) {
+			a.calls = append(a.calls, call)
+		}
+	}
+}
+
+func (c Call) equal(other Call) bool {
+	return c.clusterWide == other.clusterWide &&
+		slices.Equal(c.rule.APIGroups, other.rule.APIGroups) &&
+		slices.Equal(c.rule.Resources, other.rule.Resources) &&
+		slices.Equal(c.rule.Verbs, other.rule.Verbs)
+}
+
+func (a *account) rules(clusterWide bool) []rbacv1.PolicyRule {
+	var rules []rbacv1.PolicyRule
+	for _, call := range a.calls {
+		if call.clusterWide == clusterWide {
+			rules = append(rules, call.rule)
+		}
+	}
+	return rules
+}
+
+func (a *account) objects(s *Set) []Object {
+	subject := rbacv1.Subject{Kind: "ServiceAccount", Name: a.component, Namespace: s.Plan.Namespace}
+	objects := []Object{&corev1.ServiceAccount{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"},
+		ObjectMeta: Meta(s.Plan, a.component, a.component),
+	}}
+	if rules := a.rules(false); rules != nil {
+		objects = append(objects, s.role(a.component, subject, rules)...)
+	}
+	if rules := a.rules(true); rules != nil {
+		name := names.Product + "-" + a.component
+		objects = append(objects,
+			&rbacv1.ClusterRole{TypeMeta: rbacType("ClusterRole"), ObjectMeta: ClusterMeta(a.component, name), Rules: rules},
+			&rbacv1.ClusterRoleBinding{
+				TypeMeta:   rbacType("ClusterRoleBinding"),
+				ObjectMeta: ClusterMeta(a.component, name),
+				RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: name},
+				Subjects:   []rbacv1.Subject{subject},
+			})
+	}
+	return objects
+}
+
+// GrantOther lets an account from outside the stack make calls in its namespace.
+func (s *Set) GrantOther(role string, subject rbacv1.Subject, calls ...Call) {
+	s.Expect(subject.Kind, subject.Name)
+	s.Add(s.role(role, subject, (&account{calls: calls}).rules(false))...)
+}
+
+func (s *Set) role(name string, subject rbacv1.Subject, rules []rbacv1.PolicyRule) []Object {
+	return []Object{
+		&rbacv1.Role{TypeMeta: rbacType("Role"), ObjectMeta: Meta(s.Plan, name, name), Rules: rules},
+		&rbacv1.RoleBinding{
+			TypeMeta:   rbacType("RoleBinding"),
+			ObjectMeta: Meta(s.Plan, name, name),
+			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name},
+			Subjects:   []rbacv1.Subject{subject},
+		},
+	}
+}
+
+func rbacType(kind string) metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind}
+}

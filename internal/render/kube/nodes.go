@@ -1,0 +1,80 @@
+package kube
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
+)
+
+// Requirement is a condition on one node label.
+type Requirement = corev1.NodeSelectorRequirement
+
+// In requires the label to have one of the values.
+func In(key string, values ...string) Requirement {
+	return Requirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: values}
+}
+
+// NotIn requires the label to be absent or have another value.
+func NotIn(key string, values ...string) Requirement {
+	return Requirement{Key: key, Operator: corev1.NodeSelectorOpNotIn, Values: values}
+}
+
+var (
+	linux = In(corev1.LabelOSStable, "linux")
+	// Fargate runs no DaemonSets, and EKS Auto Mode has a hidden plugin of its own.
+	hasDaemonSets = NotIn(names.EKSComputeType, "auto", "fargate")
+)
+
+// Nodes are those that meet every requirement of any one of the terms.
+type Nodes [][]Requirement
+
+// EveryNode has no requirement.
+var EveryNode = Nodes{nil}
+
+// And narrows the nodes. A requirement with no values is left out, as it
+// stands for a list with nothing in it, and the API server refuses those.
+func (n Nodes) And(requirements ...Requirement) Nodes {
+	requirements = slices.DeleteFunc(slices.Clone(requirements), func(r Requirement) bool { return len(r.Values) == 0 })
+	narrowed := make(Nodes, len(n))
+	for i, term := range n {
+		narrowed[i] = slices.Concat(term, requirements)
+	}
+	return narrowed
+}
+
+func (n Nodes) affinity() *corev1.Affinity {
+	required := &corev1.NodeSelector{}
+	for _, term := range n {
+		required.NodeSelectorTerms = append(required.NodeSelectorTerms, corev1.NodeSelectorTerm{MatchExpressions: term})
+	}
+	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: required}}
+}
+
+// GPUNodes are the pool's nodes that have a vendor's GPUs, on any OS.
+func (s Scope) GPUNodes(vendor *model.Vendor) Nodes {
+	if detect := s.Offer(vendor).Detect; len(detect) > 0 {
+		var term []Requirement
+		for _, key := range slices.Sorted(maps.Keys(detect)) {
+			term = append(term, In(key, detect[key]))
+		}
+		return Nodes{term}
+	}
+	nodes := Nodes{{In(vendor.Present, "true")}}
+	switch {
+	case s.Plan.NFD == spec.NFDExisting:
+		for _, label := range vendor.OtherNFD {
+			nodes = append(nodes, []Requirement{In(names.NFDPrefix+label, "true")})
+		}
+		for _, class := range vendor.PCIClasses {
+			nodes = append(nodes, []Requirement{In(names.NFDPrefix+"pci-"+class+"_"+vendor.PCIVendor+".present", "true")})
+		}
+	case s.Plan.NFD == spec.NFDNone && vendor.CloudName != "":
+		nodes = append(nodes, []Requirement{In(names.KarpenterGPU, vendor.CloudName)})
+	}
+	return nodes
+}

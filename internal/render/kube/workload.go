@@ -1,0 +1,122 @@
+package kube
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/gpuloom/gpuloom/internal/model/names"
+)
+
+// DaemonSet is a pod on each of a set of nodes.
+type DaemonSet struct {
+	// Variant tells apart the DaemonSets of one component in one pool.
+	Variant []string
+	Nodes   Nodes
+	// Exclusive is a label. No node runs two pods that have it.
+	Exclusive Label
+	Rollout   appsv1.DaemonSetUpdateStrategy
+	// MinReadySeconds holds up a rollout, for a pod that is Ready before it has done its work.
+	MinReadySeconds int32
+	Pod             Pod
+}
+
+// Label is a label's key and value.
+type Label struct{ Key, Value string }
+
+// OnePerNode is the Exclusive label for pods that do the given job.
+func OnePerNode(job string) Label { return Label{"gpuloom.dev/one-per-node", job} }
+
+// Ways to roll a DaemonSet. None surges: a second pod could not bind.
+var (
+	// AllAtOnce is for pods that no workload depends on, so that one broken node holds nothing up.
+	AllAtOnce = rolling(intstr.FromString("100%"))
+	ByTenths  = rolling(intstr.FromString("10%"))
+	OneByOne  = rolling(intstr.FromInt32(1))
+	OnDelete  = appsv1.DaemonSetUpdateStrategy{Type: appsv1.OnDeleteDaemonSetStrategyType}
+)
+
+func rolling(maxUnavailable intstr.IntOrString) appsv1.DaemonSetUpdateStrategy {
+	return appsv1.DaemonSetUpdateStrategy{
+		Type:          appsv1.RollingUpdateDaemonSetStrategyType,
+		RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: &maxUnavailable},
+	}
+}
+
+// AddDaemonSet adds a DaemonSet of the top level that nodeSelector does not narrow.
+func (s *Set) AddDaemonSet(component string, d DaemonSet) {
+	s.Add(s.daemonSet(component, "", d))
+}
+
+func (s *Set) daemonSet(component, pool string, d DaemonSet) *appsv1.DaemonSet {
+	name := names.Workload(append([]string{component, pool}, d.Variant...)...)
+	t := s.template(component, name, d.Pod)
+	t.Annotations["cluster-autoscaler.kubernetes.io/enable-ds-eviction"] = "false"
+	t.Spec.PriorityClassName = "system-node-critical"
+	t.Spec.Tolerations = s.Plan.Tolerations
+	t.Spec.Affinity = d.Nodes.And(linux, hasDaemonSets).affinity()
+	if d.Exclusive != (Label{}) {
+		t.Labels[d.Exclusive.Key] = d.Exclusive.Value
+		// One term only: with two, the scheduler takes minutes to notice that the other pod has gone.
+		t.Spec.Affinity.PodAntiAffinity = &corev1.PodAntiAffinity{
+			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{
+				LabelSelector:     &metav1.LabelSelector{MatchLabels: map[string]string{d.Exclusive.Key: d.Exclusive.Value}},
+				NamespaceSelector: &metav1.LabelSelector{},
+				TopologyKey:       corev1.LabelHostname,
+			}},
+		}
+	}
+	return &appsv1.DaemonSet{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DaemonSet"},
+		ObjectMeta: Meta(s.Plan, component, name),
+		Spec:       appsv1.DaemonSetSpec{Selector: selector(name), UpdateStrategy: d.Rollout, MinReadySeconds: d.MinReadySeconds, Template: t},
+	}
+}
+
+// AddDeployment adds one pod for the whole cluster, which tolerates the given taints.
+func (s *Set) AddDeployment(component string, taints []string, pod Pod) {
+	t := s.template(component, component, pod)
+	t.Spec.NodeSelector = map[string]string{corev1.LabelOSStable: "linux"}
+	for _, key := range taints {
+		t.Spec.Tolerations = append(t.Spec.Tolerations,
+			corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
+	}
+	s.Add(&appsv1.Deployment{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
+		ObjectMeta: Meta(s.Plan, component, component),
+		Spec: appsv1.DeploymentSpec{
+			Replicas: new(int32(1)),
+			Selector: selector(component),
+			// Never two at once, so they need no leader election.
+			Strategy: appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType},
+			Template: t,
+		},
+	})
+}
+
+func selector(workload string) *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: map[string]string{names.WorkloadLabel: workload}}
+}
+
+// Template returns a workload's pod template, or nil for any other object.
+func Template(object Object) *corev1.PodTemplateSpec {
+	switch workload := object.(type) {
+	case *appsv1.DaemonSet:
+		return &workload.Spec.Template
+	case *appsv1.Deployment:
+		return &workload.Spec.Template
+	}
+	return nil
+}
+
+// Containers returns a pod's init containers and containers, to be changed in place.
+func Containers(pod *corev1.PodSpec) []*corev1.Container {
+	var all []*corev1.Container
+	for _, list := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
+		for i := range list {
+			all = append(all, &list[i])
+		}
+	}
+	return all
+}

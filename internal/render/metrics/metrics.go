@@ -1,0 +1,103 @@
+// Package metrics builds what lets Prometheus scrape a vendor's exporter.
+package metrics
+
+import (
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/render/encode"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+)
+
+// PortName names an exporter's port, in its pod and its Service.
+const PortName = "metrics"
+
+// Ports are an exporter's ports.
+func Ports(number int32) []corev1.ContainerPort {
+	return []corev1.ContainerPort{{Name: PortName, ContainerPort: number, Protocol: corev1.ProtocolTCP}}
+}
+
+// Listening is a readiness probe for an exporter that has no health endpoint.
+func Listening() *corev1.Probe {
+	return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromString(PortName)}}}
+}
+
+// Objects are the Service of an exporter's DaemonSet and, on request, its ServiceMonitor.
+func Objects(s kube.Scope, m *plan.Metrics, port int32) []kube.Object {
+	own := map[string]string{names.WorkloadLabel: s.Workload()}
+	meta := func(labels map[string]string) metav1.ObjectMeta {
+		meta := kube.Meta(s.Plan, s.Component, s.Workload())
+		maps.Copy(meta.Labels, labels)
+		return meta
+	}
+	objects := []kube.Object{&corev1.Service{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Service"},
+		ObjectMeta: meta(own),
+		Spec: corev1.ServiceSpec{
+			// Each pod is scraped by itself; a balanced address would mix up the nodes.
+			ClusterIP: corev1.ClusterIPNone,
+			Selector:  own,
+			Ports:     []corev1.ServicePort{{Name: PortName, Protocol: corev1.ProtocolTCP, Port: port, TargetPort: intstr.FromString(PortName)}},
+		},
+	}}
+	if m.ServiceMonitor == nil {
+		return objects
+	}
+	spec := encode.Config(struct {
+		Spec monitorSpec `json:"spec"`
+	}{monitorSpec{
+		// One job for the vendor, whatever the pool.
+		JobLabel: names.ComponentLabel,
+		Selector: metav1.LabelSelector{MatchLabels: own},
+		Endpoints: []endpoint{{
+			Port:     PortName,
+			Interval: m.ServiceMonitor.Interval,
+			// Otherwise the exporter's own pod and namespace would replace the workload's.
+			HonorLabels: true,
+			Relabelings: []relabeling{{Action: "replace", SourceLabels: []string{"__meta_kubernetes_pod_node_name"}, TargetLabel: "node"}},
+		}},
+	}})
+	return append(objects, kube.NewForeign("monitoring.coreos.com/v1", serviceMonitor, meta(m.ServiceMonitor.Labels), []byte(spec)))
+}
+
+const serviceMonitor = "ServiceMonitor"
+
+type monitorSpec struct {
+	JobLabel  string               `json:"jobLabel"`
+	Selector  metav1.LabelSelector `json:"selector"`
+	Endpoints []endpoint           `json:"endpoints"`
+}
+
+type endpoint struct {
+	Port        string       `json:"port"`
+	Interval    string       `json:"interval,omitempty"`
+	HonorLabels bool         `json:"honorLabels"`
+	Relabelings []relabeling `json:"relabelings"`
+}
+
+type relabeling struct {
+	Action       string   `json:"action"`
+	SourceLabels []string `json:"sourceLabels"`
+	TargetLabel  string   `json:"targetLabel"`
+}
+
+// AddPrometheusAccess lets OpenShift's own Prometheus find the exporters.
+func AddPrometheusAccess(set *kube.Set) {
+	if !set.Plan.UsesClusterMonitoring() {
+		return
+	}
+	read := []string{"get", "list", "watch"}
+	set.GrantOther(names.Product+"-prometheus",
+		rbacv1.Subject{Kind: "ServiceAccount", Name: "prometheus-k8s", Namespace: "openshift-monitoring"},
+		kube.InNamespace("services", read...),
+		kube.InNamespace("endpoints", read...),
+		kube.InNamespace("endpointslices.discovery.k8s.io", read...),
+		kube.InNamespace("pods", read...),
+	)
+}

@@ -1,0 +1,67 @@
+// Package nfd builds Node Feature Discovery, which labels nodes with their GPUs and OS.
+package nfd
+
+import (
+	"embed"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+)
+
+// crds are generated from NFD's API module, which is under the Apache License
+// 2.0 (see NOTICE). Each file is named after its CRD.
+//
+//go:generate ../../../tools/controller-gen/generate-crds.sh crds
+//go:embed crds
+var crds embed.FS
+
+const nodeFeatures = "nodefeatures.nfd.k8s-sigs.io"
+
+// Add adds NFD to a stack, with a rule to label the nodes of each vendor that is on.
+func Add(set *kube.Set) {
+	files, _ := fs.Glob(crds, "crds/*.yaml") // Embedded files cannot fail to be read.
+	for _, file := range files {
+		spec, _ := crds.ReadFile(file)
+		meta := kube.KeptMeta(model.NFDMaster.Name, strings.TrimSuffix(path.Base(file), ".yaml"))
+		set.Add(kube.NewForeign("apiextensions.k8s.io/v1", "CustomResourceDefinition", meta, spec))
+	}
+	set.AddDeployment(model.NFDMaster.Name, controllerTaints(), master(set.Plan.Release.Images.NFD))
+	set.AddDeployment(model.NFDCollector.Name, controllerTaints(), gc(set.Plan.Release.Images.NFD))
+	set.AddDaemonSet(model.NFDWorker.Name, worker(set.Plan))
+}
+
+// controllerTaints are tolerated by key: a Deployment that tolerates every
+// taint returns to the node being drained, and stays on a dead one.
+func controllerTaints() []string {
+	taints := []string{"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"}
+	// People taint GPU nodes with the name of their resource. This order is part of the output.
+	for _, resource := range slices.Concat(model.NVIDIA.WholeGPUs(), model.AMD.WholeGPUs(), model.Intel.WholeGPUs()) {
+		taints = append(taints, string(resource))
+	}
+	return taints
+}
+
+// program is a container that runs one of the three programs in NFD's image.
+func program(name, image string, requests corev1.ResourceList, env []corev1.EnvVar, mounts ...kube.Mount) kube.Container {
+	health := kube.HTTPGet("http", "/healthz")
+	return kube.Container{
+		Name:     name,
+		Image:    image,
+		Command:  []string{name},
+		Env:      env,
+		Mounts:   mounts,
+		Security: kube.NonRoot(),
+		Requests: requests,
+		Ports:    []corev1.ContainerPort{{Name: "http", ContainerPort: 8080, Protocol: corev1.ProtocolTCP}},
+		// The port opens only once the program's caches are full.
+		Startup:   &corev1.Probe{ProbeHandler: health, PeriodSeconds: 5, FailureThreshold: 60},
+		Liveness:  &corev1.Probe{ProbeHandler: health, TimeoutSeconds: 5},
+		Readiness: &corev1.Probe{ProbeHandler: health, TimeoutSeconds: 5},
+	}
+}

@@ -1,0 +1,61 @@
+package nvidia
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+)
+
+var devicePlugin = kube.Component{
+	Name:  model.NVIDIAPlugin.Name,
+	Runs:  func(s kube.Scope) bool { return on(s) && !s.NVIDIA.DRA },
+	Reads: reads(pluginConfigReads...),
+	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+		plugin := kube.Container{
+			Name:    model.NVIDIAPlugin.Name,
+			Image:   s.Images().NVIDIADevicePlugin,
+			Command: []string{"nvidia-device-plugin"},
+			Env: []corev1.EnvVar{
+				allGPUs,
+				computeLibraries,
+				kube.Env("FAIL_ON_INIT_ERROR", "true"),
+				// Devices that the kubelet does not know of are taken away at a cgroup update.
+				kube.Env("PASS_DEVICE_SPECS", "true"),
+			},
+			Mounts:   []kube.Mount{kube.DevicePlugins},
+			Security: kube.Privileged(),
+			Requests: kube.Requests("10m", "64Mi"),
+		}
+		if s.NVIDIA.InstallToolkit {
+			plugin.Env = append(plugin.Env,
+				kube.Env("DEVICE_LIST_STRATEGY", "cdi-annotations,cdi-cri"),
+				kube.Env("NVIDIA_CDI_HOOK_PATH", cdiHook))
+			plugin.Mounts = append(plugin.Mounts, kube.CDISpecs)
+		} else {
+			// The one way that works with any host's toolkit.
+			plugin.Env = append(plugin.Env, kube.Env("DEVICE_LIST_STRATEGY", "envvar"))
+		}
+		plugin.Env = append(plugin.Env, extraModuleSwitches(s)...)
+		if s.NVIDIA.MPS() {
+			plugin.Env = append(plugin.Env, kube.Env("MPS_ROOT", mpsHostDir))
+			plugin.Mounts = append(plugin.Mounts, mpsMounts...)
+		}
+		check := stackCheck(s)
+		if s.NVIDIA.MIG.Partitions() {
+			// A workload on a GPU that is still whole would make the MIG manager fail.
+			check.Env = append(check.Env, kube.Env("NEEDS_MIG_DEVICES", "true"))
+		}
+		return []kube.DaemonSet{{
+			Nodes:     operandNodes(s, model.NVIDIAPlugin),
+			Exclusive: kube.OnePerNode(model.NVIDIAPlugin.Name),
+			Rollout:   kube.ByTenths,
+			Pod: kube.Pod{
+				Labels:       appLabel(model.NVIDIAPlugin),
+				RuntimeClass: runtimeClass(s.Pool),
+				Init:         []kube.Container{check.Wait()},
+				Containers:   []kube.Container{withDriverRoot(s, withPluginConfig(s, plugin))},
+			},
+		}}
+	},
+}

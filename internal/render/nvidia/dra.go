@@ -1,0 +1,90 @@
+package nvidia
+
+import (
+	"fmt"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+)
+
+const (
+	draHealthPort  = 51516
+	resourceSlices = "resourceslices.resource.k8s.io"
+)
+
+var draPlugins = kube.HostPath("plugins", "/var/lib/kubelet/plugins")
+
+var dra = kube.Component{
+	Name:  model.NVIDIADRA.Name,
+	Runs:  func(s kube.Scope) bool { return on(s) && s.NVIDIA.DRA },
+	Reads: reads(),
+	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+		registry := kube.HostPath("plugins-registry", "/var/lib/kubelet/plugins_registry")
+		health := corev1.ProbeHandler{GRPC: &corev1.GRPCAction{Port: draHealthPort, Service: new("liveness")}}
+		plugin := kube.Container{
+			Name:    model.NVIDIADRA.Name,
+			Image:   s.Images().NVIDIADRA,
+			Command: []string{"gpu-kubelet-plugin"},
+			Env: []corev1.EnvVar{
+				noGPUs,
+				kube.Env("NVIDIA_MIG_CONFIG_DEVICES", "all"),
+				kube.NodeName,
+				kube.FieldEnv("NAMESPACE", "metadata.namespace"),
+				// Required, but used only behind the feature gate for MPS.
+				kube.Env("IMAGE_NAME", s.Images().NVIDIADRA),
+				kube.Env("CDI_ROOT", kube.CDISpecs.Path()),
+				kube.Env("HOST_ROOT", hostRoot.Path()),
+				kube.Env("KUBELET_REGISTRAR_DIRECTORY_PATH", registry.Path()),
+				kube.Env("KUBELET_PLUGINS_DIRECTORY_PATH", draPlugins.Path()),
+				kube.Env("HEALTHCHECK_PORT", strconv.Itoa(draHealthPort)),
+			},
+			Mounts:   []kube.Mount{registry, draPlugins.Bidirectional(), kube.CDISpecs},
+			Security: kube.Privileged(),
+			Requests: kube.Requests("10m", "64Mi"),
+			Startup:  &corev1.Probe{ProbeHandler: health, PeriodSeconds: 2, TimeoutSeconds: 10, FailureThreshold: 300},
+			Liveness: &corev1.Probe{ProbeHandler: health, PeriodSeconds: 30, TimeoutSeconds: 10},
+		}
+		if root := s.Profile.NVIDIA.DRADriverRoot; root != "" && s.NVIDIA.Driver == nil {
+			plugin.Env = append(plugin.Env, kube.Env("NVIDIA_DRIVER_ROOT", root), kube.Env("DRIVER_ROOT_CTR_PATH", hostRoot.Path(root)))
+			plugin.Mounts = append(plugin.Mounts, hostRoot)
+		} else {
+			plugin = withDriverRoot(s, plugin)
+			plugin.Command[0] = "/bin/bash" // The image's only shell.
+		}
+		return []kube.DaemonSet{{
+			Nodes: operandNodes(s, model.NVIDIADRA),
+			// Neither this nor the device plugin knows what the other has handed out.
+			Exclusive: kube.OnePerNode(model.NVIDIAPlugin.Name),
+			Rollout:   kube.ByTenths,
+			Pod: kube.Pod{
+				Labels: appLabel(model.NVIDIADRA),
+				Calls: []kube.Call{
+					kube.Anywhere("nodes", "get"),
+					kube.Anywhere("resourceclaims.resource.k8s.io", "get"),
+					kube.Anywhere(resourceSlices, "get", "list", "watch", "create", "update", "delete"),
+				},
+				// It installs its own hook, so it waits for no toolkit. The driver manager stops that before this.
+				Init:       []kube.Container{cdiWriterCheck(s).Wait()},
+				Containers: []kube.Container{plugin},
+			},
+		}}
+	},
+}
+
+func deviceClasses() []kube.Object {
+	class := func(name, deviceType string) kube.Object {
+		return &resourcev1.DeviceClass{
+			TypeMeta:   metav1.TypeMeta{APIVersion: "resource.k8s.io/v1", Kind: "DeviceClass"},
+			ObjectMeta: kube.ClusterMeta(model.NVIDIADRA.Name, name),
+			Spec: resourcev1.DeviceClassSpec{Selectors: []resourcev1.DeviceSelector{{CEL: &resourcev1.CELDeviceSelector{
+				Expression: fmt.Sprintf("device.driver == '%s' && device.attributes['%[1]s'].type == '%s'", model.NVIDIA.DRADriver, deviceType),
+			}}}},
+		}
+	}
+	return []kube.Object{class(model.NVIDIA.DRADriver, "gpu"), class("mig.nvidia.com", "mig"), class("vfio.gpu.nvidia.com", "vfio")}
+}

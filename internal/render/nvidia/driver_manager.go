@@ -1,0 +1,73 @@
+package nvidia
+
+import (
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+	"github.com/gpuloom/gpuloom/internal/render/validator"
+)
+
+const driverManagerName = "driver-manager"
+
+var driverManagerCalls = []kube.Call{
+	// To label and cordon its node.
+	kube.Anywhere("nodes", "get", "patch"),
+	// To find and evict the pods that hold a GPU.
+	kube.Anywhere("pods", "get", "list"),
+	kube.Anywhere("pods/eviction", "create"),
+	kube.Anywhere("daemonsets.apps", "get"),
+	kube.Anywhere("resourceclaims.resource.k8s.io", "get"),
+}
+
+// prepareNode stands the pod aside on a host with its own driver, and
+// otherwise sets the labels by which the driver manager pauses the other pods.
+func prepareNode(s kube.Scope) []kube.Container {
+	var labels []string
+	for _, o := range operands {
+		labels = append(labels, o.Switch)
+	}
+	return []kube.Container{copyShell(s), {
+		Name:    "prepare-node",
+		Image:   s.Images().Kubectl,
+		Command: scripts.CommandWith(shell.Path("sh"), "prepare-node.sh"),
+		Env:     []corev1.EnvVar{kube.NodeName, hostSMIPaths(s), kube.Env("OPERANDS", strings.Join(labels, " ")), validator.Limit(validator.Patience)},
+		Mounts:  []kube.Mount{shell.ReadOnly(), hostRoot, scripts.Mount("prepare-node.sh")},
+		// SELinux lets no other container look at the host's files.
+		Security: kube.Privileged(),
+		Requests: kube.Requests("10m", "64Mi"),
+	}}
+}
+
+// driverManager clears the node of an earlier driver, and of what holds it.
+func driverManager(s kube.Scope, target plan.DriverTarget) kube.Container {
+	extraEnv, mofedMounts := mofed(s)
+	if target.DriverToolkit != "" {
+		extraEnv = append(extraEnv, extraModuleNames(s)...)
+	}
+	return kube.Container{
+		Name:    driverManagerName,
+		Image:   s.Images().NVIDIADriverManager,
+		Command: scripts.Command("start-driver-manager.sh"),
+		Env: append([]corev1.EnvVar{
+			noGPUs,
+			kube.NodeName,
+			kube.FieldEnv("OPERATOR_NAMESPACE", "metadata.namespace"),
+			kube.Env("ENABLE_GPU_POD_EVICTION", "true"),
+			// By default it would drain the node of every pod.
+			kube.Env("ENABLE_AUTO_DRAIN", "false"),
+			kube.Env("DRAIN_DELETE_EMPTYDIR_DATA", strconv.FormatBool(s.NVIDIA.Update.EvictEmptyDir)),
+			kube.Env("DRAIN_USE_FORCE", strconv.FormatBool(s.NVIDIA.Update.EvictUnmanaged)),
+			// By default it would wait for ever on a disruption budget, with the node cordoned.
+			kube.Env("DRAIN_TIMEOUT_SECONDS", validator.Patience.String()),
+		}, extraEnv...),
+		Mounts: append([]kube.Mount{
+			runNVIDIA.Bidirectional(), hostRoot, kube.HostPath("host-sys", "/sys"), scripts.Mount("start-driver-manager.sh"),
+		}, mofedMounts...),
+		Security: kube.Privileged(),
+		Requests: kube.Requests("10m", "64Mi"),
+	}
+}

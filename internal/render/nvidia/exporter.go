@@ -1,0 +1,77 @@
+package nvidia
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+	"github.com/gpuloom/gpuloom/internal/render/metrics"
+)
+
+const (
+	exporterPort = 9400
+)
+
+var exporter = kube.Component{
+	Name:  model.NVIDIAExporter.Name,
+	Runs:  func(s kube.Scope) bool { return on(s) && s.NVIDIA.Metrics != nil },
+	Reads: reads("nvidia.metrics", "nvidia.sharing", "nvidia.allocation"),
+	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+		n := s.NVIDIA
+		env := []corev1.EnvVar{
+			allGPUs,
+			kube.NodeName,
+			kube.Env("DCGM_EXPORTER_LISTEN", fmt.Sprintf(":%d", exporterPort)),
+			// Labels each series with its workload, which it learns from the kubelet's socket.
+			kube.Env("DCGM_EXPORTER_KUBERNETES", "true"),
+		}
+		mounts := []kube.Mount{kube.PodResources}
+		counters := "/etc/dcgm-exporter/dcp-metrics-included.csv"
+		if n.Counters != "" {
+			config := s.Config("/config", map[string]string{"counters.csv": n.Counters})
+			counters, mounts = config.Path("counters.csv"), append(mounts, config)
+		}
+		env = append(env, kube.Env("DCGM_EXPORTER_COLLECTORS", counters))
+		if n.Sharing != nil {
+			// Without these it names one of a GPU's pods, or after renaming none.
+			env = append(env, kube.Env("KUBERNETES_VIRTUAL_GPUS", "true"), kube.Env("NVIDIA_RESOURCE_NAMES", n.Offered(plan.GPUResource)))
+		}
+		var calls []kube.Call
+		if n.Sharing != nil || n.DRA {
+			calls = append(calls, kube.Anywhere("pods", "list", "watch"))
+		}
+		if n.DRA {
+			env = append(env, kube.Env("KUBERNETES_ENABLE_DRA", "true"))
+			calls = append(calls, kube.Anywhere(resourceSlices, "list", "watch"))
+		}
+		health := kube.HTTPGet(metrics.PortName, "/health")
+		return []kube.DaemonSet{{
+			Nodes:   operandNodes(s, model.NVIDIAExporter),
+			Rollout: kube.AllAtOnce,
+			Pod: kube.Pod{
+				Labels:       appLabel(model.NVIDIAExporter),
+				RuntimeClass: runtimeClass(s.Pool),
+				// To split a shared GPU's use, it traces each process to its pod.
+				HostPID: n.Sharing != nil,
+				Calls:   calls,
+				Init:    []kube.Container{stackCheck(s).Wait()},
+				Containers: []kube.Container{{
+					Name:      model.NVIDIAExporter.Name,
+					Image:     s.Images().NVIDIADCGMExporter,
+					Env:       env,
+					Mounts:    mounts,
+					Security:  kube.Privileged(),
+					Requests:  kube.Requests("100m", "512Mi"),
+					Ports:     metrics.Ports(exporterPort),
+					Startup:   &corev1.Probe{ProbeHandler: health, PeriodSeconds: 5, FailureThreshold: 60},
+					Liveness:  &corev1.Probe{ProbeHandler: health, TimeoutSeconds: 5},
+					Readiness: &corev1.Probe{ProbeHandler: health, TimeoutSeconds: 5},
+				}},
+			},
+		}}
+	},
+	Objects: func(s kube.Scope) []kube.Object { return metrics.Objects(s, s.NVIDIA.Metrics, exporterPort) },
+}

@@ -1,0 +1,129 @@
+package nvidia
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/render/encode"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+)
+
+var migManager = kube.Component{
+	Name:  model.NVIDIAMIGManager.Name,
+	Runs:  func(s kube.Scope) bool { return on(s) && s.NVIDIA.MIG.Layout != "" },
+	Reads: reads("nvidia.mig"),
+	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+		mig := s.NVIDIA.MIG
+		files := map[string]string{"clients.yaml": encode.Config(hostClients)}
+		env := []corev1.EnvVar{
+			allGPUs,
+			kube.Env("NVIDIA_MIG_CONFIG_DEVICES", "all"),
+			kube.NodeName,
+			kube.FieldEnv("DEFAULT_GPU_CLIENTS_NAMESPACE", "metadata.namespace"),
+			kube.Env("GPU_CLIENTS_FILE", "/config/clients.yaml"),
+		}
+		// Without a file it works out the stock layouts from the hardware.
+		if mig.Devices != nil {
+			files["layouts.yaml"] = encode.Config(newLayouts(mig))
+			env = append(env, kube.Env("CONFIG_FILE", "/config/layouts.yaml"))
+		}
+		mounts := []kube.Mount{
+			s.Config("/config", files),
+			// In place of the read-only one: beside a host's driver it copies itself there, to stop the host's services.
+			writableHostRoot,
+			kube.HostPath("host-sys", "/sys"),
+		}
+		if s.NVIDIA.InstallToolkit {
+			env = append(env, kube.Env("CDI_ENABLED", "true"), kube.Env("NVIDIA_CDI_HOOK_PATH", cdiHook))
+			mounts = append(mounts, kube.CDISpecs)
+		}
+		return []kube.DaemonSet{{
+			Nodes:     operandNodes(s, model.NVIDIAMIGManager),
+			Exclusive: kube.OnePerNode(model.NVIDIAMIGManager.Name),
+			Rollout:   kube.ByTenths,
+			// The state label is the last layout's until the manager has started.
+			MinReadySeconds: 60,
+			Pod: kube.Pod{
+				Labels:       appLabel(model.NVIDIAMIGManager),
+				RuntimeClass: runtimeClass(s.Pool),
+				HostPID:      true,
+				HostIPC:      true,
+				Calls: []kube.Call{
+					kube.Anywhere("nodes", "get", "list", "watch", "patch"),
+					// To wait for the pods that it paused, and to restart the validator.
+					kube.Anywhere("pods", "list"),
+					kube.InNamespace("pods", "delete"),
+				},
+				Init: []kube.Container{stackCheck(s).Wait(), copyShell(s), {
+					Name:     "choose-layout",
+					Image:    s.Images().Kubectl,
+					Command:  []string{"kubectl", "label", "node", "$(NODE_NAME)", "--overwrite", "nvidia.com/mig.config=" + mig.Layout},
+					Env:      []corev1.EnvVar{kube.NodeName},
+					Security: kube.Nobody(),
+					Requests: kube.Requests("10m", "64Mi"),
+				}},
+				Containers: []kube.Container{withDriverRoot(s, kube.Container{
+					Name:     model.NVIDIAMIGManager.Name,
+					Image:    s.Images().NVIDIAMIGManager,
+					Command:  []string{"nvidia-mig-manager"},
+					Env:      env,
+					Mounts:   mounts,
+					Security: kube.Privileged(),
+					Requests: kube.Requests("10m", "64Mi"),
+				}), layoutState(s)},
+			},
+		}}
+	},
+}
+
+// layoutState keeps the pod unready until the layout is applied, which stops a rollout at a failure.
+func layoutState(s kube.Scope) kube.Container {
+	script := func(action string) []string {
+		return append(scripts.CommandWith(shell.Path("sh"), "layout-state.sh"), action)
+	}
+	return kube.Container{
+		Name:      "layout-state",
+		Image:     s.Images().Kubectl,
+		Command:   script("idle"),
+		Env:       []corev1.EnvVar{kube.NodeName},
+		Mounts:    []kube.Mount{shell.ReadOnly(), scripts.Mount("layout-state.sh")},
+		Security:  kube.Nobody(),
+		Requests:  kube.Requests("10m", "64Mi"),
+		Readiness: &corev1.Probe{ProbeHandler: kube.Exec(script("ready")), PeriodSeconds: 20, TimeoutSeconds: 70, FailureThreshold: 1},
+	}
+}
+
+// hostClients are the host's services that hold a GPU open, which are stopped for a change.
+var hostClients = struct {
+	Version  string   `json:"version"`
+	Services []string `json:"systemd-services"`
+}{"v1", []string{
+	"dcgm.service", "dcgm-exporter.service", "nv_peer_mem.service", "nvidia-dcgm.service",
+	"nvsm.service", "nvsm-api-gateway.service", "nvsm-core.service", "nvsm-mqtt.service", "nvsm-notifier.service",
+}}
+
+// layouts is mig-parted's file.
+type layouts struct {
+	Version string                   `json:"version"`
+	Layouts map[string][]layoutEntry `json:"mig-configs"`
+}
+
+type layoutEntry struct {
+	// Devices is "all" or a list of indexes.
+	Devices  any            `json:"devices"`
+	Enabled  bool           `json:"mig-enabled"`
+	Profiles map[string]int `json:"mig-devices,omitempty"`
+}
+
+func newLayouts(mig plan.MIG) layouts {
+	var entries []layoutEntry
+	for _, devices := range mig.Devices {
+		entry := layoutEntry{Devices: "all", Enabled: len(devices.Profiles) > 0, Profiles: devices.Profiles}
+		if devices.GPUs != nil {
+			entry.Devices = devices.GPUs
+		}
+		entries = append(entries, entry)
+	}
+	return layouts{Version: "v1", Layouts: map[string][]layoutEntry{mig.Layout: entries}}
+}

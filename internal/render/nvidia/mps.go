@@ -1,0 +1,55 @@
+package nvidia
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+)
+
+const (
+	mpsHostDir = "/run/nvidia/mps"
+)
+
+var (
+	mpsRoot = kube.HostDir("mps", mpsHostDir).At("/mps")
+	// mpsMounts are what the daemon and its clients share.
+	mpsMounts = []kube.Mount{mpsRoot, kube.HostDir("mps-shm", mpsHostDir+"/shm").At("/dev/shm")}
+)
+
+var mps = kube.Component{
+	Name:  model.NVIDIAMPS.Name,
+	Runs:  func(s kube.Scope) bool { return on(s) && s.NVIDIA.MPS() },
+	Reads: reads(pluginConfigReads...),
+	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+		return []kube.DaemonSet{{
+			// The driver manager knows nothing of this pod, so it passes for the plugin.
+			Nodes:     operandNodes(s, model.NVIDIAPlugin),
+			Exclusive: kube.OnePerNode(model.NVIDIAMPS.Name),
+			Rollout:   kube.ByTenths,
+			Pod: kube.Pod{
+				Labels:       appLabel(model.NVIDIAPlugin),
+				RuntimeClass: runtimeClass(s.Pool),
+				// The daemon tells its clients apart by their process IDs.
+				HostPID: true,
+				Init: []kube.Container{stackCheck(s).Wait(), {
+					Name:     "mount-shm",
+					Image:    s.Images().NVIDIADevicePlugin,
+					Command:  []string{"mps-control-daemon", "mount-shm"},
+					Env:      []corev1.EnvVar{noGPUs},
+					Mounts:   []kube.Mount{mpsRoot.Bidirectional()},
+					Security: kube.Privileged(),
+				}},
+				Containers: []kube.Container{withPluginConfig(s, kube.Container{
+					Name:     model.NVIDIAMPS.Name,
+					Image:    s.Images().NVIDIADevicePlugin,
+					Command:  []string{"mps-control-daemon"},
+					Env:      []corev1.EnvVar{allGPUs, computeLibraries},
+					Mounts:   mpsMounts,
+					Security: kube.Privileged(),
+					Requests: kube.Requests("10m", "128Mi"),
+				})},
+			},
+		}}
+	},
+}

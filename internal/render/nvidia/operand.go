@@ -1,0 +1,34 @@
+package nvidia
+
+import (
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+)
+
+// operands are the pods that NVIDIA's driver manager must stop: it changes a node label, and then waits for pods with an
+// app label to go. The list does not depend on the spec, so that turning one on leaves the driver alone. Its order is part of
+// the driver's template.
+var operands = []*model.Component{
+	model.NVIDIAToolkit, model.NVIDIAPlugin, model.NVIDIAGFD, model.NVIDIAValidator, model.NVIDIAExporter, model.NVIDIAMIGManager, model.NVIDIADRA,
+}
+
+func appLabel(c *model.Component) map[string]string { return map[string]string{"app": c.App} }
+
+// operandNodes are those on which the pod is neither off nor paused. NotIn also matches where nobody has set the label.
+func operandNodes(s kube.Scope, c *model.Component) kube.Nodes {
+	return gpuNodes(s).And(s.RightOS(), kube.NotIn(c.SwitchLabel(),
+		"false",
+		"paused-for-driver-upgrade",
+		"paused-for-mig-change",
+		"paused-for-mig-change_paused-for-driver-upgrade",
+	))
+}
+
+// gpuNodes leaves out nodes that opt out, or that pass their GPUs to virtual machines.
+func gpuNodes(s kube.Scope) kube.Nodes {
+	return s.GPUNodes(model.NVIDIA).And(
+		kube.NotIn(names.DeployPrefix+"operands", "false"),
+		kube.NotIn("nvidia.com/gpu.workload.config", "vm-passthrough", "vm-vgpu"),
+	)
+}

@@ -1,0 +1,64 @@
+package nvidia
+
+import (
+	"regexp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+)
+
+var validatorComponent = kube.Component{
+	Name: model.NVIDIAValidator.Name,
+	Runs: on,
+	Reads: func(s kube.Scope) []string {
+		settings := []string{"nvidia.allocation"}
+		if s.NVIDIA.MPS() {
+			settings = append(settings, "nvidia.sharing")
+		}
+		if s.NVIDIA.MIG.Layout != "" {
+			settings = append(settings, "nvidia.mig")
+		}
+		return reads(settings...)(s)
+	},
+	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+		socket := kube.DevicePlugins.Path(`nvidia-[^/]+\.sock`)
+		if s.NVIDIA.DRA {
+			socket = regexp.QuoteMeta(draPlugins.Path(model.NVIDIA.DRADriver, "dra.sock"))
+		}
+		// The image has no nvidia-smi of its own, so that runs only if the runtime put it there.
+		proofs := []kube.Container{proof(s, "check-injection", "nvidia-smi", "-L")}
+		// MPS serves one user at a time, so a client running as root would shut out the workloads.
+		if !s.NVIDIA.MPS() {
+			proofs = append(proofs, proof(s, "check-cuda", "/cuda-samples/vectorAdd"))
+		}
+		pod := stackCheck(s).Pod(model.NVIDIAValidator.Name, socket)
+		if s.NVIDIA.MIG.Layout == "" {
+			pod.Init = slices.Insert(pod.Init, 1, proofs...)
+		} else {
+			// After the plugin, since until then a proof could hold a GPU that the MIG manager must reset.
+			pod.Init = append(pod.Init, proofs...)
+		}
+		pod.Labels = appLabel(model.NVIDIAValidator)
+		pod.RuntimeClass = runtimeClass(s.Pool)
+		return []kube.DaemonSet{{Nodes: operandNodes(s, model.NVIDIAValidator), Rollout: kube.AllAtOnce, Pod: pod}}
+	},
+}
+
+// proof runs a command once with the node's GPUs. It does not retry, because
+// only a new container can be given what this one lacks.
+func proof(s kube.Scope, name string, command ...string) kube.Container {
+	return kube.Container{
+		Name:    name,
+		Image:   s.Images().CUDASample,
+		Command: append([]string{"timeout", "--verbose", "--kill-after=10", "120"}, command...),
+		// The image asks for its own CUDA version, but the sample runs on any driver for CUDA 12.
+		Env: []corev1.EnvVar{allGPUs, computeLibraries, kube.Env("NVIDIA_DISABLE_REQUIRE", "true")},
+		// The runtime would prefer these libraries to an older driver's, and they refuse GeForce cards.
+		Mounts:   []kube.Mount{kube.EmptyDir("no-compat-libraries", "/usr/local/cuda/compat")},
+		Security: kube.Privileged(),
+		Requests: kube.Requests("10m", "64Mi"),
+	}
+}

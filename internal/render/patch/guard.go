@@ -1,0 +1,134 @@
+package patch
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+)
+
+// guard protects the labels and affinities that a stack relies on. It compares
+// each object with how it was built, because pods from before the patch, and
+// the GPU Operator's, still have those labels. So only a later patch that
+// restores them mends a fault.
+type guard struct {
+	built map[kube.Identity]kube.Object
+	// reliedOn says, as the end of a sentence, what looks for each pod label.
+	reliedOn map[kube.Label]string
+	// pausedBy holds the node label by which a manager stops the pods with each label.
+	pausedBy map[kube.Label]string
+	faults   map[kube.Identity]fault
+}
+
+// fault is what is wrong with an object, and the index of the patch that did it.
+type fault struct {
+	patch int
+	text  string
+}
+
+func newGuard(built []kube.Object, managed map[kube.Label]string) *guard {
+	g := &guard{built: map[kube.Identity]kube.Object{}, reliedOn: map[kube.Label]string{}, pausedBy: managed, faults: map[kube.Identity]fault{}}
+	for label := range managed {
+		g.reliedOn[label] = "by which NVIDIA's managers know the pods on a node"
+	}
+	note := func(s *metav1.LabelSelector, why string) {
+		for key, value := range s.MatchLabels {
+			g.reliedOn[kube.Label{Key: key, Value: value}] = why
+		}
+	}
+	for _, object := range built {
+		g.built[kube.Identify(object)] = object
+		if s := selector(object); s != nil {
+			note(s, fmt.Sprintf("which %s selects", kube.Identify(object)))
+		}
+		if template := kube.Template(object); template != nil {
+			for _, term := range antiAffinity(&template.Spec) {
+				note(term.LabelSelector, "which the anti-affinity of "+template.Labels[names.ComponentLabel]+" selects, so that no node runs two")
+			}
+		}
+	}
+	return g
+}
+
+// review looks at an object that the patch with this index has just changed.
+func (g *guard) review(patch int, object kube.Object) {
+	id := kube.Identify(object)
+	if err := g.check(g.built[id], object); err == nil {
+		delete(g.faults, id)
+	} else if text := fmt.Sprintf("%s: %v", id, err); text != g.faults[id].text {
+		g.faults[id] = fault{patch, text}
+	}
+}
+
+// blame returns, by patch, the first of its faults that the final objects still have.
+func (g *guard) blame(objects []kube.Object) map[int]string {
+	blamed := map[int]string{}
+	for _, object := range slices.Backward(objects) {
+		if f, found := g.faults[kube.Identify(object)]; found {
+			blamed[f.patch] = f.text
+		}
+	}
+	return blamed
+}
+
+func (g *guard) check(built, patched kube.Object) error {
+	for _, key := range []string{names.PartOfLabel, names.ManagedByLabel} {
+		if patched.GetLabels()[key] != names.Product {
+			return fmt.Errorf("the patch changes the label %s, by which it is pruned; leave that as it is", key)
+		}
+	}
+	before, after := kube.Template(built), kube.Template(patched)
+	if !reflect.DeepEqual(selector(built), selector(patched)) || before != nil && before.Labels[names.WorkloadLabel] != after.Labels[names.WorkloadLabel] {
+		return errors.New("the patch changes its selector, which a cluster never lets change; add labels under spec.template instead")
+	}
+	if before == nil {
+		return nil
+	}
+	if err := g.checkPodLabels(before.Labels, after.Labels); err != nil {
+		return err
+	}
+	if err := checkOnePerNode(&before.Spec, &after.Spec); err != nil {
+		return err
+	}
+	for key, value := range before.Labels {
+		if err := checkPause(g.pausedBy[kube.Label{Key: key, Value: value}], &before.Spec, &after.Spec); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *guard) checkPodLabels(before, after map[string]string) error {
+	const cure = "use a label of your own, or narrow the patch's target"
+	for _, key := range slices.Sorted(maps.Keys(before)) {
+		if why := g.reliedOn[kube.Label{Key: key, Value: before[key]}]; why != "" && after[key] != before[key] {
+			return fmt.Errorf("the patch changes its pods' label %s, %s; %s", key, why, cure)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(after)) {
+		if why := g.reliedOn[kube.Label{Key: key, Value: after[key]}]; why != "" && after[key] != before[key] {
+			return fmt.Errorf("the patch gives its pods the label %s=%s, %s; %s", key, after[key], why, cure)
+		}
+	}
+	return nil
+}
+
+func selector(object kube.Object) *metav1.LabelSelector {
+	switch o := object.(type) {
+	case *appsv1.DaemonSet:
+		return o.Spec.Selector
+	case *appsv1.Deployment:
+		return o.Spec.Selector
+	case *corev1.Service:
+		return &metav1.LabelSelector{MatchLabels: o.Spec.Selector}
+	}
+	return nil
+}

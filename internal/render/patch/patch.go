@@ -1,0 +1,140 @@
+// Package patch applies a spec's patches with kustomize's own code.
+package patch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/provider"
+	"sigs.k8s.io/kustomize/api/resource"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/render/encode"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+)
+
+// Apply returns the objects as the plan's patches leave them. managed holds the
+// pod labels that NVIDIA's managers look for, each with any node label that pauses those pods.
+func Apply(p *plan.Plan, objects []kube.Object, managed map[kube.Label]string) ([]kube.Object, error) {
+	if len(p.Patches) == 0 {
+		return objects, nil
+	}
+	objects = slices.Clone(objects)
+	factory := provider.NewDefaultDepProvider().GetResourceFactory()
+	guard := newGuard(objects, managed)
+	failures := map[int]string{}
+	for i, patch := range p.Patches {
+		var err error
+		if objects, err = applyOne(factory, patch, objects, func(changed kube.Object) { guard.review(i, changed) }); err != nil {
+			failures[i] = strings.Join(strings.Fields(err.Error()), " ")
+		}
+	}
+	var problems problem.List
+	blamed := guard.blame(objects)
+	for i := range p.Patches {
+		if text := cmp.Or(failures[i], blamed[i]); text != "" {
+			problems = append(problems, p.Report.Problem(decode.Entry("spec.patches", i), text))
+		}
+	}
+	return objects, problems.Err()
+}
+
+func applyOne(factory *resource.Factory, patch spec.Patch, objects []kube.Object, review func(kube.Object)) (result []kube.Object, err error) {
+	defer func() {
+		// kustomize panics on some malformed patches.
+		if cause := recover(); cause != nil {
+			result, err = objects, fmt.Errorf("kustomize cannot apply this patch (%v); check its shape", cause)
+		}
+	}()
+	changes, err := parse(factory, patch)
+	if err != nil {
+		return objects, err
+	}
+	for _, c := range changes {
+		matched := false
+		for i, object := range objects {
+			if !c.selects(object) {
+				continue
+			}
+			matched = true
+			patched, err := c.applyTo(factory, object)
+			if err != nil {
+				return slices.DeleteFunc(objects, isDeleted), fmt.Errorf("%s %s: %w", kube.Kind(object), object.GetName(), err)
+			}
+			if objects[i] = patched; !isDeleted(patched) {
+				review(patched)
+			}
+		}
+		if objects = slices.DeleteFunc(objects, isDeleted); !matched {
+			return objects, noMatch(c.target, objects)
+		}
+	}
+	return objects, nil
+}
+
+func isDeleted(object kube.Object) bool { return object == nil }
+
+// applyTo returns nil for an object that the patch deletes.
+func (c change) applyTo(factory *resource.Factory, object kube.Object) (kube.Object, error) {
+	document, err := factory.FromBytes(encode.Object(object))
+	if err != nil {
+		return nil, err
+	}
+	if err := c.edit(document); err != nil {
+		return nil, fmt.Errorf("%s; %s", strings.TrimSuffix(err.Error(), ": %!w(<nil>)"), cure(err))
+	}
+	if document.IsNilOrEmpty() {
+		return nil, nil
+	}
+	patched, err := typed(document, reflect.TypeOf(object).Elem())
+	if err != nil {
+		return nil, err
+	}
+	if c.merges {
+		restoreOrder(object, patched)
+	}
+	return patched, checkKept(object, patched)
+}
+
+func noMatch(target spec.Target, objects []kube.Object) error {
+	var kinds, names []string
+	for _, object := range objects {
+		kinds = append(kinds, kube.Kind(object))
+		if kube.Kind(object) == target.Kind {
+			names = append(names, object.GetName())
+		}
+	}
+	const mostNames = 20
+	slices.Sort(names)
+	slices.Sort(kinds)
+	switch {
+	case names != nil:
+		return fmt.Errorf("matches nothing; check its target against the rendered %ss: %s", target.Kind, strings.Join(names[:min(len(names), mostNames)], ", "))
+	case target.Kind != "":
+		return fmt.Errorf("matches nothing, as no %s is rendered; %s", target.Kind, problem.Suggest(target.Kind, slices.Compact(kinds)))
+	}
+	return errors.New("matches nothing; check its target against the output of `gpuloom render`")
+}
+
+// cure says what to do about a library's error.
+func cure(err error) string {
+	for _, known := range [][2]string{
+		{"quantities must match", "write a quantity like 256Mi or 100m"},
+		{"of type string", "quote the value"},
+		{`unknown field "spec"`, "add a kind to the target, which now selects every kind"},
+		{"doc is missing path", "the path's parent is not there, so add the parent whole"},
+		{"Unexpected kind", "write an op of add, remove, replace, move, copy or test"},
+	} {
+		if strings.Contains(err.Error(), known[0]) {
+			return known[1]
+		}
+	}
+	return "check the patch's spelling and indentation against the rendered object"
+}

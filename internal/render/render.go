@@ -1,0 +1,134 @@
+// Package render turns a plan into objects. Each vendor's pods are in a package of their own, built from the blocks in kube.
+package render
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/input/limit"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/render/amd"
+	"github.com/gpuloom/gpuloom/internal/render/encode"
+	"github.com/gpuloom/gpuloom/internal/render/intel"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+	"github.com/gpuloom/gpuloom/internal/render/metrics"
+	"github.com/gpuloom/gpuloom/internal/render/nfd"
+	"github.com/gpuloom/gpuloom/internal/render/nvidia"
+	"github.com/gpuloom/gpuloom/internal/render/patch"
+	"github.com/gpuloom/gpuloom/internal/render/rendered"
+)
+
+// Manifest is one object as YAML, without a separator.
+type Manifest struct {
+	Kind, Name string
+	YAML       []byte
+}
+
+// Stack is a spec as the tools need it. The plan has the facts about hosts and
+// workloads. The objects have the placement, which stays true after patches.
+type Stack struct {
+	*plan.Plan
+	*rendered.Stack
+}
+
+// Load plans and renders a spec. Its warnings are in the plan's Report.
+func Load(file string, data []byte) (Stack, error) {
+	p, err := plan.Parse(file, data)
+	if err != nil {
+		return Stack{}, err
+	}
+	manifests, err := Manifests(p)
+	if err != nil {
+		return Stack{}, err
+	}
+	var stream bytes.Buffer
+	for _, manifest := range manifests {
+		stream.WriteString("---\n")
+		stream.Write(manifest.YAML)
+	}
+	objects, err := rendered.Read(stream.Bytes())
+	return Stack{p, objects}, err
+}
+
+// Manifests builds a plan's objects, in an order in which one pass applies them.
+func Manifests(p *plan.Plan) ([]Manifest, error) {
+	objects, err := assemble(p)
+	if err != nil {
+		return nil, err
+	}
+	if err := applyImages(p, objects); err != nil {
+		return nil, err
+	}
+	stampHashes(objects)
+	slices.SortFunc(objects, applyOrder)
+	manifests := make([]Manifest, len(objects))
+	budget := limit.Output.Budget()
+	for i, object := range objects {
+		manifests[i] = Manifest{Kind: kube.Kind(object), Name: object.GetName(), YAML: encode.Object(object)}
+		// Each pool repeats the spec's lists, so a small spec can stand for gigabytes.
+		if _, err := budget.Write(manifests[i].YAML); err != nil {
+			return nil, p.Report.Problem("spec", "its output is "+err.Error())
+		}
+	}
+	return manifests, nil
+}
+
+// assemble builds the objects, patches them, and checks that they fit together.
+func assemble(p *plan.Plan) ([]kube.Object, error) {
+	set := build(p)
+	built := set.Objects()
+	patched, err := patch.Apply(p, built, nvidia.ManagedPods(p))
+	if err != nil {
+		return nil, err
+	}
+	return patched, verify(p, built, patched, set.Supplied())
+}
+
+// builders add each vendor's components to a stack.
+var builders = map[*model.Vendor]func(*kube.Set){model.NVIDIA: nvidia.Add, model.Intel: intel.Add, model.AMD: amd.Add}
+
+func build(p *plan.Plan) *kube.Set {
+	set := kube.NewSet(p)
+	for _, vendor := range p.Vendors() {
+		builders[vendor](set)
+	}
+	metrics.AddPrometheusAccess(set)
+	if p.NFD == spec.NFDInstall {
+		nfd.Add(set)
+	}
+	return set
+}
+
+// stampHashes adds the hashes, which can be taken only of the final objects.
+func stampHashes(objects []kube.Object) {
+	configMaps := kube.ConfigMapsOf(objects)
+	withFirstScripts := nvidia.WithFirstScripts(configMaps)
+	for _, object := range objects {
+		if template := kube.Template(object); template != nil {
+			// For an unchanged spec, the template of a pod whose restart can stop jobs must never change.
+			if c := model.ComponentOf(&template.Spec); c != nil && (c.Restart == model.ReloadsDriver || c.Restart == model.StopsClients) {
+				withFirstScripts.StampChecksum(template)
+			} else {
+				configMaps.StampChecksum(template)
+			}
+			nvidia.StampDigest(&template.Spec, configMaps)
+		}
+	}
+}
+
+// kindOrder puts each kind after those that it refers to.
+var kindOrder = []string{
+	"Namespace", "CustomResourceDefinition", "RuntimeClass", "DeviceClass",
+	"ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding",
+	"ConfigMap", "Service", "Deployment", "DaemonSet", "ServiceMonitor",
+}
+
+func applyOrder(a, b kube.Object) int {
+	return cmp.Or(
+		cmp.Compare(slices.Index(kindOrder, kube.Kind(a)), slices.Index(kindOrder, kube.Kind(b))),
+		cmp.Compare(a.GetName(), b.GetName()),
+	)
+}

@@ -1,0 +1,136 @@
+// Package rendered reads a stack's output back. Tools that take their facts
+// from here stay true after patches.
+package rendered
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
+)
+
+// Object is any rendered object.
+type Object struct {
+	metav1.PartialObjectMetadata
+	// JSON is the whole object, with sorted keys.
+	JSON []byte
+}
+
+// Workload is a DaemonSet or a Deployment.
+type Workload struct {
+	metav1.PartialObjectMetadata
+	Spec struct {
+		Template       corev1.PodTemplateSpec         `json:"template"`
+		UpdateStrategy appsv1.DaemonSetUpdateStrategy `json:"updateStrategy"`
+	} `json:"spec"`
+	// Status is only for a DaemonSet that was read from a cluster.
+	Status appsv1.DaemonSetStatus `json:"status"`
+	// Files are those of the stack's ConfigMaps that its pod mounts, by name.
+	Files map[string]string `json:"-"`
+}
+
+// Component is the name of what one of our workloads does, such as nvidia-driver, whatever its pool and OS.
+func (w *Workload) Component() string {
+	if component := model.ComponentOf(w.Pod()); component != nil {
+		return component.Name
+	}
+	return w.Labels[names.ComponentLabel]
+}
+
+// Pod is the workload's pod.
+func (w *Workload) Pod() *corev1.PodSpec { return &w.Spec.Template.Spec }
+
+// Containers lists its init containers and containers in order.
+func (w *Workload) Containers() []corev1.Container {
+	return append(append([]corev1.Container{}, w.Pod().InitContainers...), w.Pod().Containers...)
+}
+
+// Env returns the fixed value of a variable in the first container that has it.
+func (w *Workload) Env(name string) string {
+	for _, c := range w.Containers() {
+		for _, variable := range c.Env {
+			if variable.Name == name {
+				return variable.Value
+			}
+		}
+	}
+	return ""
+}
+
+// Stack is a set of rendered objects.
+type Stack struct {
+	Objects    []Object
+	Workloads  []*Workload
+	configMaps map[string]map[string]string
+}
+
+// Has reports whether the stack holds an object.
+func (s *Stack) Has(kind, name string) bool {
+	return slices.ContainsFunc(s.Objects, func(o Object) bool { return o.Kind == kind && o.Name == name })
+}
+
+// Read parses a stream of YAML documents: render's output, or what decode.ReadText returns.
+func Read(stream []byte) (*Stack, error) {
+	stack := &Stack{configMaps: map[string]map[string]string{}}
+	for reader, n := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(stream))), 1; ; n++ {
+		document, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			stack.attachFiles()
+			return stack, nil
+		}
+		if err == nil {
+			err = stack.add(document)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("document %d: %s", n, strings.Join(strings.Fields(err.Error()), " "))
+		}
+	}
+}
+
+func (s *Stack) add(document []byte) error {
+	text, err := yaml.YAMLToJSON(document)
+	if err != nil || string(text) == "null" {
+		return err
+	}
+	object := Object{JSON: text}
+	if err := json.Unmarshal(text, &object.PartialObjectMetadata); err != nil || object.Kind == "" || object.Name == "" {
+		return errors.New("not a Kubernetes object with a kind and a name")
+	}
+	s.Objects = append(s.Objects, object)
+	switch object.Kind {
+	case "ConfigMap":
+		var configMap corev1.ConfigMap
+		err = json.Unmarshal(text, &configMap)
+		s.configMaps[object.Name] = configMap.Data
+	case "DaemonSet", "Deployment":
+		workload := &Workload{}
+		s.Workloads = append(s.Workloads, workload)
+		err = json.Unmarshal(text, workload)
+	}
+	return err
+}
+
+func (s *Stack) attachFiles() {
+	for _, w := range s.Workloads {
+		w.Files = map[string]string{}
+		for _, volume := range w.Pod().Volumes {
+			if volume.ConfigMap != nil {
+				maps.Copy(w.Files, s.configMaps[volume.ConfigMap.Name])
+			}
+		}
+	}
+}

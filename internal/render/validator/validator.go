@@ -1,0 +1,94 @@
+// Package validator builds the waits and the validator pod that every vendor has.
+// A vendor brings a script driver.sh that defines driver_answers.
+package validator
+
+import (
+	"embed"
+	"io/fs"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
+)
+
+//go:embed scripts
+var shared embed.FS
+
+// Scripts joins a vendor's scripts with the shared ones.
+func Scripts(vendor *model.Vendor, own fs.FS) kube.Scripts {
+	return kube.Scripts{ConfigMap: vendor.Name + "-scripts", Sources: []fs.FS{own, shared}}
+}
+
+// Patience is how long a wait lasts, unless it waits for a compiler.
+const Patience = 10 * time.Minute
+
+// Limit is the variable that bounds a container's waits.
+func Limit(patience time.Duration) corev1.EnvVar {
+	return kube.Env("WAIT_SECONDS", strconv.Itoa(int(patience.Seconds())))
+}
+
+// DriverCheck is what a container needs to run a vendor's driver_answers.
+type DriverCheck struct {
+	Scripts  kube.Scripts
+	Image    string
+	Env      []corev1.EnvVar
+	Mounts   []kube.Mount
+	Security *corev1.SecurityContext
+	Patience time.Duration
+}
+
+// SysfsCheck is for a driver_answers that reads only /sys, which needs no privilege.
+func SysfsCheck(scripts kube.Scripts, s kube.Scope) DriverCheck {
+	return DriverCheck{Scripts: scripts, Image: s.Images().BusyBox, Security: kube.Nobody(), Patience: Patience}
+}
+
+// Wait is the init container that holds a pod until the driver answers.
+func (d DriverCheck) Wait() kube.Container {
+	return kube.Container{
+		Name:     "wait-for-driver",
+		Image:    d.Image,
+		Command:  d.Scripts.Command("wait-for-driver.sh"),
+		Env:      slices.Concat(d.Env, []corev1.EnvVar{Limit(d.Patience)}),
+		Mounts:   slices.Concat(d.Mounts, []kube.Mount{d.Scripts.Mount("wait-for-driver.sh")}),
+		Security: d.Security,
+	}
+}
+
+// Pod waits for the driver and then for the plugin. After that it is
+// Ready only while the driver answers and the kubelet is connected to a
+// socket whose path matches the regular expression pluginSocket.
+func (d DriverCheck) Pod(name, pluginSocket string) kube.Pod {
+	socket := kube.Env("PLUGIN_SOCKET", pluginSocket)
+	script := d.Scripts.Mount("validator.sh")
+	return kube.Pod{
+		// The kubelet's connections are listed only in the host's network namespace.
+		HostNetwork: true,
+		Init: []kube.Container{d.Wait(), {
+			Name:     "wait-for-plugin",
+			Image:    d.Image,
+			Command:  d.Scripts.Command("validator.sh", "wait-for-plugin"),
+			Env:      []corev1.EnvVar{socket, Limit(Patience)},
+			Mounts:   []kube.Mount{script},
+			Security: kube.Nobody(),
+		}},
+		Containers: []kube.Container{{
+			Name:    name,
+			Image:   d.Image,
+			Command: d.Scripts.Command("validator.sh", "idle"),
+			// A probe has one try, so it gives each source of a driver longer than a wait does.
+			Env:      slices.Concat(d.Env, []corev1.EnvVar{socket, kube.Env("CHECK_SECONDS", "25")}),
+			Mounts:   slices.Concat(d.Mounts, []kube.Mount{script}),
+			Security: d.Security,
+			Readiness: &corev1.Probe{
+				ProbeHandler:     kube.Exec(d.Scripts.Command("validator.sh", "ready")),
+				PeriodSeconds:    10,
+				TimeoutSeconds:   60,
+				FailureThreshold: 1,
+			},
+		}},
+	}
+}

@@ -1,0 +1,130 @@
+package check
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
+	"github.com/gpuloom/gpuloom/internal/cluster/placement"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/plan"
+)
+
+// forecast is the cluster as it will be once the stack has settled.
+type forecast struct {
+	Input
+	daemonSets []*workload
+	nodes      []*node
+	gpus       []*gpu
+}
+
+type node struct {
+	*nodes.Node
+	pool *plan.Pool
+	// signs are what its missing labels were foreseen from.
+	signs []string
+	// pods are bound, and pending ones are made for the node but cannot be.
+	pods    []*workload
+	pending []pendingPod
+}
+
+// gpu is one vendor's GPUs on one node.
+type gpu struct {
+	*node
+	vendor *model.Vendor
+	// offer is nil if the vendor is off in the node's pool.
+	offer *plan.Offer
+	// plugin is the device plugin or DRA driver that is made for the node, if any.
+	plugin *workload
+	// noPlugin and noDriver are why one that the pool has stays away.
+	noPlugin, noDriver placement.Reasons
+}
+
+func foresee(in Input) (*forecast, error) {
+	f := &forecast{Input: in}
+	for _, w := range in.Workloads {
+		if w.Kind == "DaemonSet" {
+			f.daemonSets = append(f.daemonSets, newWorkload(w))
+		}
+	}
+	var profiles []*spec.Profile
+	for _, pool := range in.Pools {
+		profiles = append(profiles, pool.Profile)
+	}
+	described, err := nodes.Describe(in.Nodes, profiles...)
+	if err != nil {
+		return nil, err
+	}
+	vendors, scheduler := f.Vendors(), newScheduler(f.daemonSets)
+	for _, one := range described {
+		n := &node{Node: one}
+		if slices.ContainsFunc(f.daemonSets, func(w *workload) bool { return w.component == model.NFDWorker && w.wants(n) }) {
+			n.signs = n.Foresee(vendors)
+		}
+		n.pool = f.PoolOf(n.Labels)
+		scheduler.place(n)
+		f.nodes = append(f.nodes, n)
+		f.addGPUs(n)
+	}
+	return f, nil
+}
+
+func (f *forecast) addGPUs(n *node) {
+	for _, offer := range n.pool.Offers {
+		if len(offer.Detect) > 0 && labels.SelectorFromSet(offer.Detect).Matches(labels.Set(n.Labels)) {
+			n.Declare(offer.Vendor, offer.Vendor.Name+".detect")
+		}
+	}
+	for _, found := range n.GPUs {
+		g := &gpu{node: n, vendor: found.Vendor, offer: n.pool.Offer(found.Vendor)}
+		if g.offer != nil {
+			g.plugin, g.noPlugin = n.gets(g.offer.Plugin), f.whyNot(g.offer.Plugin, n)
+		}
+		if g.isNVIDIA() && n.pool.NVIDIA.Driver != nil {
+			g.noDriver = f.whyNot(model.NVIDIADriver, n)
+		}
+		f.gpus = append(f.gpus, g)
+	}
+}
+
+// whyNot is empty if one of the component's DaemonSets makes a pod for the node.
+func (f *forecast) whyNot(component *model.Component, n *node) placement.Reasons {
+	if n.gets(component) != nil {
+		return nil
+	}
+	var candidates []*placement.Pod
+	for _, w := range f.daemonSets {
+		if w.component == component {
+			candidates = append(candidates, w.place)
+		}
+	}
+	_, reasons := placement.Why(candidates, n.Node.Node)
+	return reasons
+}
+
+// gets returns the DaemonSet of a component that makes a pod for the node, or nil.
+func (n *node) gets(component *model.Component) *workload {
+	for _, w := range n.pods {
+		if w.component == component {
+			return w
+		}
+	}
+	for _, p := range n.pending {
+		if p.component == component {
+			return p.workload
+		}
+	}
+	return nil
+}
+
+// isNVIDIA reports whether these are NVIDIA GPUs that get our plugin.
+func (g *gpu) isNVIDIA() bool {
+	return g.vendor == model.NVIDIA && g.plugin != nil
+}
+
+// isMeant reports whether the spec means to serve these GPUs, whether or not it will.
+func (g *gpu) isMeant() bool {
+	return g.offer != nil && g.OwnPlugin(g.vendor) == "" && g.noPlugin.First(placement.Choice) == nil
+}

@@ -1,0 +1,39 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/plan"
+)
+
+func isExtended(name corev1.ResourceName) bool { return strings.Contains(string(name), "/") }
+
+func isGPU(name corev1.ResourceName) bool { return vendorOf(name) != nil }
+
+// vendorOf returns the vendor whose plugin would offer a resource, or nil.
+func vendorOf(name corev1.ResourceName) *model.Vendor {
+	if name == plan.IntelMonitoring {
+		return model.Intel
+	}
+	// In another letter case it is a slip to report, and not someone else's resource.
+	return model.VendorOf(corev1.ResourceName(strings.ToLower(string(name))))
+}
+
+func poolOffers(pool *plan.Pool, name corev1.ResourceName) bool {
+	offer := pool.Offer(vendorOf(name))
+	return offer != nil && offer.Has(name)
+}
+
+// offers reports whether the node will have a GPU resource: from our plugin, or else from the one that it has now.
+func (n *node) offers(name corev1.ResourceName) bool {
+	vendor := vendorOf(name)
+	if offer := n.pool.Offer(vendor); offer != nil && slices.ContainsFunc(n.pods, func(w *workload) bool { return w.component == offer.Plugin }) {
+		return offer.Has(name)
+	}
+	amount := n.Status.Allocatable[name]
+	return !amount.IsZero() || string(name) == plan.GPUResource && n.Has(vendor) && n.OwnPlugin(vendor) != ""
+}

@@ -1,0 +1,35 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+// others lists the cluster's DaemonSets that are not the stack's, and that have one of the jobs.
+func (f *forecast) others(jobs ...model.Job) (list []*workload) {
+	for _, r := range f.Live.DaemonSets {
+		if component := model.IdentifyDaemonSet(r.Name, &r.Spec.Template); component != nil && slices.Contains(jobs, component.Job) {
+			w := newWorkload(r)
+			w.component, list = component, append(list, w)
+		}
+	}
+	return list
+}
+
+// clashes reports someone else's DaemonSet on each node that also gets ours. One that keeps apart is only noted.
+func (f *forecast) clashes(other *workload, what string, getsOurs func(*gpu) bool) []finding.Finding {
+	name := other.Namespace + "/" + other.Name
+	fix := "remove it with the tool that installed it, or keep it off the stack's nodes"
+	var all findings
+	for _, g := range f.gpus {
+		if getsOurs(g) && other.wants(g.node) {
+			all.add(g.Name, found(finding.Error, fix, "DaemonSet %s runs another %s here, and a node can have only one", name, what))
+		}
+	}
+	if all == nil {
+		all.add("", found(finding.Info, fix, "DaemonSet %s is another %s, though today on none of the stack's nodes", name, what))
+	}
+	return all
+}

@@ -1,0 +1,147 @@
+package check
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gpuloom/gpuloom/internal/cluster/placement"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
+)
+
+// Pod is a pod, or a pod template, of the user's.
+type Pod struct {
+	// Source is such as "Job train (jobs.yaml)".
+	Source string
+	Spec   corev1.PodSpec
+}
+
+// ReadPods finds the pods in a stream of YAML or JSON, in objects of any kind.
+// The stream is one that decode.ReadText has passed.
+func ReadPods(file string, r io.Reader) ([]Pod, error) {
+	var pods []Pod
+	for documents, n := utilyaml.NewYAMLReader(bufio.NewReader(r)), 1; ; n++ {
+		text, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			return pods, nil
+		}
+		var document any
+		if err == nil {
+			err = yaml.Unmarshal(text, &document)
+		}
+		if err == nil {
+			err = findPods(document, file, "", &pods)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: document %d: %s; pass plain manifests, and render any templates first",
+				file, n, strings.Join(strings.Fields(err.Error()), " "))
+		}
+	}
+}
+
+// findPods takes any list of containers for a pod, so that it needs no list of the kinds that hold one.
+func findPods(value any, file, owner string, pods *[]Pod) error {
+	children, _ := value.([]any)
+	if fields, is := value.(map[string]any); is {
+		if object := (unstructured.Unstructured{Object: fields}); owner == "" && object.GetKind() != "" && !object.IsList() {
+			owner = strings.TrimSpace(object.GetKind() + " " + object.GetName() + object.GetGenerateName())
+		}
+		if _, isPod := fields["containers"].([]any); isPod && owner != "" {
+			pod := Pod{Source: owner + " (" + file + ")"}
+			text, _ := json.Marshal(fields) // It came from JSON.
+			err := json.Unmarshal(text, &pod.Spec)
+			*pods = append(*pods, pod)
+			return err
+		}
+		for _, key := range slices.Sorted(maps.Keys(fields)) {
+			children = append(children, fields[key])
+		}
+	}
+	for _, child := range children {
+		if err := findPods(child, file, owner, pods); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// request is a pod's demand for one GPU resource.
+type request struct {
+	Pod
+	demands
+	resource corev1.ResourceName
+	// offering will have the resource, and selected are those of them that the pod's selectors allow.
+	offering, selected []*node
+}
+
+func (f *forecast) requests() []request {
+	var all []request
+	for _, pod := range f.Pods {
+		p := demandsOf(&pod.Spec)
+		for _, name := range slices.Sorted(maps.Keys(p.requests)) {
+			if amount := p.requests[name]; !isGPU(name) || amount.IsZero() {
+				continue
+			}
+			r := request{Pod: pod, demands: p, resource: name}
+			for _, n := range f.nodes {
+				if !n.offers(name) {
+					continue
+				}
+				if r.offering = append(r.offering, n); p.selects(withLaterLabels(n, &pod.Spec)) {
+					r.selected = append(r.selected, n)
+				}
+			}
+			all = append(all, r)
+		}
+	}
+	return all
+}
+
+// isLaterLabel reports whether a label is one that NFD or a vendor's labeller sets once the stack runs.
+func isLaterLabel(key string) bool {
+	return strings.Contains(key, names.NFDPrefix) || slices.ContainsFunc(model.Vendors, func(v *model.Vendor) bool { return strings.Contains(key, v.Domain) })
+}
+
+// withLaterLabels assumes that such labels will have the values that the pod asks for, unless the node has them already.
+func withLaterLabels(n *node, pod *corev1.PodSpec) *node {
+	assumed := map[string]string{}
+	assume := func(key, value string) {
+		if _, has := n.Labels[key]; !has && isLaterLabel(key) {
+			assumed[key] = value
+		}
+	}
+	for key, value := range pod.NodeSelector {
+		assume(key, value)
+	}
+	for _, term := range placement.Terms(pod) {
+		for _, r := range term.MatchExpressions {
+			switch {
+			case r.Operator == corev1.NodeSelectorOpIn && len(r.Values) > 0:
+				assume(r.Key, r.Values[0])
+			case r.Operator == corev1.NodeSelectorOpExists, r.Operator == corev1.NodeSelectorOpLt:
+				assume(r.Key, "0")
+			case r.Operator == corev1.NodeSelectorOpGt:
+				assume(r.Key, "999999999")
+			}
+		}
+	}
+	if len(assumed) == 0 {
+		return n
+	}
+	maps.Copy(assumed, n.Labels)
+	described := *n.Node
+	described.Node = new(*described.Node)
+	described.Labels = assumed
+	return &node{Node: &described}
+}

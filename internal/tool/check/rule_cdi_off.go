@@ -1,0 +1,18 @@
+package check
+
+import (
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+// cdiOff only warns, as a node does not show its runtime's configuration.
+var cdiOff = rule{id: "cdi-off", gpu: func(_ *forecast, g *gpu) *finding.Finding {
+	if !g.isNVIDIA() || g.plugin.component != model.NVIDIADRA || g.gets(model.NVIDIAToolkit) != nil || g.LacksCDI() {
+		return nil
+	}
+	if engine, has := g.Engine(); engine == "containerd" && has != nil && has.Major() < 2 {
+		return found(finding.Warning, "set enable_cdi = true in containerd's CRI configuration, or upgrade to containerd 2",
+			"DRA needs CDI, which containerd %s has off by default, and no toolkit pod will turn it on", has)
+	}
+	return nil
+}}

@@ -1,0 +1,16 @@
+package check
+
+import (
+	"strings"
+
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+// couldNotCheck is an error, so that a check that saw nothing cannot pass.
+var couldNotCheck = rule{id: "could-not-check", whole: func(f *forecast) []finding.Finding {
+	if len(f.Live.Forbidden) == 0 {
+		return nil
+	}
+	return only(found(finding.Error, "ask for these permissions, or check a listing with --nodes",
+		"could not check everything, for want of the permission to: %s", strings.Join(f.Live.Forbidden, "; ")))
+}}

@@ -1,0 +1,41 @@
+package check
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+var foreignOwner = rule{id: "foreign-owner", whole: func(f *forecast) []finding.Finding {
+	var all findings
+	for _, object := range f.Live.Existing {
+		owner := ownerOf(object)
+		switch {
+		case !f.Has(object.Kind, object.Name):
+		case owner != "" && object.Kind == "Namespace":
+			all.add("", found(finding.Warning, "write `createNamespace: false`, or choose another namespace",
+				"namespace %s belongs to %s, whose removal would take the stack with it", object.Name, owner))
+		case owner != "":
+			all.add("", found(finding.Error, "remove its owner first, and then the object if it stays behind",
+				"%s %s belongs to %s, which will undo the apply or delete it later", object.Kind, object.Name, owner))
+		case object.Labels[names.ManagedByLabel] != names.Product && object.Kind != "Namespace":
+			all.add("", found(finding.Warning, "make sure that nothing else applies or needs it",
+				"%s %s exists and is not gpuloom's; the apply will take it over", object.Kind, object.Name))
+		}
+	}
+	return all
+}}
+
+func ownerOf(object *metav1.PartialObjectMetadata) string {
+	if owners := object.OwnerReferences; len(owners) > 0 {
+		return owners[0].Kind + " " + owners[0].Name
+	}
+	if release := object.Annotations["meta.helm.sh/release-name"]; release != "" {
+		return "Helm release " + release
+	}
+	if manager := object.Labels[names.ManagedByLabel]; manager != names.Product {
+		return manager
+	}
+	return ""
+}

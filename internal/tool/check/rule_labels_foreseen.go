@@ -1,0 +1,22 @@
+package check
+
+import (
+	"strings"
+
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+var labelsForeseen = rule{id: "labels-foreseen", whole: func(f *forecast) []finding.Finding {
+	var all findings
+	for _, n := range f.nodes {
+		if len(n.signs) == 0 {
+			continue
+		}
+		unseen := ""
+		if len(n.GPUs) == 0 {
+			unseen = "; nothing shows a GPU, though NFD may find one"
+		}
+		all.add(n.Name, found(finding.Info, "check again once NFD runs", "NFD has not set its labels yet, so check foresaw %s%s", strings.Join(n.signs, " and "), unseen))
+	}
+	return all
+}}

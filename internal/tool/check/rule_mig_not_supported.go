@@ -1,0 +1,28 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+var migNotSupported = rule{id: "mig-not-supported", gpu: func(_ *forecast, g *gpu) *finding.Finding {
+	if !g.isNVIDIA() || !g.pool.NVIDIA.MIG.Partitions() || g.gets(model.NVIDIAMIGManager) == nil {
+		return nil
+	}
+	sign := "its label nvidia.com/mig.capable is false"
+	if capable := g.Labels["nvidia.com/mig.capable"]; capable != "false" {
+		family, _, _ := strings.Cut(g.Labels[corev1.LabelInstanceTypeStable], ".")
+		// AWS's families with K80, V100, M60, T4, A10G, L4 and L40S GPUs.
+		if capable == "true" || !slices.Contains(strings.Fields("p2 p3 p3dn g3 g3s g4dn g5 g5g g6 g6e g6f gr6 gr6f"), family) {
+			return nil
+		}
+		sign = "it is a " + family + " instance"
+	}
+	return found(finding.Error, "move nvidia.mig into a pool of the nodes that have MIG",
+		"the node's GPUs have no MIG (%s), so layout %s will fail and the plugin will not start", sign, g.pool.NVIDIA.MIG.Layout)
+}}

@@ -1,0 +1,18 @@
+package check
+
+import "github.com/gpuloom/gpuloom/internal/tool/finding"
+
+var missingAPI = rule{id: "missing-crd", whole: func(f *forecast) []finding.Finding {
+	var all findings
+	for _, kind := range f.Live.Unserved {
+		fix := "install its CRD first"
+		switch kind.Kind {
+		case "ServiceMonitor":
+			fix = "install the Prometheus operator's CRDs first, or remove metrics.serviceMonitor"
+		case "DeviceClass":
+			fix = "upgrade to Kubernetes 1.34, or write `allocation: devicePlugin`"
+		}
+		all.add("", found(finding.Error, fix, "the cluster does not serve %s in %s, so the apply will fail", kind.Kind, kind.APIVersion))
+	}
+	return all
+}}

@@ -1,0 +1,16 @@
+package check
+
+import (
+	"strings"
+
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+var missingExtension = rule{id: "missing-extension", gpu: func(_ *forecast, g *gpu) *finding.Finding {
+	lacks := g.Lacks[g.vendor.Name]
+	if len(lacks) == 0 || !g.isMeant() || g.onOtherOS() {
+		return nil
+	}
+	return found(finding.Error, "upgrade the node to an image with the schematic that `gpuloom host` prints",
+		"the node's %s GPU needs extensions that it does not show: %s", g.vendor, strings.Join(lacks, "; "))
+}}

@@ -1,0 +1,23 @@
+package check
+
+import "github.com/gpuloom/gpuloom/internal/tool/finding"
+
+// missingObject only warns of a ConfigMap, as its namespace may come with the stack.
+var missingObject = rule{id: "missing-object", whole: func(f *forecast) []finding.Finding {
+	var all findings
+	for _, ref := range f.Live.Absent {
+		fix := "create it"
+		switch ref.Kind {
+		case internalRegistry().Kind:
+			continue
+		case "Namespace":
+			fix = "create it, or remove `createNamespace: false`"
+		case "RuntimeClass":
+			fix = "k3s and RKE2 make it; on any other cluster, correct `runtime`"
+		case "ConfigMap":
+			fix = "create it in namespace " + ref.Namespace + "; the pods that mount it wait until then"
+		}
+		all.add("", found(errorIf(ref.Kind != "ConfigMap"), fix, "the stack needs %s %s, which it does not render and the cluster lacks", ref.Kind, ref.Name))
+	}
+	return all
+}}

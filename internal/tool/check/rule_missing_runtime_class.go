@@ -1,0 +1,34 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+var missingRuntimeClass = rule{id: "missing-runtime-class", whole: func(f *forecast) []finding.Finding {
+	var all findings
+	for _, r := range f.requests() {
+		if r.Spec.RuntimeClassName != nil || vendorOf(r.resource) != model.NVIDIA {
+			continue
+		}
+		for _, plugin := range f.pluginsFor(r) {
+			if class := plugin.Pod().RuntimeClassName; class != nil && !strings.Contains(plugin.Env(listStrategy), "cdi-") {
+				all.add("", found(finding.Error, "add `runtimeClassName: "+*class+"` to the pod",
+					"%s will start without its GPU, unless the host has made NVIDIA's runtime the default", r.Source))
+				break
+			}
+		}
+	}
+	return all
+}}
+
+// pluginsFor lists the NVIDIA plugins that could serve a request: all of them, if no node is known to.
+func (f *forecast) pluginsFor(r request) []*workload {
+	return slices.DeleteFunc(slices.Clone(f.daemonSets), func(w *workload) bool {
+		return w.component != model.NVIDIAPlugin ||
+			len(r.selected) > 0 && !slices.ContainsFunc(r.selected, func(n *node) bool { return slices.Contains(n.pods, w) })
+	})
+}

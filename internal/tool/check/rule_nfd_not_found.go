@@ -1,0 +1,17 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+var nfdNotFound = rule{id: "nfd-not-found", whole: func(f *forecast) []finding.Finding {
+	if f.NFD != spec.NFDExisting || len(f.nodes) == 0 || slices.ContainsFunc(f.nodes, func(n *node) bool { return n.HasNFD }) {
+		return nil
+	}
+	return only(found(finding.Error, "write `nfd: {mode: install}`, or repair the cluster's NFD",
+		"nfd.mode is existing, but no node has NFD's label %s", names.OSID))
+}}

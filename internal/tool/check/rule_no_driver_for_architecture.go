@@ -1,0 +1,22 @@
+package check
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+var noDriverForArchitecture = rule{id: "no-driver-for-architecture", gpu: func(_ *forecast, g *gpu) *finding.Finding {
+	if !g.isNVIDIA() || g.gets(model.NVIDIADriver) == nil {
+		return nil
+	}
+	image := g.DriverImage(g.pool.Profile)
+	if image == nil || g.CanRun(image) {
+		return nil
+	}
+	return found(finding.Error, "install the driver on the host, in a pool with `driver: {mode: preinstalled}`",
+		"the driver image for %s works only on %s, and the node is %s", image.Tag, strings.Join(image.Architectures, ", "), g.Labels[corev1.LabelArchStable])
+}}

@@ -1,0 +1,18 @@
+package check
+
+import (
+	"github.com/gpuloom/gpuloom/internal/cluster/placement"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+// noDriverForNode is a patch that keeps the driver off a node to which the plugin still goes.
+var noDriverForNode = rule{id: "no-driver-for-node", gpu: func(_ *forecast, g *gpu) *finding.Finding {
+	why := g.noDriver.First(placement.OwnLabel, placement.Choice, placement.Taint)
+	// By that label the node's owner says that the host has a driver.
+	if why == nil || len(g.noDriver.On(model.NVIDIADriver.SwitchLabel())) > 0 {
+		return nil
+	}
+	return found(finding.Warning, "correct the patch; or, if the host has its own driver, label the node "+model.NVIDIADriver.SwitchLabel()+"=pre-installed",
+		"the node gets the plugin, but no driver pod: %s", why)
+}}

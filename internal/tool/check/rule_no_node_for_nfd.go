@@ -1,0 +1,31 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+// noNodeForNFD only warns of the garbage collector: without the master no node gets a label.
+var noNodeForNFD = rule{id: "no-node-for-nfd", whole: func(f *forecast) []finding.Finding {
+	var all findings
+	for _, r := range f.Workloads {
+		if r.Kind != "Deployment" || len(f.nodes) == 0 {
+			continue
+		}
+		w := newWorkload(r)
+		if slices.ContainsFunc(f.nodes, func(n *node) bool { return !n.Spec.Unschedulable && w.wants(n) }) {
+			continue
+		}
+		cause := "each is cordoned or fails its selector"
+		for _, n := range f.nodes {
+			if taint := w.repelledBy(n); taint != nil && w.selects(n) {
+				cause = "it does not tolerate taints such as " + taint.ToString()
+			}
+		}
+		all.add("", found(errorIf(w.component == model.NFDMaster), "add a node for it, or give the Deployment a toleration under `patches`",
+			"no node can run %s: %s", w.Name, cause))
+	}
+	return all
+}}

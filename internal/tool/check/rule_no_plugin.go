@@ -1,0 +1,32 @@
+package check
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/cluster/placement"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+// noPlugin is for the causes that no other rule names.
+var noPlugin = rule{id: "no-plugin", gpu: func(f *forecast, g *gpu) *finding.Finding {
+	if g.plugin != nil || !g.isMeant() || g.onOtherOS() || g.awaitsOS() {
+		return nil
+	}
+	severity, fix := finding.Error, "label the node, or name labels that it has in "+g.vendor.Name+".detect"
+	switch {
+	case g.noPlugin.First(placement.Taint) != nil:
+		fix = "add the taint to `tolerations`, or remove that key to tolerate every taint"
+	case g.noPlugin.First(placement.Pause) != nil:
+		severity, fix = finding.Warning, "wait for the driver or MIG change to end; if none is under way, set the label to true"
+	case len(g.noPlugin.On(corev1.LabelArchStable)) > 0:
+		fix = "the plugin is not built for this architecture; leave the node out with nodeSelector or a pool"
+	case len(g.offer.Detect) > 0 && g.noPlugin.First(placement.OtherOS) == nil:
+		severity, fix = finding.Warning, "unless "+g.vendor.Name+".detect is meant to leave the node out, give it those labels"
+	case f.NFD == spec.NFDExisting && !g.HasNFD:
+		fix = "make the cluster's NFD run on this node; its worker may lack a toleration"
+	case f.NFD == spec.NFDNone:
+		fix = "remove `nfd.mode: none`, or " + fix
+	}
+	return found(severity, fix, "the node's %s GPU gets no plugin: %s", g.vendor, g.noPlugin)
+}}

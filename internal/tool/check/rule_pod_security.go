@@ -1,0 +1,24 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+// podSecurity only warns of an absent label: no API shows the cluster's default level.
+var podSecurity = rule{id: "pod-security", whole: func(f *forecast) []finding.Finding {
+	const enforce = "pod-security.kubernetes.io/enforce"
+	for _, object := range f.Live.Existing {
+		level := object.Labels[enforce]
+		if object.Kind != "Namespace" || f.CreateNamespace || level == "privileged" {
+			continue
+		}
+		fix := fmt.Sprintf("kubectl label --overwrite namespace %s %s=privileged", object.Name, enforce)
+		if level == "" {
+			return only(found(finding.Warning, fix, "namespace %s has no pod security label, so the cluster's default may refuse the pods", object.Name))
+		}
+		return only(found(finding.Error, fix, "namespace %s enforces pod security level %s, which refuses the pods", object.Name, level))
+	}
+	return nil
+}}

@@ -1,0 +1,49 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+var resourceNotOffered = rule{id: "resource-not-offered", whole: func(f *forecast) []finding.Finding {
+	var all findings
+	for _, r := range f.requests() {
+		planned := f.Any(func(pool *plan.Pool) bool { return poolOffers(pool, r.resource) })
+		switch {
+		case len(r.selected) > 0 || planned && len(f.nodes) == 0:
+		case len(r.offering) > 0:
+			all.add("", found(finding.Error, "correct its nodeSelector or node affinity",
+				"%s asks for %s, and selects none of the nodes that will offer it", r.Source, r.resource))
+		case planned:
+			all.add("", found(errorIf(len(f.gpus) > 0), "add a node that gets the plugin, in a pool that offers it",
+				"%s asks for %s, which none of these nodes will offer", r.Source, r.resource))
+		default:
+			all.add("", found(finding.Error, f.whatToAskFor(vendorOf(r.resource)),
+				"%s asks for %s, which the stack does not offer", r.Source, r.resource))
+		}
+	}
+	return all
+}}
+
+func (f *forecast) whatToAskFor(vendor *model.Vendor) string {
+	var resources []string
+	for _, pool := range f.Pools {
+		if offer := pool.Offer(vendor); offer != nil {
+			for _, resource := range offer.Resources {
+				resources = append(resources, string(resource))
+			}
+		}
+	}
+	slices.Sort(resources)
+	switch {
+	case len(resources) > 0:
+		return "ask for " + strings.Join(slices.Compact(resources), " or ")
+	case slices.Contains(f.Vendors(), vendor):
+		return "with DRA, use a ResourceClaim of the class " + vendor.DRADriver
+	}
+	return "add `" + vendor.Name + ": {}` to the spec"
+}

@@ -1,0 +1,27 @@
+package check
+
+import (
+	"regexp"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+var tooOldForDRA = rule{id: "too-old-for-dra", gpu: func(_ *forecast, g *gpu) *finding.Finding {
+	if !g.isNVIDIA() || g.plugin.component != model.NVIDIADRA {
+		return nil
+	}
+	const fix = "upgrade the node, or write `allocation: devicePlugin`"
+	kubelet := g.Status.NodeInfo.KubeletVersion
+	if g.kubeletBefore("1.34") {
+		return found(finding.Error, fix, "DRA needs Kubernetes 1.34, and the kubelet is %s", kubelet)
+	}
+	if pattern := g.pool.Profile.NVIDIA.DRAOSVersions; pattern != "" && g.OS.VersionID != "" &&
+		!regexp.MustCompile(`^(?:`+pattern+`)$`).MatchString(g.OS.VersionID) {
+		return found(finding.Error, fix, "DRA cannot find the driver on %s", g.OS)
+	}
+	if g.kubeletBefore("1.34.2") {
+		return found(finding.Warning, fix, "NVIDIA supports DRA from Kubernetes 1.34.2, and the kubelet is %s", kubelet)
+	}
+	return nil
+}}

@@ -1,0 +1,159 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	resourcehelpers "k8s.io/component-helpers/resource"
+
+	"github.com/gpuloom/gpuloom/internal/cluster/placement"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/render/rendered"
+)
+
+// demands are what a pod asks of a node.
+type demands struct {
+	place    *placement.Pod
+	requests corev1.ResourceList
+}
+
+func requestsOf(spec *corev1.PodSpec) corev1.ResourceList {
+	pod := &corev1.Pod{Spec: *spec.DeepCopy()}
+	// The API server takes a limit as the request, where there is none.
+	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i, c := range containers {
+			requests := corev1.ResourceList{}
+			maps.Copy(requests, c.Resources.Limits)
+			maps.Copy(requests, c.Resources.Requests)
+			containers[i].Resources.Requests = requests
+		}
+	}
+	return resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})
+}
+
+func demandsOf(spec *corev1.PodSpec) demands { return demands{placement.Of(spec), requestsOf(spec)} }
+
+func (d demands) selects(n *node) bool { return d.place.Selects(n.Node.Node) }
+
+func (d demands) repelledBy(n *node) *corev1.Taint { return d.place.RepelledBy(n.Node.Node) }
+
+func (d demands) wants(n *node) bool { return d.place.Fits(n.Node.Node) }
+
+// workload is a DaemonSet or Deployment.
+type workload struct {
+	*rendered.Workload
+	demands
+	// component is nil for someone else's.
+	component *model.Component
+}
+
+func newWorkload(r *rendered.Workload) *workload {
+	w := &workload{r, demandsOf(r.Pod()), model.ComponentOf(r.Pod())}
+	if r.Kind != "Deployment" {
+		w.place = placement.OfDaemonSet(&r.Spec.Template)
+	}
+	return w
+}
+
+type pendingPod struct {
+	*workload
+	cause string
+	// sharesHostname means that the pod in its way is on another node with the same hostname label.
+	sharesHostname bool
+}
+
+// scheduler binds the stack's DaemonSet pods. They outrank other pods, so it counts no others.
+type scheduler struct {
+	daemonSets []*workload
+	// rivals are those that may not share the value of a label with a DaemonSet.
+	rivals map[*workload][]rival
+	taken  map[domain]*node
+}
+
+type rival struct {
+	*workload
+	topologyKey string
+}
+
+type domain struct {
+	rival
+	value string
+}
+
+func newScheduler(daemonSets []*workload) *scheduler {
+	s := &scheduler{daemonSets, map[*workload][]rival{}, map[domain]*node{}}
+	for _, w := range daemonSets {
+		if w.Pod().Affinity == nil || w.Pod().Affinity.PodAntiAffinity == nil {
+			continue
+		}
+		for _, term := range w.Pod().Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+			selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
+			for _, other := range daemonSets {
+				if err == nil && selector.Matches(labels.Set(other.Spec.Template.Labels)) {
+					s.rivals[w] = append(s.rivals[w], rival{other, term.TopologyKey})
+					s.rivals[other] = append(s.rivals[other], rival{w, term.TopologyKey})
+				}
+			}
+		}
+	}
+	return s
+}
+
+func (s *scheduler) place(n *node) {
+	wanted := slices.DeleteFunc(slices.Clone(s.daemonSets), func(w *workload) bool { return !w.wants(n) })
+	used := corev1.ResourceList{}
+	for _, w := range wanted {
+		if pending := s.repelled(w, n); pending != nil {
+			n.pending = append(n.pending, *pending)
+		} else if cause := shortage(w, n, used); cause != "" {
+			n.pending = append(n.pending, pendingPod{workload: w, cause: cause})
+		} else {
+			s.bind(w, n, used)
+		}
+	}
+}
+
+func (s *scheduler) repelled(w *workload, n *node) *pendingPod {
+	for _, r := range s.rivals[w] {
+		if holder := s.taken[domain{r, n.Labels[r.topologyKey]}]; holder != nil && labels.Set(n.Labels).Has(r.topologyKey) {
+			cause := fmt.Sprintf("it may not share a value of %s with a pod of %s", r.topologyKey, r.Name)
+			return &pendingPod{w, cause, holder != n && r.topologyKey == corev1.LabelHostname}
+		}
+	}
+	return nil
+}
+
+// shortage relies on the order of the DaemonSets, in which a vendor's plugin comes before its exporter.
+func shortage(w *workload, n *node, used corev1.ResourceList) string {
+	for _, name := range slices.Sorted(maps.Keys(w.requests)) {
+		total := w.requests[name].DeepCopy()
+		total.Add(used[name])
+		has, listed := n.Status.Allocatable[name]
+		switch {
+		case total.IsZero() || isGPU(name) && n.offers(name):
+		case listed && total.Cmp(has) > 0:
+			return fmt.Sprintf("the stack's pods ask for %s of %s, and the node has %s", &total, name, &has)
+		case !listed && isExtended(name):
+			return fmt.Sprintf("it asks for %s, which the node will not offer", name)
+		}
+	}
+	return ""
+}
+
+func (s *scheduler) bind(w *workload, n *node, used corev1.ResourceList) {
+	n.pods = append(n.pods, w)
+	for name, amount := range w.requests {
+		total := amount.DeepCopy()
+		total.Add(used[name])
+		used[name] = total
+	}
+	for _, r := range s.rivals[w] {
+		if value, labelled := n.Labels[r.topologyKey]; labelled {
+			s.taken[domain{rival{w, r.topologyKey}, value}] = n
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package diff
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/render/rendered"
+	"github.com/gpuloom/gpuloom/internal/tool/layout"
+)
+
+// mustStay reports whether an object that left the output is still needed.
+func mustStay(o rendered.Object, after *rendered.Stack) bool {
+	switch o.Kind {
+	case "Namespace", "CustomResourceDefinition":
+		return true // Other people's objects would go with these.
+	case "RuntimeClass":
+		// The new stack may expect its distribution to own the class.
+		return slices.ContainsFunc(after.Workloads, func(w *rendered.Workload) bool {
+			return w.Pod().RuntimeClassName != nil && *w.Pod().RuntimeClassName == o.Name
+		})
+	}
+	return false
+}
+
+func isOurs(o rendered.Object) bool { return o.Labels[names.PartOfLabel] == names.Product }
+
+// pruneCommand applies the new stack and then deletes what left the output, or is empty if nothing of ours did.
+// It does not use kubectl's --prune, which misses objects that were applied server-side or are in another
+// namespace, and takes anyone's that have the label.
+func (r *Report) pruneCommand(apply string) string {
+	type place struct{ namespace, name string }
+	var places []place
+	kinds := map[place][]string{}
+	// Workloads go first, so that none starts a pod whose account or files are gone.
+	isWorkload := func(o rendered.Object) bool { return o.APIVersion == "apps/v1" }
+	workloads := slices.DeleteFunc(slices.Clone(r.Removed), func(o rendered.Object) bool { return !isWorkload(o) })
+	for _, o := range slices.Concat(workloads, slices.DeleteFunc(slices.Clone(r.Removed), isWorkload)) {
+		if !isOurs(o) {
+			continue
+		}
+		at := place{o.Namespace, o.Name}
+		if kinds[at] == nil {
+			places = append(places, at)
+		}
+		kinds[at] = append(kinds[at], strings.ToLower(o.GroupVersionKind().GroupKind().String()))
+	}
+	if places == nil {
+		return ""
+	}
+	// After a server-side apply, a client-side one would keep the fields that the new stack drops.
+	// From kubectl 1.26 this one can follow either kind. Forced, it overwrites as a client-side one does.
+	lines := []string{apply + " --server-side --force-conflicts"}
+	for _, at := range places {
+		remove := "  && kubectl delete " + Quote(strings.Join(kinds[at], ","))
+		if at.namespace != "" {
+			remove += " -n " + Quote(at.namespace)
+		}
+		// By label as well as name, in case someone else has taken the object over.
+		lines = append(lines, remove+" -l "+names.PartOfLabel+"="+names.Product, "    --field-selector "+Quote("metadata.name="+at.name))
+	}
+	return strings.Join(lines, " \\\n")
+}
+
+// notOursNote is a paragraph on the removed objects that pruneCommand leaves alone, or empty.
+func (r *Report) notOursNote() string {
+	var others []string
+	for _, o := range r.Removed {
+		if !isOurs(o) {
+			others = append(others, identity(o.Kind, o.Namespace, o.Name))
+		}
+	}
+	if others == nil {
+		return ""
+	}
+	return "\n" + layout.Wrap("", "These lack gpuloom's label, so they are yours to delete: "+strings.Join(others, ", ")+".")
+}
+
+// Quote makes text one word for a shell.
+func Quote(text string) string {
+	if plain, _ := regexp.MatchString(`^[\w@%+=:,./-]+$`, text); plain {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

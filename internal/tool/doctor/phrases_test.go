@@ -1,0 +1,21 @@
+package doctor
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
+)
+
+func TestTheScriptsStillSayWhatTheRulesListenFor(t *testing.T) {
+	var scripts string
+	for _, w := range stacktest.Render(t, "profile: openshift, nfd: {mode: existing}, nvidia: {}").Read().Workloads {
+		for _, file := range w.Files {
+			scripts += file
+		}
+	}
+	for _, phrase := range []string{noHostDriver, driverAnswers, wrongToolkitKernel, toolkitUnfinished, toolkitInstalling} {
+		assert.Contains(t, scripts, phrase)
+	}
+}

@@ -1,0 +1,91 @@
+// Package host says what a stack needs of its nodes, and what a workload must ask for.
+package host
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/render"
+)
+
+// Options are the choices that a spec does not make, and filters.
+type Options struct {
+	// Branch, lts or production, and Modules, open or proprietary, choose Talos's NVIDIA extensions.
+	Branch, Modules string
+	// IntelModule, i915 or xe, drives the Intel GPUs.
+	IntelModule string
+	// OSVersion, if set, takes the place of the spec's osVersions on Talos.
+	OSVersion string
+	// Vendor and Pool, if set, leave out the others. TopLevel names the nodes that are in no pool.
+	Vendor, Pool string
+}
+
+// TopLevel cannot be the name of a pool.
+const TopLevel = "."
+
+// Section is for one vendor, on the pools that need the same.
+type Section struct {
+	Vendor  *model.Vendor
+	Profile string
+	Pools   []string
+	advice
+	// Test is the test pod, after its ResourceClaimTemplate if it has one.
+	Test string
+}
+
+type advice struct {
+	Needs []string
+	// Talos has an entry for each set of Talos versions that need the same.
+	Talos    []TalosFiles
+	Workload []string
+	request  request
+}
+
+// Describe takes the test pods' images from the rendered stack, so that mirrors and digests apply.
+func Describe(stack render.Stack, options Options) ([]Section, error) {
+	var sections []Section
+	for _, vendor := range model.Vendors {
+		first := len(sections)
+		for _, pool := range stack.Pools {
+			if pool.Offer(vendor) == nil || options.Vendor != "" && options.Vendor != vendor.Name || options.Pool != "" && options.Pool != poolName(pool) {
+				continue
+			}
+			a := advice{Needs: needs(pool, vendor, options)}
+			a.request, a.Workload = workload(pool, vendor, options)
+			if isTalos(pool.Profile) {
+				var err error
+				if a.Talos, err = talosFiles(pool, vendor, options); err != nil {
+					return nil, err
+				}
+			}
+			alike := func(s Section) bool { return s.Profile == pool.Profile.Name && reflect.DeepEqual(s.advice, a) }
+			if i := slices.IndexFunc(sections[first:], alike); i >= 0 {
+				sections[first+i].Pools = append(sections[first+i].Pools, poolName(pool))
+			} else {
+				sections = append(sections, Section{Vendor: vendor, Profile: pool.Profile.Name, Pools: []string{poolName(pool)}, advice: a})
+			}
+		}
+	}
+	for i := range sections {
+		var err error
+		if sections[i].Test, err = testPod(stack.Plan, stack.Stack, sections[i]); err != nil {
+			return nil, fmt.Errorf("making the test pod: %w", err)
+		}
+	}
+	return sections, nil
+}
+
+func poolName(pool *plan.Pool) string {
+	if pool.Name == "" {
+		return TopLevel
+	}
+	return pool.Name
+}
+
+// HasTalos reports whether any of the sections is for Talos nodes.
+func HasTalos(sections []Section) bool {
+	return slices.ContainsFunc(sections, func(s Section) bool { return len(s.Talos) > 0 })
+}

@@ -1,0 +1,144 @@
+package host
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/render/rendered"
+)
+
+// manifest is an object without the status that the API's own types would print.
+type manifest[Spec any] struct {
+	metav1.TypeMeta
+	Metadata metav1.ObjectMeta `json:"metadata"`
+	Spec     Spec              `json:"spec"`
+}
+
+func (s Section) podName() string {
+	if s.Pools[0] == TopLevel {
+		return names.Workload("gpu-test", s.Vendor.Name)
+	}
+	return names.Workload("gpu-test", s.Vendor.Name, s.Pools[0])
+}
+
+// testPod passes the restricted pod security level, so it runs in any namespace.
+func testPod(p *plan.Plan, stack *rendered.Stack, s Section) (string, error) {
+	const nobody = 65534
+	image, err := testImage(stack, s.Vendor)
+	if err != nil {
+		return "", err
+	}
+	meta := metav1.ObjectMeta{Name: s.podName()}
+	pod := corev1.PodSpec{
+		RestartPolicy:                corev1.RestartPolicyNever,
+		AutomountServiceAccountToken: new(false),
+		NodeSelector:                 p.NodeSelector,
+		Affinity:                     poolAffinity(p, s.Pools),
+		Tolerations:                  p.Tolerations,
+		SecurityContext: &corev1.PodSecurityContext{
+			RunAsNonRoot:   new(true),
+			RunAsUser:      new(int64(nobody)),
+			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+		},
+	}
+	if p.UsesSCC() {
+		// OpenShift picks the user. Without the annotation an administrator's pod would get anyuid, and so root.
+		pod.SecurityContext.RunAsUser = nil
+		meta.Annotations = map[string]string{"openshift.io/required-scc": "restricted-v2"}
+	}
+	for _, name := range p.Images.PullSecrets {
+		meta.Namespace = p.Namespace
+		pod.ImagePullSecrets = append(pod.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
+	}
+	if s.request.runtimeClass != "" {
+		pod.RuntimeClassName = &s.request.runtimeClass
+	}
+
+	container := corev1.Container{Name: "test", Image: image, SecurityContext: &corev1.SecurityContext{
+		AllowPrivilegeEscalation: new(false),
+		Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+	}}
+	switch s.Vendor {
+	case model.Intel:
+		container.Command = []string{"ls", "-l", "/dev/dri"}
+	case model.AMD:
+		container.Command = []string{"ls", "-l", "/dev/kfd", "/dev/dri"}
+	default:
+		// As in the validator: the sample runs on any driver for CUDA 12, if the image's own libraries are hidden.
+		container.Command = []string{"/cuda-samples/vectorAdd"}
+		container.Env = []corev1.EnvVar{{Name: "NVIDIA_DISABLE_REQUIRE", Value: "true"}}
+		container.VolumeMounts = []corev1.VolumeMount{{Name: "no-compat-libraries", MountPath: "/usr/local/cuda/compat"}}
+		pod.Volumes = []corev1.Volume{{Name: "no-compat-libraries", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
+	}
+
+	var claim []byte
+	if s.request.deviceClass == "" {
+		container.Resources.Limits = corev1.ResourceList{corev1.ResourceName(s.request.resource): resource.MustParse("1")}
+	} else {
+		container.Resources.Claims = []corev1.ResourceClaim{{Name: "gpu"}}
+		pod.ResourceClaims = []corev1.PodResourceClaim{{Name: "gpu", ResourceClaimTemplateName: &meta.Name}}
+		if claim, err = yaml.Marshal(claimTemplate(meta, s.request.deviceClass)); err != nil {
+			return "", err
+		}
+		claim = append(claim, "---\n"...)
+	}
+	pod.Containers = []corev1.Container{container}
+	text, err := yaml.Marshal(manifest[corev1.PodSpec]{metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, meta, pod})
+	return string(claim) + string(text), err
+}
+
+func claimTemplate(pod metav1.ObjectMeta, deviceClass string) manifest[resourcev1.ResourceClaimTemplateSpec] {
+	return manifest[resourcev1.ResourceClaimTemplateSpec]{
+		metav1.TypeMeta{APIVersion: "resource.k8s.io/v1", Kind: "ResourceClaimTemplate"},
+		metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace},
+		resourcev1.ResourceClaimTemplateSpec{Spec: resourcev1.ResourceClaimSpec{Devices: resourcev1.DeviceClaim{
+			Requests: []resourcev1.DeviceRequest{{Name: "gpu", Exactly: &resourcev1.ExactDeviceRequest{DeviceClassName: deviceClass}}},
+		}}},
+	}
+}
+
+// testImage is the validator's CUDA sample or BusyBox, which the node has pulled already.
+func testImage(stack *rendered.Stack, vendor *model.Vendor) (string, error) {
+	validator := vendor.Doing(model.Validates)[0]
+	name := "wait-for-driver"
+	if vendor == model.NVIDIA {
+		name = "check-injection"
+	}
+	for _, w := range stack.Workloads {
+		for _, c := range w.Containers() {
+			if model.ComponentOf(w.Pod()) == validator && c.Name == name {
+				return c.Image, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("it takes its image from the container %s of %s; remove the patch that deletes that", name, validator)
+}
+
+// poolAffinity keeps the pod on the pools' nodes. The resource that it asks for does the rest.
+func poolAffinity(p *plan.Plan, pools []string) *corev1.Affinity {
+	term := corev1.NodeSelectorRequirement{Key: p.PoolLabel, Operator: corev1.NodeSelectorOpIn}
+	topLevel := slices.Contains(pools, TopLevel)
+	if topLevel {
+		term.Operator = corev1.NodeSelectorOpNotIn
+	}
+	for _, pool := range p.Pools {
+		if slices.Contains(pools, poolName(pool)) != topLevel {
+			term.Values = append(term.Values, pool.Values...)
+		}
+	}
+	if len(term.Values) == 0 {
+		return nil
+	}
+	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{term}}},
+	}}}
+}

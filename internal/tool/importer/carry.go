@@ -1,0 +1,159 @@
+package importer
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/gpuloom/gpuloom/generator"
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/input/imageref"
+	"github.com/gpuloom/gpuloom/internal/input/problem"
+)
+
+// try keeps a change only if the spec still renders, so gpuloom's rules have no second copy here.
+func (im *importer) try(change func(*spec.Stack)) error {
+	var draft spec.Stack
+	data, err := json.Marshal(im.stack)
+	if err == nil {
+		err = json.Unmarshal(data, &draft)
+	}
+	if err != nil {
+		return err
+	}
+	change(&draft)
+	text, err := encode(spec.GPUStack{APIVersion: spec.APIVersion, Kind: spec.Kind, Metadata: spec.Metadata{Name: "gpu"}, Spec: draft})
+	if err != nil {
+		return err
+	}
+	stack, err := generator.Parse("", text)
+	if err == nil {
+		_, err = generator.Render(stack)
+	}
+	if err == nil {
+		im.stack, im.encoded, im.warnings = draft, text, stack.Warnings()
+	}
+	return err
+}
+
+// carry makes the change that a key asks for, or reports why gpuloom refuses it.
+func (im *importer) carry(from *node, change func(*spec.Stack)) bool {
+	err := im.try(change)
+	if err != nil {
+		refusal := problem.From(err)[0]
+		im.note(from, Lost, "gpuloom refuses it as %s: %s.", strings.TrimPrefix(refusal.Field, "spec."), refusal.Message)
+	}
+	return err == nil
+}
+
+func (im *importer) carryText(from *node, change func(*spec.Stack, string)) {
+	if text, found := im.text(from); found {
+		im.carry(from, func(s *spec.Stack) { change(s, text) })
+	}
+}
+
+// carryImage overrides the repository of one of the release's images with the parts, joined by slashes.
+func (im *importer) carryImage(from *node, image string, parts ...string) {
+	upstream := imageref.Parse(image).Repository()
+	override := spec.ImageOverride{Name: upstream, NewName: strings.Join(parts, "/")}
+	switch {
+	case strings.Contains(override.NewName, "@"):
+		im.note(from, Lost, "It holds a login or a digest. Write the bare repository in images.overrides, and run `gpuloom lock`.")
+	case imageref.Parse(override.NewName).Repository() != upstream && !slices.Contains(im.stack.Images.Overrides, override):
+		im.carry(from, func(s *spec.Stack) { s.Images.Overrides = append(s.Images.Overrides, override) })
+	}
+}
+
+// carryTag reports a tag that is not the release's, since gpuloom's flags and mounts are for that version.
+func (im *importer) carryTag(from *node, image string) {
+	ref := imageref.Parse(image)
+	if tag, found := im.text(from); found && tag != ref.Tag {
+		im.note(from, Lost, "Release %s runs %s. For another tag, add newTag under images.overrides.", im.release.Name, ref.Tag)
+	}
+}
+
+// carryPullSecrets takes a list of names, or of references.
+func (im *importer) carryPullSecrets(from *node) {
+	names := slices.Clone(im.stack.Images.PullSecrets)
+	for _, item := range from.items {
+		name := item
+		if item.shape == mapping {
+			name = item.field("name")
+		}
+		if text, found := im.text(name); found {
+			names = append(names, text)
+		}
+	}
+	slices.Sort(names)
+	if names = slices.Compact(names); len(names) > len(im.stack.Images.PullSecrets) {
+		im.carry(from, func(s *spec.Stack) { s.Images.PullSecrets = names })
+	}
+}
+
+// carrySelector narrows a vendor's pods. Beside other vendors it must do so
+// through detect, which then has to name the GPU's own label too.
+func (im *importer) carrySelector(from *node, gpuLabel string, vendor func(*spec.Stack) *spec.Vendor) {
+	labels := im.labels(from)
+	if labels[gpuLabel] == "true" {
+		delete(labels, gpuLabel)
+	}
+	if len(labels) == 0 {
+		return
+	}
+	im.carry(from, func(s *spec.Stack) {
+		if !im.severalVendors {
+			s.NodeSelector = labels
+			return
+		}
+		vendor(s).Detect = map[string]string{gpuLabel: "true"}
+		maps.Copy(vendor(s).Detect, labels)
+	})
+}
+
+// ensure returns a block of the spec, and makes it if need be.
+func ensure[T any](block **T) *T {
+	if *block == nil {
+		*block = new(T)
+	}
+	return *block
+}
+
+// encode writes block YAML, with fields in the order of their types.
+func encode(stack spec.GPUStack) ([]byte, error) {
+	data, err := json.Marshal(stack)
+	if err != nil {
+		return nil, err
+	}
+	var root yaml.Node
+	if err := yaml.Unmarshal(data, &root); err != nil {
+		return nil, err
+	}
+	restyle(&root, regexp.MustCompile(`^[A-Za-z][\w./-]*$`))
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(&root); err != nil {
+		return nil, err
+	}
+	err = encoder.Close()
+	return text.Bytes(), err
+}
+
+// restyle keeps JSON's quotes on whatever kustomize or kubectl could take for a number or a boolean.
+func restyle(n *yaml.Node, word *regexp.Regexp) {
+	_, isBool := parseBool(n.Value)
+	switch {
+	case strings.Contains(n.Value, "\n"):
+		n.Style = yaml.LiteralStyle
+	case n.Kind != yaml.ScalarNode || word.MatchString(n.Value) && !isBool:
+		n.Style = 0
+	}
+	for _, child := range n.Content {
+		restyle(child, word)
+	}
+}

@@ -1,0 +1,142 @@
+package importer
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
+	"github.com/gpuloom/gpuloom/internal/tool/layout"
+)
+
+const (
+	preinstalled = "driver: {mode: preinstalled}, toolkit: {mode: preinstalled}"
+	installed    = "nfd: {mode: install}"
+	existing     = "nfd: {mode: existing}"
+)
+
+// expectation has the whole spec but for profile and release, and every reported key, by how its path ends.
+type expectation struct{ profile, spec, lost, noEffect string }
+
+func (e expectation) check(t *testing.T, files ...File) *Result {
+	t.Helper()
+	result, err := Import(files, Options{Profile: catalog.Profiles.Get(e.profile)})
+	require.NoError(t, err)
+	stacktest.RenderFile(t, result.Spec)
+
+	var got spec.GPUStack
+	require.NoError(t, yaml.UnmarshalStrict(result.Spec, &got))
+	want := spec.Stack{Profile: e.profile, Release: slices.Max(catalog.Releases.Names())}
+	require.NoError(t, yaml.UnmarshalStrict([]byte("{"+e.spec+"}"), &want))
+	assert.Equal(t, want, got.Spec)
+
+	for fate, endings := range map[Fate]string{Lost: e.lost, NoEffect: e.noEffect} {
+		var keys []string
+		for _, note := range result.Notes {
+			if note.Fate == fate {
+				i := slices.IndexFunc(strings.Fields(endings), func(ending string) bool { return strings.HasSuffix("."+note.Key, "."+ending) })
+				keys = append(keys, append([]string{note.Key}, strings.Fields(endings)...)[i+1])
+			}
+		}
+		assert.ElementsMatch(t, strings.Fields(endings), keys, fate)
+	}
+	for line := range strings.Lines(result.Report()) {
+		if len(strings.Fields(line)) > 1 {
+			assert.LessOrEqual(t, len(line), layout.Width+1, line)
+		}
+	}
+	return result
+}
+
+var publicCases = map[string]expectation{
+	"values-operator-k3s-time-slicing.yaml": {"ubuntu",
+		installed + `, runtime: k3s, nvidia: {driver: {mode: preinstalled}, toolkit: {mode: container}, mig: {strategy: single},
+		sharing: {strategy: timeSlicing, replicas: 8, failRequestsGreaterThanOne: true}, metrics: {enabled: true, serviceMonitor: {interval: 30s}}}`,
+		`toolkit.env.CONTAINERD_SET_AS_DEFAULT dcgmExporter.serviceMonitor.relabelings node-feature-discovery.master.tolerations
+		daemonsets.tolerations node-feature-discovery.worker.tolerations`,
+		"driver.version flags.migStrategy"},
+	"values-device-plugin-misplaced-sharing.yaml": {"ubuntu",
+		installed + `, nodeSelector: {example.com/gpu: "yes"}, nvidia: {` + preinstalled + "}",
+		"image.tag resources flags.plugin.deviceIDStrategy", "flags.sharing"},
+	"flux-operator-talos-misplaced-keys.yaml": {"talos",
+		existing + ", nvidia: {" + preinstalled + ", mig: {strategy: single}, metrics: {enabled: true}}",
+		"devicePlugin.config operator.resources postRenderers hostPaths.driverInstallDir", "manager psp toolkit.toolkit toolkit.env"},
+	"flux-chartref-device-plugin-time-slicing.yaml": {"talos",
+		existing + ", nvidia: {" + preinstalled + `, sharing: {strategy: timeSlicing, replicas: 3, rename: true}},
+		poolLabel: nvidia.com/device-plugin.config, pools: [{name: whole-cards, nvidia: {sharing: {}}}]`,
+		"affinity", ""},
+	"flux-intel-gpu-shared.yaml": {"talos",
+		existing + ", intel: {sharing: {replicas: 10, policy: packed}}", "name logLevel enableMonitoring nodeFeatureRule", ""},
+	"argocd-values-eks-mig-repeated-keys.yaml": {"eks-al2023",
+		installed + ", nvidia: {" + preinstalled + ", mig: {strategy: mixed}, metrics: {enabled: true}}",
+		"dcgmExporter.serviceMonitor.enabled dcgmExporter.serviceMonitor.additionalLabels migManager.config.data migManager.env", "daemonsets"},
+	"argocd-parameters-over-values-object.yaml": {"rhel",
+		installed + `, nvidia: {driver: {mode: container, version: "580.178.04", modules: proprietary}, toolkit: {mode: container},
+		update: {strategy: OnDelete, evictEmptyDir: false}}`,
+		"valueFiles.0 daemonsets.labels daemonsets.tolerations", "tolerations dcgmExporter.enabled"},
+	"helmchart-rke2-precompiled-driver.yaml": {"ubuntu",
+		installed + `, runtime: rke2, nvidia: {driver: {mode: container}, toolkit: {mode: container}, update: {strategy: OnDelete, evictEmptyDir: false},
+		mig: {strategy: single}, metrics: {enabled: true}}`,
+		`driver.usePrecompiled driver.version toolkit.env.ACCEPT_NVIDIA_VISIBLE_DEVICES_ENVVAR_WHEN_UNPRIVILEGED
+		validator.driver.env.DISABLE_DEV_CHAR_SYMLINK_CREATION`, ""},
+	"clusterpolicy-openshift.yaml": {"openshift",
+		existing + `, nvidia: {driver: {mode: container, version: "580.178.04", modules: open, rdma: true, gdrcopy: true}, toolkit: {mode: container},
+		update: {strategy: OnDelete, evictEmptyDir: false}, mig: {strategy: single}, metrics: {enabled: true, serviceMonitor: {}}},
+		images: {overrides: [{name: nvcr.io/nvidia/driver, newName: registry.example.com/gpu/driver}]}`,
+		`driver.upgradePolicy.podDeletion driver.upgradePolicy.maxParallelUpgrades dcgm dcgmExporter.config nodeStatusExporter
+		validator.env.WITH_WORKLOAD`, "vfioManager"},
+}
+
+func readCase(t testing.TB, name string) File {
+	data, err := os.ReadFile(filepath.Join("testdata", name))
+	require.NoError(t, err)
+	return File{name, data}
+}
+
+func TestFilesAsPeopleCommitThem(t *testing.T) {
+	for name, want := range publicCases {
+		t.Run(name, func(t *testing.T) {
+			file := readCase(t, name)
+			clean := want.check(t, file)
+			file.Data = []byte("\ufeff" + strings.ReplaceAll(string(file.Data), "\n", "\r\n") + "---\r\n# The end.\r\n")
+			assert.Equal(t, clean, want.check(t, file), "as Windows saves it")
+		})
+	}
+}
+
+func TestEveryCaseRendersWithEveryProfile(t *testing.T) {
+	for name := range publicCases {
+		for _, profile := range catalog.Profiles.Names() {
+			result, err := Import([]File{readCase(t, name)}, Options{Profile: catalog.Profiles.Get(profile)})
+			require.NoError(t, err, "%s on %s", name, profile)
+			stacktest.RenderFile(t, result.Spec)
+		}
+	}
+}
+
+func FuzzImport(f *testing.F) {
+	for name := range publicCases {
+		f.Add(readCase(f, name).Data, uint8(len(name)))
+	}
+	for _, s := range scenarios {
+		f.Add([]byte(strings.Join(s.files, "\n---\n")), uint8(slices.Index(catalog.Profiles.Names(), s.profile)))
+	}
+	profiles := catalog.Profiles.Names()
+	f.Fuzz(func(t *testing.T, data []byte, profile uint8) {
+		result, err := Import([]File{{"input.yaml", data}}, Options{Profile: catalog.Profiles.Get(profiles[int(profile)%len(profiles)])})
+		if err != nil {
+			require.NotEmpty(t, err.Error())
+			return
+		}
+		stacktest.RenderFile(t, result.Spec)
+		require.NotContains(t, result.Report(), "\x1b")
+	})
+}

@@ -1,0 +1,208 @@
+package importer
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gpuloom/gpuloom/internal/input/problem"
+)
+
+type vendor int
+
+const (
+	nvidia vendor = iota
+	intel
+	amd
+)
+
+// chart is a source of settings: a Helm chart, or an operator's custom resource.
+type chart struct {
+	name   string
+	vendor vendor
+	// operator means that a ClusterPolicy owns the old pods.
+	operator    bool
+	keys        func() *keys
+	installsNFD func(*importer, *node) bool
+	convert     func(*importer, *node)
+}
+
+var helmCharts = sync.OnceValue(func() []*chart { return []*chart{operatorChart(), pluginChart(), intelChart(), amdChart()} })
+
+// Charts lists the Helm charts whose values can be imported.
+func Charts() []string {
+	var names []string
+	for _, c := range helmCharts() {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+func noNFD(*importer, *node) bool { return false }
+
+// chartAt finds the chart that a name, path, URL or archive stands for, or nil.
+func chartAt(reference string) *chart {
+	base := path.Base(reference)
+	for _, c := range helmCharts() {
+		if version, found := strings.CutPrefix(base, c.name); found && regexp.MustCompile(`^([:@].*|-v?[0-9].*)?$`).MatchString(version) {
+			return c
+		}
+	}
+	return nil
+}
+
+// likelyCharts are those that know the most of the values' keys.
+func likelyCharts(values *node) []*chart {
+	if named := chartAt(values.key); named != nil {
+		return []*chart{named}
+	}
+	var best []*chart
+	most := 1
+	for _, c := range helmCharts() {
+		switch score := c.keys().score(values); {
+		case score > most:
+			best, most = []*chart{c}, score
+		case score == most:
+			best = append(best, c)
+		}
+	}
+	return best
+}
+
+// guess names the chart of values that do not say it.
+func (im *importer) guess(values *node) (*chart, error) {
+	likely := likelyCharts(values)
+	if len(likely) == 1 && (im.Chart == "" || values.key != "") {
+		return likely[0], nil
+	}
+	if im.Chart != "" {
+		return chartAt(im.Chart), nil
+	}
+	names := Charts()
+	if len(likely) > 0 {
+		names = nil
+		for _, c := range likely {
+			names = append(names, c.name)
+		}
+	}
+	return nil, problem.Problem{File: values.file, Line: values.line,
+		Message: fmt.Sprintf("the keys do not tell which chart these values are for; add --chart with %s", strings.Join(names, " or "))}
+}
+
+// install is one chart with all its values merged.
+type install struct {
+	chart  *chart
+	values *node
+	// from is what to point at for the whole.
+	from *node
+}
+
+// installs joins each release with the values that came along, and keeps those that one stack can stand for.
+func (im *importer) installs() ([]install, error) {
+	var releases []*release
+	for _, object := range im.releases {
+		releases = append(releases, im.unwrap(object)...)
+	}
+	releases, err := im.adoptPlainValues(releases)
+	if err != nil {
+		return nil, err
+	}
+	var installs []install
+	for _, r := range releases {
+		in, err := im.resolve(r)
+		if err != nil {
+			return nil, err
+		}
+		if in.chart == nil {
+			continue
+		}
+		// NVIDIA's plugin chart may run beside an operator whose own plugin is off.
+		if i := slices.IndexFunc(installs, func(other install) bool {
+			return other.chart.vendor == in.chart.vendor && other.chart.operator == in.chart.operator
+		}); i >= 0 {
+			installs[i].values.incomplete = true
+			im.note(in.from, Lost, "An earlier document already sets up this vendor. Import this one alone, "+
+				"and make a pool of what differs (docs/pools.md).")
+			continue
+		}
+		installs = append(installs, in)
+	}
+	order := func(in install) int {
+		if in.chart.operator {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(installs, func(a, b install) int { return cmp.Compare(order(a), order(b)) })
+	return installs, nil
+}
+
+// adoptPlainValues gives each values file that no release names to the release of its chart, or makes one of it.
+func (im *importer) adoptPlainValues(releases []*release) ([]*release, error) {
+	for _, values := range im.plain {
+		if slices.ContainsFunc(releases, func(r *release) bool { return slices.Contains(r.layers, values) }) {
+			continue
+		}
+		likely := likelyCharts(values)
+		i := slices.IndexFunc(releases, func(r *release) bool {
+			return r.chart == nil && len(r.unread) > 0 || slices.Contains(likely, r.chart) || len(likely) == 0 && len(releases) == 1
+		})
+		if i < 0 {
+			c, err := im.guess(values)
+			if err != nil {
+				return nil, err
+			}
+			if i = slices.IndexFunc(releases, func(r *release) bool { return r.chart == c }); i < 0 {
+				i, releases = len(releases), append(releases, &release{chart: c, from: &node{origin: values.origin, key: "(values)"}})
+			}
+		}
+		r := releases[i]
+		// kustomize's configMapGenerator makes the ConfigMap that a release names from just such a file.
+		if len(r.unread) == 1 {
+			im.assumptions = append(im.assumptions, fmt.Sprintf("%s was read in the place of %s, which is not among the files.", values.file, r.unread[0].path()))
+			r.unread = nil
+		}
+		r.layers = slices.Insert(r.layers, r.adopted, values)
+		r.adopted++
+	}
+	return releases, nil
+}
+
+// resolve merges a release's values. The chart is nil if it is none of ours.
+func (im *importer) resolve(r *release) (install, error) {
+	values := newMapping(r.from.origin)
+	for _, layer := range r.layers {
+		if values.key = cmp.Or(values.key, layer.key); chartAt(values.key) == nil {
+			values.key = ""
+		}
+		im.reportRepeats(layer.detach())
+		im.merge(values, layer)
+	}
+	for _, s := range r.sets {
+		im.set(values, s)
+	}
+	if r.chart == nil {
+		if len(likelyCharts(values)) == 0 && im.Chart == "" {
+			im.note(r.from, Lost, "Nothing tells that it is a GPU chart. If it is, add --chart.")
+			return install{}, nil
+		}
+		var err error
+		if r.chart, err = im.guess(values); err != nil {
+			return install{}, err
+		}
+	}
+	for _, reference := range r.unread {
+		im.note(reference, Lost, "It is not among the files, so its values were not read. Import again with it as one more file.")
+	}
+	if r.custom && r.chart.operator && !slices.ContainsFunc(r.layers, func(layer *node) bool { return filepath.Base(layer.file) == "values.yaml" }) {
+		r.incomplete = true
+		im.assumptions = append(im.assumptions, "The chart's own values.yaml is not among the files. Import again with it as one more file.")
+	}
+	values.incomplete = r.incomplete || len(r.unread) > 0
+	return install{r.chart, values.detach(), r.from}, nil
+}

@@ -1,0 +1,142 @@
+// Package importer turns the settings of a GPU chart into a GPUStack, and
+// accounts for every key that it leaves behind.
+package importer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
+	"github.com/gpuloom/gpuloom/internal/tool/layout"
+)
+
+// File is one input, with the name to report it by.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Options hold what the files cannot say.
+type Options struct {
+	Profile *spec.Profile
+	// Chart, one of Charts, is for values that do not name theirs. If it is empty, their keys decide.
+	Chart string
+}
+
+// Result is a spec that renders, and what its reader must know.
+type Result struct {
+	Spec     []byte
+	Notes    []Note
+	Warnings []string
+	// Steps are the cut-over order.
+	Steps []string
+}
+
+// importer holds one run.
+type importer struct {
+	Options
+	release *catalog.Release
+	inputs
+	// stack renders after every change.
+	stack    spec.Stack
+	encoded  []byte
+	warnings []error
+	notes    []Note
+	// assumptions are guesses about which file is which, and choices made for the sake of running jobs.
+	assumptions []string
+	spent       int
+	// severalVendors means that a chart's node selector must not narrow the whole stack.
+	severalVendors bool
+}
+
+// Import reads the files as one installation.
+func Import(files []File, options Options) (*Result, error) {
+	im := &importer{Options: options, release: catalog.Releases.Get(slices.Max(catalog.Releases.Names()))}
+	if err := im.read(files); err != nil {
+		return nil, err
+	}
+	installs, err := im.installs()
+	if im.exhausted() {
+		return nil, errTooMuch
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(installs) == 0 {
+		return nil, im.nothingFound()
+	}
+	if err := im.begin(installs); err != nil {
+		return nil, err
+	}
+	for _, in := range installs {
+		in.chart.convert(im, in.values)
+		im.reportRest(in.values, in.chart.keys())
+	}
+	im.reportUnused()
+	if im.exhausted() {
+		return nil, errTooMuch
+	}
+
+	result := &Result{Spec: im.encoded, Notes: im.sortedNotes(files), Warnings: im.assumptions, Steps: im.steps(installs)}
+	for _, warning := range im.warnings {
+		p := problem.From(warning)[0]
+		result.Warnings = append(result.Warnings, p.Field+": "+p.Message)
+	}
+	return result, nil
+}
+
+// begin makes the smallest spec that has the charts' vendors.
+func (im *importer) begin(installs []install) error {
+	installsNFD := slices.ContainsFunc(installs, func(in install) bool { return in.chart.installsNFD(im, in.values) })
+	im.severalVendors = slices.ContainsFunc(installs, func(in install) bool { return in.chart.vendor != installs[0].chart.vendor })
+	return im.try(func(s *spec.Stack) {
+		s.Profile, s.Release, s.NFD.Mode = im.Profile.Name, im.release.Name, spec.NFDExisting
+		if installsNFD {
+			s.NFD.Mode = spec.NFDInstall
+		}
+		for _, in := range installs {
+			switch in.chart.vendor {
+			case nvidia:
+				s.NVIDIA = &spec.NVIDIA{Driver: &spec.Driver{Mode: spec.Preinstalled}, Toolkit: &spec.Toolkit{Mode: spec.Preinstalled}}
+			case intel:
+				s.Intel = &spec.Intel{}
+			case amd:
+				s.AMD = &spec.AMD{}
+			}
+		}
+	})
+}
+
+func (im *importer) nothingFound() error {
+	lines := []string{"found nothing to import; give the Helm values, HelmRelease, Application or HelmChart of " +
+		strings.Join(Charts(), ", ") + ", or a ClusterPolicy; for empty values, add --chart"}
+	for _, note := range im.notes[:min(len(im.notes), 10)] {
+		lines = append(lines, strings.TrimSpace(layout.Wrap("", fmt.Sprintf("%s:%d: %s: %s", note.File, note.Line, note.Key, note.Why))))
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}
+
+func (im *importer) sortedNotes(files []File) []Note {
+	position := map[string]int{}
+	for i, file := range files {
+		position[file.Name] = i
+	}
+	slices.SortStableFunc(im.notes, func(a, b Note) int {
+		return cmp.Or(cmp.Compare(position[a.File], position[b.File]), cmp.Compare(a.Line, b.Line))
+	})
+	return slices.Compact(im.notes)
+}
+
+// Profile finds a built-in profile.
+func Profile(name string) (*spec.Profile, error) {
+	if _, known := decode.Choose(name, catalog.Profiles.Names()); !known {
+		return nil, fmt.Errorf("unknown profile %q; %s", name, problem.Suggest(name, catalog.Profiles.Names()))
+	}
+	return catalog.Profiles.Get(name), nil
+}

@@ -1,0 +1,264 @@
+package importer
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/input/imageref"
+)
+
+func operatorChart() *chart {
+	return &chart{
+		name: "gpu-operator", vendor: nvidia, operator: true, keys: sync.OnceValue(operatorChartKeys),
+		installsNFD: func(im *importer, values *node) bool { return im.flag(values.at("nfd.enabled"), true) },
+		convert:     func(im *importer, values *node) { operator{im, values, true}.convert() },
+	}
+}
+
+func clusterPolicy() *chart {
+	return &chart{
+		name: "ClusterPolicy", vendor: nvidia, operator: true, keys: clusterPolicyKeys, installsNFD: noNFD,
+		convert: func(im *importer, values *node) { operator{im, values, false}.convert() },
+	}
+}
+
+// operator converts the GPU Operator's values, or a ClusterPolicy's spec, which has much the same keys.
+type operator struct {
+	*importer
+	values *node
+	// helm is true for the chart, which has defaults of its own and can make ConfigMaps.
+	helm bool
+}
+
+func (o operator) convert() {
+	if o.helm && !o.flag(o.values.at("nfd.enabled"), true) {
+		off(o.values.field("node-feature-discovery"), "The chart's NFD is off.")
+	}
+	if toolkit := o.values.at("operator.use_ocp_driver_toolkit"); toolkit.value == "true" && o.Profile.NVIDIA.DriverToolkit != "" {
+		toolkit.settled = true
+	}
+	o.defaultRuntime()
+	o.driver()
+	o.toolkit()
+	if o.helm && o.flag(o.values.at("gpuCluster.deployCR"), false) {
+		o.dra()
+	} else {
+		o.plugin()
+		o.paceMPS(o.values, o.values.at("daemonsets.updateStrategy"))
+		o.migLayouts()
+	}
+	o.metrics()
+	o.carryPullSecrets(o.values.at("validator.imagePullSecrets"))
+	for _, key := range []string{"dcgm", "nodeStatusExporter", "kataManager"} {
+		if on, _ := parseBool(o.values.field(key).field("enabled").value); !on {
+			off(o.values.field(key), "That component is off.")
+		}
+	}
+	if on, _ := parseBool(o.values.at("sandboxWorkloads.enabled").value); !on {
+		for key := range strings.SplitSeq(sandboxComponents, "|") {
+			off(o.values.field(key), "It runs only with sandboxWorkloads.")
+		}
+	}
+}
+
+func off(block *node, why string) { block.verdict = &verdict{NoEffect, why} }
+
+// container turns on a driver or toolkit container, if the block asks for one and the profile permits it.
+func (o operator) container(block *node, permitted []spec.Mode, change func(*spec.Stack)) bool {
+	enabled := block.field("enabled")
+	if !o.flag(enabled, true) {
+		off(block, "The "+block.key+" is off.")
+		return false
+	}
+	if !slices.Contains(permitted, spec.Container) {
+		o.note(enabled, Lost, "The operator runs a %s container unless this is false, and profile %s takes none: %s. "+
+			"The spec says preinstalled; `gpuloom host` lists what the nodes need.", block.key, o.Profile.Name, o.Profile.NVIDIA.ModesReason)
+	} else if o.carry(enabled, change) {
+		return true
+	}
+	block.verdict = &verdict{Lost, "The spec has no " + block.key + " container; set this on the host."}
+	return false
+}
+
+// image carries a component's repository and pull secrets.
+func (o operator) image(block *node, image string) {
+	upstream := imageref.Parse(image).Repository()
+	repository, hasRepository := o.text(block.field("repository"))
+	name, hasName := o.text(block.field("image"))
+	from := block.field("repository")
+	switch {
+	case hasRepository && hasName:
+		o.carryImage(from, image, repository, name)
+	case hasRepository:
+		o.carryImage(from, image, repository, path.Base(upstream))
+	case hasName && strings.Contains(name, "/"):
+		o.note(block.field("image"), Lost, "It names a whole image; write its repository and tag under images.overrides.")
+	case hasName:
+		o.carryImage(block.field("image"), image, path.Dir(upstream), name)
+	}
+	o.carryPullSecrets(block.field("imagePullSecrets"))
+}
+
+func (o operator) operand(block *node, image string) {
+	o.image(block, image)
+	o.carryTag(block.field("version"), image)
+}
+
+func (o operator) defaultRuntime() {
+	if runtime := o.values.at("operator.defaultRuntime"); runtime.value == "crio" || runtime.value == "containerd" {
+		runtime.settled = true
+		if runtime.value != o.Profile.Runtimes[0] {
+			o.carry(runtime, func(s *spec.Stack) { s.Runtime = runtime.value })
+		}
+	}
+}
+
+func (o operator) toolkit() {
+	block := o.values.field("toolkit")
+	if !o.container(block, o.Profile.NVIDIA.ToolkitModes, func(s *spec.Stack) { s.NVIDIA.Toolkit.Mode = spec.Container }) {
+		return
+	}
+	o.operand(block, o.release.Images.NVIDIAToolkit)
+	var runtime string
+	var from *node
+	for _, variable := range block.field("env").items {
+		name, value := variable.field("name").value, variable.field("value").value
+		if name == "CONTAINERD_RUNTIME_CLASS" && value == "nvidia" {
+			variable.settled = true
+		}
+		if !slices.Contains([]string{"CONTAINERD_SOCKET", "CONTAINERD_CONFIG", "RUNTIME_SOCKET", "RUNTIME_CONFIG"}, name) {
+			continue
+		}
+		variable.settled = true
+		switch {
+		case strings.Contains(value, "/rke2/"):
+			runtime, from = "rke2", variable
+		case strings.Contains(value, "/k3s/"):
+			// RKE2's socket says k3s too.
+			if runtime == "" {
+				runtime, from = "k3s", variable
+			}
+		case value != "/run/containerd/containerd.sock" && value != "/etc/containerd/config.toml":
+			o.note(variable, Lost, "The path belongs to no runtime that gpuloom knows. Patch the variable and its mount into nvidia-toolkit, "+
+				"or install the toolkit on the host.")
+		}
+	}
+	if from != nil {
+		o.carry(from, func(s *spec.Stack) { s.Runtime = runtime })
+	}
+}
+
+func (o operator) dra() {
+	o.carry(o.values.at("gpuCluster.deployCR"), func(s *spec.Stack) { s.NVIDIA.Allocation = "dra" })
+	o.operand(o.values.field("draDriver"), o.release.Images.NVIDIADRA)
+	for _, key := range []string{"devicePlugin", "mig", "migManager"} {
+		o.values.field(key).verdict = &verdict{Lost, "The spec uses DRA, which has no device plugin and no MIG manager."}
+	}
+}
+
+func (o operator) plugin() {
+	block, strategy := o.values.field("devicePlugin"), o.values.at("mig.strategy")
+	mig, found := o.text(strategy)
+	if !found {
+		mig = "single"
+	}
+	o.carryMIGStrategy(strategy, mig)
+	if enabled := block.field("enabled"); !o.flag(enabled, true) {
+		o.note(enabled, Lost, "gpuloom always runs a device plugin, or with `nvidia.allocation: dra` the DRA driver. Remove any other.")
+		off(block, "The device plugin is off.")
+		return
+	}
+	o.operand(block, o.release.Images.NVIDIADevicePlugin)
+	if gfd := o.values.field("gfd"); gfd.field("image").value == "gpu-feature-discovery" {
+		for _, key := range []string{"repository", "image", "version"} {
+			gfd.field(key).settled = true
+		}
+		o.note(gfd.field("image"), Lost, "GFD now comes in the device plugin's image, and follows that image's repository and version.")
+		o.carryPullSecrets(gfd.field("imagePullSecrets"))
+	} else {
+		o.operand(gfd, o.release.Images.NVIDIADevicePlugin)
+	}
+
+	config := block.field("config")
+	if entries := o.configEntries(config, "any sharing is lost"); entries != nil {
+		o.pluginConfigs(entries, config.field("default"), "", "mig.strategy")
+	} else if fallback := config.field("default"); !config.settled && !fallback.empty() {
+		o.note(fallback, NoEffect, "No ConfigMap is named.")
+	}
+}
+
+// inline returns the data of the ConfigMap that the chart makes for a config block, or nil.
+func (o operator) inline(config *node) *node {
+	data := config.field("data")
+	if !o.helm {
+		return nil
+	}
+	if o.flag(config.field("create"), false) && !data.empty() {
+		config.field("name").settled, data.settled = true, true
+		return data
+	}
+	if !data.empty() {
+		o.note(data, NoEffect, "The chart makes this ConfigMap only with `create: true`.")
+	}
+	return nil
+}
+
+func (o operator) configEntries(config *node, loss string) *node {
+	data := o.inline(config)
+	if data == nil {
+		return o.configMap(config, loss)
+	}
+	if config.field("name").empty() {
+		o.note(data, NoEffect, "The operator reads it only if config.name is set.")
+		return nil
+	}
+	if data.shape != mapping {
+		o.note(data, Lost, "The chart takes a mapping here, so %s; correct it and import again.", loss)
+		return nil
+	}
+	return data
+}
+
+func (o operator) metrics() {
+	block := o.values.field("dcgmExporter")
+	if !o.flag(block.field("enabled"), true) {
+		off(block, "The exporter is off.")
+		return
+	}
+	metrics := func(s *spec.Stack) *spec.NVIDIAMetrics { return ensure(&s.NVIDIA.Metrics) }
+	o.carry(block, func(s *spec.Stack) { metrics(s).Enabled = new(true) })
+	o.operand(block, o.release.Images.NVIDIADCGMExporter)
+
+	counters := o.inline(block.field("config"))
+	if counters == nil {
+		if entries := o.configMap(block.field("config"), "the exporter's own counters apply"); entries != nil {
+			if counters = entries.field("dcgm-metrics.csv"); counters.empty() {
+				o.note(block.field("config"), Lost, "Its ConfigMap has no dcgm-metrics.csv; write the list as nvidia.metrics.counters.")
+			}
+		}
+	}
+	if counters != nil {
+		o.carryText(counters, func(s *spec.Stack, csv string) { metrics(s).Counters = csv })
+	}
+
+	// The chart's default is true, but the operator skips it where the CRD is missing.
+	monitor := block.field("serviceMonitor")
+	on, found := o.boolean(monitor.field("enabled"))
+	switch {
+	case on:
+		o.carry(monitor, func(s *spec.Stack) { metrics(s).ServiceMonitor = &spec.ServiceMonitor{} })
+		o.carryText(monitor.field("interval"), func(s *spec.Stack, interval string) { ensure(&metrics(s).ServiceMonitor).Interval = interval })
+		if labels := monitor.field("additionalLabels"); !labels.empty() {
+			values := o.labels(labels)
+			o.carry(labels, func(s *spec.Stack) { ensure(&metrics(s).ServiceMonitor).Labels = values })
+		}
+	case found || !o.helm && monitor.field("enabled").empty():
+		off(monitor, "The ServiceMonitor is off.")
+	default:
+		monitor.verdict = &verdict{Lost, "Only `enabled: true` carries a ServiceMonitor over, as it needs its CRD. " +
+			"If the cluster has that, write nvidia.metrics.serviceMonitor."}
+	}
+}

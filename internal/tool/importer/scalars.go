@@ -1,0 +1,120 @@
+package importer
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/gpuloom/gpuloom/internal/input/decode"
+)
+
+var (
+	placeholder = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\$\{|\$\(|\{\{|^\$\w+$|^<[^<>]+>$|^ENC\[`)
+	})
+	login = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:[^\s@]*@`) })
+)
+
+// text takes a scalar. It reports, and withholds, one that must not reach a spec.
+func (im *importer) text(n *node) (string, bool) {
+	switch {
+	case n.empty():
+	case n.shape != scalar:
+		im.note(n, Lost, "The chart takes a single value here; set it in the spec by hand.")
+	case placeholder().MatchString(n.value):
+		im.note(n, Lost, "It is a placeholder; fill it in and import again, or set it in the spec.")
+	case login().MatchString(n.value):
+		im.note(n, Lost, "It holds a login, which does not belong in a spec. Keep that in a Secret, "+
+			"and name the Secret in a patch or in images.pullSecrets.")
+	default:
+		n.settled = true
+		return n.value, true
+	}
+	return "", false
+}
+
+// parseBool reads YAML 1.1's words, as Helm does.
+func parseBool(word string) (value, valid bool) {
+	switch strings.ToLower(word) {
+	case "true", "yes", "y", "on":
+		return true, true
+	case "false", "no", "n", "off":
+		return false, true
+	}
+	return false, false
+}
+
+func (im *importer) boolean(n *node) (value, found bool) {
+	text, found := im.text(n)
+	value, valid := parseBool(text)
+	if found && !valid {
+		im.note(n, Lost, "It is neither true nor false, so the chart's default was taken; correct it and import again.")
+	}
+	return value, valid
+}
+
+func (im *importer) flag(n *node, fallback bool) bool {
+	if value, found := im.boolean(n); found {
+		return value
+	}
+	return fallback
+}
+
+func (im *importer) integer(n *node) (int, bool) {
+	text, found := im.text(n)
+	value, err := strconv.Atoi(text)
+	if found && err != nil {
+		im.note(n, Lost, "It is not a whole number; correct it and import again.")
+	}
+	return value, err == nil
+}
+
+func (im *importer) labels(n *node) map[string]string {
+	if n.shape != mapping && !n.empty() {
+		im.note(n, Lost, "The chart takes a mapping here; set the labels in the spec by hand.")
+	}
+	var labels map[string]string
+	for _, child := range n.children() {
+		if value, found := im.text(child); found || child.shape == scalar && child.value == "" {
+			if labels == nil {
+				labels = map[string]string{}
+			}
+			labels[child.key] = value
+		}
+	}
+	return labels
+}
+
+// embedded parses the YAML mapping that a string holds. It is nil, and reported, if there is none.
+func (im *importer) embedded(n *node) *node {
+	n.settled = true
+	switch {
+	case n.shape == mapping:
+		return n
+	case n.empty() || !im.spend(len(n.value)):
+		return newMapping(n.origin)
+	}
+	documents, err := decode.Documents(n.file, []byte(n.value))
+	if err == nil && len(documents) == 0 && n.shape == scalar {
+		return newMapping(n.origin)
+	}
+	if err == nil && len(documents) > 0 {
+		// Only a block scalar keeps its lines, and it ends in a break or has some inside.
+		place := func(line int) origin { return origin{n.file, n.line + line} }
+		if !strings.Contains(n.value, "\n") || n.parent != nil && n.parent.key == secretData {
+			place = func(int) origin { return n.origin }
+		}
+		if tree := im.newTree(documents[0], place); tree.shape == mapping {
+			tree.parent = n
+			if len(documents) > 1 {
+				im.note(n, NoEffect, "Only the first of its YAML documents is read.")
+			}
+			return tree
+		}
+	}
+	// The parser's message could quote a secret.
+	im.note(n, Lost, "It holds no valid YAML mapping, so its settings are lost. "+
+		"Correct it, decrypt it or fill in its template, and import again.")
+	return nil
+}

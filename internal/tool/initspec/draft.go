@@ -1,0 +1,143 @@
+package initspec
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
+	"github.com/gpuloom/gpuloom/internal/tool/layout"
+)
+
+// draft is a spec that has been decided and not yet written.
+type draft struct {
+	vendors   []*model.Vendor
+	nfd       spec.NFDMode
+	nfdReason string
+	poolLabel string
+	// groups starts with the top level.
+	groups []*group
+}
+
+// page writes YAML by hand, to have comments. Text from a cluster is quoted, or goes through comment.
+type page struct {
+	*strings.Builder
+	indent string
+}
+
+func (p page) line(format string, args ...any) { fmt.Fprintf(p, p.indent+format+"\n", args...) }
+
+func (p page) within() page { return page{p.Builder, p.indent + "  "} }
+
+func (p page) comment(text string) {
+	margin := p.indent + "# "
+	for line := range strings.Lines(layout.Wrap(margin, strings.ToValidUTF8(text, "?"))) {
+		p.WriteString(margin + line[len(margin):])
+	}
+}
+
+func (d draft) text() string {
+	top := page{Builder: &strings.Builder{}}
+	top.comment("Next: `gpuloom host` for what the nodes need, then `gpuloom check --cluster`. `gpuloom explain` describes each field.")
+	top.line("apiVersion: %s\nkind: %s\nmetadata: {name: gpu}\nspec:", spec.APIVersion, spec.Kind)
+	p := top.within()
+	p.comment("Pins every image. Updating gpuloom changes none.")
+	p.line("release: %q", newestRelease().Name)
+	d.groups[0].writeHost(p)
+	if d.nfd != "" {
+		p.comment(d.nfdReason)
+		p.line("nfd: {mode: %s}", d.nfd)
+	}
+	for _, vendor := range d.vendors {
+		if vendor != model.NVIDIA || !d.groups[0].writeNVIDIA(p) {
+			p.line("%s: {}", vendor)
+		}
+	}
+	if len(d.groups) > 1 {
+		p.comment("The nodes differ. Those that are in no pool get the settings above.")
+		p.line("poolLabel: %s", d.poolLabel)
+		p.line("pools:")
+	}
+	taken := map[string]int{}
+	for _, g := range d.groups[1:] {
+		name := g.profile
+		if taken[name]++; taken[name] > 1 {
+			name += "-" + strconv.Itoa(taken[name])
+		}
+		p.line("- name: %s", name)
+		p.within().line("values: %s", quoted(g.values))
+		g.writeHost(p.within())
+		g.writeNVIDIA(p.within())
+	}
+	return top.String()
+}
+
+// writeHost always names the profile, so that a pool inherits no runtime or driver.
+func (g *group) writeHost(p page) {
+	profile := catalog.Profiles.Get(g.profile)
+	p.comment(profile.Description + ".")
+	p.line("profile: %s", g.profile)
+	if g.runtime != profile.Runtimes[0] {
+		p.line("runtime: %s", g.runtime)
+	}
+	if g.osVersion != "" {
+		p.line("osVersions: [%q]", g.osVersion)
+	} else if len(profile.OS.Extensions) > 0 {
+		var versions []string
+		for _, n := range g.nodes {
+			if n.OS.VersionID != "" && !slices.Contains(versions, n.OS.VersionID) {
+				versions = append(versions, n.OS.VersionID)
+			}
+		}
+		if versions != nil {
+			p.comment("Tells `gpuloom host` which extensions to list.")
+			p.line("osVersions: %s", quoted(versions))
+		}
+	}
+}
+
+// writeNVIDIA writes nothing, and is false, if the defaults will do.
+func (g *group) writeNVIDIA(p page) bool {
+	switch {
+	case g.ownPlugin != "":
+		p.comment(g.ownPlugin + " runs its own plugin.")
+		p.line("nvidia: {enabled: false}")
+	case g.hostDriver != "":
+		p.comment(g.hostDriver + ". So these hosts must have their own driver and toolkit.")
+		p.line("nvidia:")
+		p.within().line("driver: {mode: preinstalled}")
+	case g.driverVersion != "" || len(g.toolkitImages) > 0:
+		p.line("nvidia:")
+		p.within().line("driver:")
+		g.writeDriver(p.within().within())
+	default:
+		return false
+	}
+	return true
+}
+
+func (g *group) writeDriver(p page) {
+	if g.driverVersion != "" {
+		p.comment("The release has no driver for this OS. The nodes run this one now.")
+		p.line("version: %q", g.driverVersion)
+	}
+	if len(g.toolkitImages) > 0 {
+		p.comment("The nodes' RHCOS builds. Others follow the cluster's newest image.")
+		p.line("toolkitImages:")
+	}
+	for _, build := range slices.Sorted(maps.Keys(g.toolkitImages)) {
+		p.within().line("%q: %q", build, g.toolkitImages[build])
+	}
+}
+
+func quoted(values []string) string {
+	words := make([]string, len(values))
+	for i, value := range values {
+		words[i] = strconv.Quote(value)
+	}
+	return "[" + strings.Join(words, ", ") + "]"
+}
