@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/model"
 )
 
 // origin knows where each of a pool's settings was written. A setting is a
@@ -55,9 +56,9 @@ func (o origin) inherit(top, pool spec.Pool) spec.Pool {
 	if !o.replaces("osVersions") {
 		pool.OSVersions = top.OSVersions
 	}
-	pool.NVIDIA = inheritVendor(o, "nvidia", top.NVIDIA, pool.NVIDIA)
-	pool.Intel = inheritVendor(o, "intel", top.Intel, pool.Intel)
-	pool.AMD = inheritVendor(o, "amd", top.AMD, pool.AMD)
+	pool.NVIDIA = inheritVendor(o, model.NVIDIA.Name, top.NVIDIA, pool.NVIDIA)
+	pool.Intel = inheritVendor(o, model.Intel.Name, top.Intel, pool.Intel)
+	pool.AMD = inheritVendor(o, model.AMD.Name, top.AMD, pool.AMD)
 	return pool
 }
 

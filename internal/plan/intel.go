@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/model"
 )
 
 // Intel is the plan for Intel GPUs.
@@ -21,7 +22,7 @@ type Intel struct {
 func (p poolPlanner) intel(s *spec.Intel) *Intel {
 	sharing, devices := valueOr(s.Sharing, spec.IntelSharing{}), valueOr(s.Devices, spec.IntelDevices{})
 	intel := &Intel{
-		Vendor:   p.vendor("intel", s.Vendor, valueOr(s.Metrics, spec.Metrics{}), false),
+		Vendor:   p.vendor(model.Intel.Name, s.Vendor, valueOr(s.Metrics, spec.Metrics{}), false),
 		Replicas: valueOr(sharing.Replicas, 1),
 		Policy:   cmp.Or(sharing.Policy, "none"),
 		Allow:    p.deviceIDs(p.at("intel.devices.allow"), devices.Allow),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/model"
 )
 
 // NVIDIA is the plan for NVIDIA GPUs.
@@ -36,7 +37,7 @@ type Update struct {
 func (p poolPlanner) nvidia(s *spec.NVIDIA) *NVIDIA {
 	facts := p.Profile.NVIDIA
 	metrics := valueOr(s.Metrics, spec.NVIDIAMetrics{})
-	n := &NVIDIA{Vendor: p.vendor("nvidia", s.Vendor, metrics.Metrics, facts.PlatformLabels), Counters: p.counters(metrics)}
+	n := &NVIDIA{Vendor: p.vendor(model.NVIDIA.Name, s.Vendor, metrics.Metrics, facts.PlatformLabels), Counters: p.counters(metrics)}
 	driver := valueOr(s.Driver, spec.Driver{})
 
 	driverMode := p.mode("driver", driver.Mode, "", facts.DriverModes)

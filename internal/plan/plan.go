@@ -12,6 +12,7 @@ import (
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 )
 
@@ -93,9 +94,9 @@ func (p planner) stack(s *spec.Stack) {
 		p.Errorf("spec.nfd.mode", "required with profile %s, whose own NFD cannot run beside ours; "+
 			"write `existing` if the cluster has it, otherwise `install`", top.Name)
 	}
-	if len(p.Vendors()) == 0 &&
-		!slices.ContainsFunc([]string{"spec.nvidia", "spec.intel", "spec.amd"}, p.Refused) && !p.RefusedWithin("spec.pools") {
-		p.Errorf("spec", "no GPU vendor is on; write `nvidia: {}`, `intel: {}` or `amd: {}`")
+	refused := func(v *model.Vendor) bool { return p.Refused("spec." + v.Name) }
+	if len(p.Vendors()) == 0 && !slices.ContainsFunc(model.Vendors, refused) && !p.RefusedWithin("spec.pools") {
+		p.Errorf("spec", "no GPU vendor is on; write `%s: {}`", strings.Join(model.VendorNames(), ": {}` or `"))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 )
 
@@ -82,7 +83,7 @@ func (p planner) pool(s spec.Pool, from origin) *Pool {
 	}
 	if s.AMD != nil && valueOr(s.AMD.Enabled, true) {
 		pp.AMD = &AMD{
-			Vendor:         pp.vendor("amd", s.AMD.Vendor, valueOr(s.AMD.Metrics, spec.Metrics{}), false),
+			Vendor:         pp.vendor(model.AMD.Name, s.AMD.Vendor, valueOr(s.AMD.Metrics, spec.Metrics{}), false),
 			ResourceNaming: cmp.Or(s.AMD.ResourceNaming, "single"),
 		}
 		pp.Offers = append(pp.Offers, pp.AMD.offer())

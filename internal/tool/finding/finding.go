@@ -31,7 +31,7 @@ type Finding struct {
 // Node is what runs, or will run, on one node.
 type Node struct {
 	Name string `json:"name"`
-	// GPUs are vendors: nvidia, intel, amd.
+	// GPUs names the vendors whose GPUs the node has.
 	GPUs []string `json:"gpus"`
 	// Pods are components, such as nvidia-device-plugin.
 	Pods []string `json:"pods"`

@@ -4,6 +4,8 @@ import (
 	"sync"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
 // amdChart is the chart of AMD's device plugin, not of its operator.
@@ -29,9 +31,9 @@ func amdKeys() *keys {
 func (im *importer) amd(values *node) {
 	im.flag(values.at("nfd.enabled"), false)
 	if selector := values.field("node_selector"); im.flag(values.field("node_selector_enabled"), false) {
-		gpuLabel := "feature.node.kubernetes.io/amd-gpu"
+		gpuLabel := model.AMD.Present
 		if im.stack.NFD.Mode == spec.NFDExisting {
-			gpuLabel = "feature.node.kubernetes.io/pci-0300_1002.present"
+			gpuLabel = names.NFDPrefix + "pci-0300_" + model.AMD.PCIVendor + ".present"
 		}
 		im.carrySelector(selector, gpuLabel, func(s *spec.Stack) *spec.Vendor { return &s.AMD.Vendor })
 	} else {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
 func operatorChart() *chart {
@@ -126,7 +127,7 @@ func (o operator) toolkit() {
 	var from *node
 	for _, variable := range block.field("env").items {
 		name, value := variable.field("name").value, variable.field("value").value
-		if name == "CONTAINERD_RUNTIME_CLASS" && value == "nvidia" {
+		if name == "CONTAINERD_RUNTIME_CLASS" && value == names.RuntimeClass {
 			variable.settled = true
 		}
 		if !slices.Contains([]string{"CONTAINERD_SOCKET", "CONTAINERD_CONFIG", "RUNTIME_SOCKET", "RUNTIME_CONFIG"}, name) {

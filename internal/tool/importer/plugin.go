@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
 func pluginChart() *chart {
@@ -47,9 +49,9 @@ func (im *importer) plugin(values *node) {
 	if !pluginInstallsNFD(im, values) {
 		off(values.field("nfd"), "The chart's NFD is off.")
 	}
-	gpuLabel := "nvidia.com/gpu.present"
+	gpuLabel := model.NVIDIA.Present
 	if im.stack.NFD.Mode == spec.NFDExisting {
-		gpuLabel = "feature.node.kubernetes.io/pci-10de.present"
+		gpuLabel = names.NFDPrefix + "pci-" + model.NVIDIA.PCIVendor + ".present"
 	}
 	im.carrySelector(values.field("nodeSelector"), gpuLabel, func(s *spec.Stack) *spec.Vendor { return &s.NVIDIA.Vendor })
 	im.carryImageBlock(values.field("image"), im.release.Images.NVIDIADevicePlugin)
