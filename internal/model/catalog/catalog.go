@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/input/problem"
 	"github.com/gpuloom/gpuloom/profiles"
 )
 
@@ -22,6 +24,17 @@ var (
 	Runtimes = Shelf[Runtime]{"runtimes"}
 	Releases = Shelf[Release]{"releases"}
 )
+
+// NewestRelease is the one that init and import write into a new spec.
+func NewestRelease() *Release { return Releases.Get(slices.Max(Releases.Names())) }
+
+// FindProfile returns a built-in profile, or an error that suggests another name.
+func FindProfile(name string) (*spec.Profile, error) {
+	if profile := Profiles.Get(name); profile != nil {
+		return profile, nil
+	}
+	return nil, fmt.Errorf("unknown profile %q; %s", name, problem.Suggest(name, Profiles.Names()))
+}
 
 // Runtime says how NVIDIA's toolkit wires itself into a container runtime.
 type Runtime struct {

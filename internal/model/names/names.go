@@ -39,9 +39,16 @@ const (
 	DeployPrefix = "nvidia.com/gpu.deploy."
 	// KarpenterGPU holds a vendor's CloudName.
 	KarpenterGPU = "karpenter.k8s.aws/instance-gpu-manufacturer"
-	// EKSComputeType is fargate or auto on the nodes that take none of our pods.
+	// EKSComputeType tells which kind of EKS node this is.
 	EKSComputeType = "eks.amazonaws.com/compute-type"
 )
+
+// EKSWithoutPods are the values of EKSComputeType on nodes that take none of our pods.
+// Fargate runs no DaemonSets, and Auto Mode has a hidden plugin of its own.
+var EKSWithoutPods = []string{"auto", "fargate"}
+
+// PCILabel is the node label by which NFD reports a PCI device. NFD's configuration decides which of class, vendor and device it holds.
+func PCILabel(ids ...string) string { return NFDPrefix + "pci-" + strings.Join(ids, "_") + ".present" }
 
 // RuntimeClass is the name of NVIDIA's runtime handler, and of its class.
 const RuntimeClass = "nvidia"
