@@ -26,7 +26,8 @@ type MIG struct {
 const (
 	customLayout = "custom"
 	noMIG        = "all-disabled"
-	balanced     = "all-balanced"
+	// BalancedLayout is the one stock layout that mixes profiles on a GPU.
+	BalancedLayout = "all-balanced"
 	// maxGPUs is the most in one server that has MIG.
 	maxGPUs = 16
 	// slicesPerGPU is the most compute slices that any GPU has.
@@ -58,7 +59,7 @@ func (p poolPlanner) mig(s spec.MIG) MIG {
 		}
 	case s.Layout != "":
 		mig.Layout, mig.Profiles = p.stockLayout(field+".layout", s.Layout)
-		alike = mig.Layout != balanced
+		alike = mig.Layout != BalancedLayout
 		if mig.Layout == noMIG {
 			// Left to work it out, the manager would exit on a node that has no GPU with MIG.
 			mig.Devices = []spec.MIGDevices{{}}
@@ -82,7 +83,7 @@ func (p poolPlanner) mig(s spec.MIG) MIG {
 
 func (p poolPlanner) stockLayout(field, written string) (layout string, profiles []string) {
 	all := strings.Fields(p.Release.MIGProfiles)
-	layouts := map[string][]string{noMIG: nil, balanced: all}
+	layouts := map[string][]string{noMIG: nil, BalancedLayout: all}
 	for _, profile := range all {
 		layouts["all-"+strings.ReplaceAll(profile, "+", ".")] = []string{profile}
 	}

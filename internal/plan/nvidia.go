@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -105,9 +106,9 @@ func (p poolPlanner) refuseContainerFields() {
 	if slices.Contains(p.Profile.NVIDIA.DriverModes, spec.Container) {
 		cure = "remove it, or write `mode: container`"
 	}
-	for _, key := range []string{"version", "modules", "parameters", "kernels", "toolkitImages", "build", "rdma", "hostMOFED", "gds", "gdrcopy"} {
-		if field := p.at("nvidia.driver." + key); p.Wrote(field) {
-			p.Errorf(field, "only a driver container takes this, and the driver is preinstalled; %s%s", cure, hostModuleCures[key])
+	for _, f := range decode.Fields(reflect.TypeFor[spec.Driver]()) {
+		if field := p.at("nvidia.driver." + f.Key); f.Key != "mode" && p.Wrote(field) {
+			p.Errorf(field, "only a driver container takes this, and the driver is preinstalled; %s%s", cure, hostModuleCures[f.Key])
 		}
 	}
 }
@@ -135,6 +136,11 @@ func (p planner) checkUpdates() {
 	}
 }
 
+// DRAWorksOn reports whether the DRA driver can find NVIDIA's driver on a version of the pool's OS.
+func (p *Pool) DRAWorksOn(osVersion string) bool {
+	return p.Profile.NVIDIA.DRAOSVersions == "" || matches(p.Profile.NVIDIA.DRAOSVersions, osVersion)
+}
+
 func (p poolPlanner) checkDRA(n *NVIDIA) {
 	if n.Sharing != nil {
 		p.Errorf(p.at("nvidia.sharing"), "only the device plugin shares GPUs this way; with `allocation: dra`, "+
@@ -147,15 +153,11 @@ func (p poolPlanner) checkDRA(n *NVIDIA) {
 	if n.Driver != nil && matches(`([1-4][0-9]|5[0-7])[0-9](\..*)?`, n.Driver.Version) {
 		p.Errorf(p.at("nvidia.driver.version"), "DRA needs driver 580 or later; remove the key, or write `allocation: devicePlugin`")
 	}
-	pattern := p.Profile.NVIDIA.DRAOSVersions
-	if pattern == "" {
-		return
-	}
-	if len(p.OSVersions) == 0 {
+	if p.Profile.NVIDIA.DRAOSVersions != "" && len(p.OSVersions) == 0 {
 		p.Warnf(p.at("nvidia.allocation"), "DRA cannot find the driver on older versions of %s; list yours in osVersions to have them checked", p.Profile.Name)
 	}
 	for i, version := range p.OSVersions {
-		if !matches(pattern, version) {
+		if !p.DRAWorksOn(version) {
 			p.Errorf(decode.Entry(p.at("osVersions"), i), "DRA cannot find the driver on %s %s; upgrade, or write `allocation: devicePlugin`", p.Profile.Name, version)
 		}
 	}

@@ -16,6 +16,9 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 )
 
+// DefaultNamespace is for a spec that names none.
+const DefaultNamespace = "gpu-system"
+
 // Plan is a valid spec with every default applied.
 type Plan struct {
 	Release         *catalog.Release
@@ -50,7 +53,7 @@ func Parse(file string, data []byte) (*Plan, error) {
 	if stack.APIVersion != spec.APIVersion {
 		report.Errorf("apiVersion", "%s; write `apiVersion: %s`", found(stack.APIVersion), spec.APIVersion)
 	}
-	p := planner{Plan: &Plan{Report: report}, Report: report, known: newKnown()}
+	p := planner{Plan: &Plan{Report: report}, Report: report, known: known{map[string]*spec.Profile{}, map[string]*catalog.Runtime{}}}
 	p.stack(&stack.Spec)
 	if err := report.Err(); err != nil {
 		return nil, err
@@ -101,7 +104,7 @@ func (p planner) stack(s *spec.Stack) {
 }
 
 func (p planner) namespace(s *spec.Stack) {
-	p.Namespace = cmp.Or(s.Namespace, "gpu-system")
+	p.Namespace = cmp.Or(s.Namespace, DefaultNamespace)
 	p.dnsLabel("spec.namespace", p.Namespace)
 	builtIn := p.Namespace == "default" || strings.HasPrefix(p.Namespace, "kube-")
 	p.CreateNamespace = valueOr(s.CreateNamespace, !builtIn)

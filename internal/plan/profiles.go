@@ -2,10 +2,11 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
@@ -20,10 +21,6 @@ type known struct {
 	runtimes map[string]*catalog.Runtime
 }
 
-func newKnown() known {
-	return known{map[string]*spec.Profile{}, map[string]*catalog.Runtime{}}
-}
-
 func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
 func (k known) profile(name string) (profile *spec.Profile, exists bool) {
@@ -36,9 +33,7 @@ func (k known) profile(name string) (profile *spec.Profile, exists bool) {
 }
 
 func (k known) profileNames() []string {
-	names := slices.AppendSeq(catalog.Profiles.Names(), maps.Keys(k.profiles))
-	slices.Sort(names)
-	return slices.Compact(names)
+	return sets.List(sets.KeySet(k.profiles).Insert(catalog.Profiles.Names()...))
 }
 
 func (k known) runtime(name string) *catalog.Runtime {
