@@ -84,7 +84,7 @@ func assemble(p *plan.Plan) ([]kube.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return patched, verify(p, built, patched, set.Supplied())
+	return patched, verify(p, built, patched, set.Supplied)
 }
 
 // builders add each vendor's components to a stack.

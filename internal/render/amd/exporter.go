@@ -10,9 +10,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/metrics"
 )
 
-const (
-	exporterPort = 5000
-)
+const exporterPort = 5000
 
 var exporter = kube.Component{
 	Name:  model.AMDExporter.Name,

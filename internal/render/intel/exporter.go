@@ -12,9 +12,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/metrics"
 )
 
-const (
-	exporterPort = 8080
-)
+const exporterPort = 8080
 
 // XPU Manager is an OpenTelemetry collector. This is the least that serves Prometheus.
 const exporterConfig = `receivers:

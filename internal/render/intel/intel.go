@@ -39,8 +39,9 @@ func detected(s kube.Scope) kube.Nodes {
 		return allowed.And(kube.In(model.Intel.Present, "true"))
 	}
 	for _, id := range s.Intel.Allow {
-		for _, class := range []string{"", "0300_", "0380_"} {
-			allowed = append(allowed, []kube.Requirement{kube.In(names.NFDPrefix+"pci-"+class+model.Intel.PCIVendor+"_"+id+".present", "true")})
+		allowed = append(allowed, []kube.Requirement{kube.In(names.PCILabel(model.Intel.PCIVendor, id), "true")})
+		for _, class := range model.Intel.PCIClasses {
+			allowed = append(allowed, []kube.Requirement{kube.In(names.PCILabel(class, model.Intel.PCIVendor, id), "true")})
 		}
 	}
 	return allowed

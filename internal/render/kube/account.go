@@ -39,23 +39,15 @@ func usePrivilegedSCC() Call {
 	return call
 }
 
-// account is a component's ServiceAccount with all that its pods declare.
-type account struct {
-	component string
-	calls     []Call
-}
-
+// grant gives a component a ServiceAccount, even if it makes no calls, and lets that account make these.
 func (s *Set) grant(component string, calls []Call) {
-	a := s.accounts[component]
-	if a == nil {
-		a = &account{component: component}
-		s.accounts[component] = a
-	}
+	granted := s.accounts[component]
 	for _, call := range calls {
-		if !slices.ContainsFunc(a.calls, call.equal) {
-			a.calls = append(a.calls, call)
+		if !slices.ContainsFunc(granted, call.equal) {
+			granted = append(granted, call)
 		}
 	}
+	s.accounts[component] = granted
 }
 
 func (c Call) equal(other Call) bool {
@@ -65,9 +57,9 @@ func (c Call) equal(other Call) bool {
 		slices.Equal(c.rule.Verbs, other.rule.Verbs)
 }
 
-func (a *account) rules(clusterWide bool) []rbacv1.PolicyRule {
+func rulesOf(calls []Call, clusterWide bool) []rbacv1.PolicyRule {
 	var rules []rbacv1.PolicyRule
-	for _, call := range a.calls {
+	for _, call := range calls {
 		if call.clusterWide == clusterWide {
 			rules = append(rules, call.rule)
 		}
@@ -75,22 +67,22 @@ func (a *account) rules(clusterWide bool) []rbacv1.PolicyRule {
 	return rules
 }
 
-func (a *account) objects(s *Set) []Object {
-	subject := rbacv1.Subject{Kind: "ServiceAccount", Name: a.component, Namespace: s.Plan.Namespace}
+func (s *Set) accountObjects(component string) []Object {
+	subject := rbacv1.Subject{Kind: "ServiceAccount", Name: component, Namespace: s.Plan.Namespace}
 	objects := []Object{&corev1.ServiceAccount{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"},
-		ObjectMeta: Meta(s.Plan, a.component, a.component),
+		ObjectMeta: Meta(s.Plan, component, component),
 	}}
-	if rules := a.rules(false); rules != nil {
-		objects = append(objects, s.role(a.component, subject, rules)...)
+	if rules := rulesOf(s.accounts[component], false); rules != nil {
+		objects = append(objects, s.role(component, subject, rules)...)
 	}
-	if rules := a.rules(true); rules != nil {
-		name := names.Product + "-" + a.component
+	if rules := rulesOf(s.accounts[component], true); rules != nil {
+		name := names.Product + "-" + component
 		objects = append(objects,
-			&rbacv1.ClusterRole{TypeMeta: rbacType("ClusterRole"), ObjectMeta: ClusterMeta(a.component, name), Rules: rules},
+			&rbacv1.ClusterRole{TypeMeta: rbacType("ClusterRole"), ObjectMeta: ClusterMeta(component, name), Rules: rules},
 			&rbacv1.ClusterRoleBinding{
 				TypeMeta:   rbacType("ClusterRoleBinding"),
-				ObjectMeta: ClusterMeta(a.component, name),
+				ObjectMeta: ClusterMeta(component, name),
 				RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: name},
 				Subjects:   []rbacv1.Subject{subject},
 			})
@@ -101,7 +93,7 @@ func (a *account) objects(s *Set) []Object {
 // GrantOther lets an account from outside the stack make calls in its namespace.
 func (s *Set) GrantOther(role string, subject rbacv1.Subject, calls ...Call) {
 	s.Expect(subject.Kind, subject.Name)
-	s.Add(s.role(role, subject, (&account{calls: calls}).rules(false))...)
+	s.Add(s.role(role, subject, rulesOf(calls, false))...)
 }
 
 func (s *Set) role(name string, subject rbacv1.Subject, rules []rbacv1.PolicyRule) []Object {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // ConfigMaps are a stack's ConfigMaps by name.
@@ -47,11 +48,7 @@ func (c ConfigMaps) StampChecksum(template *corev1.PodTemplateSpec) {
 	for _, volume := range template.Spec.Volumes {
 		mounted = c.WriteFiles(hash, volume) || mounted
 	}
-	if !mounted {
-		return
+	if mounted {
+		metav1.SetMetaDataAnnotation(&template.ObjectMeta, "gpuloom.dev/config-checksum", fmt.Sprintf("sha256-%x", hash.Sum(nil)[:8]))
 	}
-	if template.Annotations == nil {
-		template.Annotations = map[string]string{}
-	}
-	template.Annotations["gpuloom.dev/config-checksum"] = fmt.Sprintf("sha256-%x", hash.Sum(nil)[:8])
 }

@@ -24,12 +24,6 @@ func NotIn(key string, values ...string) Requirement {
 	return Requirement{Key: key, Operator: corev1.NodeSelectorOpNotIn, Values: values}
 }
 
-var (
-	linux = In(corev1.LabelOSStable, "linux")
-	// Fargate runs no DaemonSets, and EKS Auto Mode has a hidden plugin of its own.
-	hasDaemonSets = NotIn(names.EKSComputeType, "auto", "fargate")
-)
-
 // Nodes are those that meet every requirement of any one of the terms.
 type Nodes [][]Requirement
 
@@ -71,7 +65,7 @@ func (s Scope) GPUNodes(vendor *model.Vendor) Nodes {
 			nodes = append(nodes, []Requirement{In(names.NFDPrefix+label, "true")})
 		}
 		for _, class := range vendor.PCIClasses {
-			nodes = append(nodes, []Requirement{In(names.NFDPrefix+"pci-"+class+"_"+vendor.PCIVendor+".present", "true")})
+			nodes = append(nodes, []Requirement{In(names.PCILabel(class, vendor.PCIVendor), "true")})
 		}
 	case s.Plan.NFD == spec.NFDNone && vendor.CloudName != "":
 		nodes = append(nodes, []Requirement{In(names.KarpenterGPU, vendor.CloudName)})

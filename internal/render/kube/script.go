@@ -23,12 +23,12 @@ type Scripts struct {
 
 // Command runs a script with the image's own shell.
 func (s Scripts) Command(script string, args ...string) []string {
-	return append(s.CommandWith("/bin/sh", script), args...)
+	return s.CommandWith("/bin/sh", script, args...)
 }
 
 // CommandWith runs a script with the given shell.
-func (Scripts) CommandWith(shell, script string) []string {
-	return []string{shell, path.Join(scriptDir, script)}
+func (Scripts) CommandWith(shell, script string, args ...string) []string {
+	return append([]string{shell, path.Join(scriptDir, script)}, args...)
 }
 
 // Mount gives a container the scripts, and those that they load. A pod sees no

@@ -25,16 +25,17 @@ func Kind(object Object) string { return object.GetObjectKind().GroupVersionKind
 // Set gathers the objects of one stack. It derives accounts and ConfigMaps
 // from the pods that are added, so that none is missing or left over.
 type Set struct {
-	Plan       *plan.Plan
+	Plan *plan.Plan
+	// Supplied holds the objects that were passed to Expect.
+	Supplied   map[Identity]bool
 	objects    []Object
-	accounts   map[string]*account
-	configMaps map[string]*corev1.ConfigMap
-	supplied   map[Identity]bool
+	accounts   map[string][]Call
+	configMaps ConfigMaps
 }
 
 // NewSet starts a stack, with its Namespace if the plan has one.
 func NewSet(p *plan.Plan) *Set {
-	s := &Set{Plan: p, accounts: map[string]*account{}, configMaps: map[string]*corev1.ConfigMap{}, supplied: map[Identity]bool{}}
+	s := &Set{Plan: p, accounts: map[string][]Call{}, configMaps: ConfigMaps{}, Supplied: map[Identity]bool{}}
 	if p.CreateNamespace {
 		s.Add(namespace(p))
 	}
@@ -48,7 +49,7 @@ func (s *Set) Add(objects ...Object) { s.objects = append(s.objects, objects...)
 func (s *Set) Objects() []Object {
 	objects := slices.Clone(s.objects)
 	for _, name := range slices.Sorted(maps.Keys(s.accounts)) {
-		objects = append(objects, s.accounts[name].objects(s)...)
+		objects = append(objects, s.accountObjects(name)...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.configMaps)) {
 		objects = append(objects, s.configMaps[name])
@@ -65,10 +66,7 @@ func (i Identity) String() string { return i.Kind + " " + i.Name }
 func Identify(object Object) Identity { return Identity{Kind(object), object.GetName()} }
 
 // Expect notes an object that the stack refers to and someone else supplies.
-func (s *Set) Expect(kind, name string) { s.supplied[Identity{kind, name}] = true }
-
-// Supplied returns the expected objects.
-func (s *Set) Supplied() map[Identity]bool { return s.supplied }
+func (s *Set) Expect(kind, name string) { s.Supplied[Identity{kind, name}] = true }
 
 // Meta is the metadata of a component's object in the stack's namespace.
 func Meta(p *plan.Plan, component, name string) metav1.ObjectMeta {

@@ -55,7 +55,7 @@ func (s *Set) daemonSet(component, pool string, d DaemonSet) *appsv1.DaemonSet {
 	t.Annotations["cluster-autoscaler.kubernetes.io/enable-ds-eviction"] = "false"
 	t.Spec.PriorityClassName = "system-node-critical"
 	t.Spec.Tolerations = s.Plan.Tolerations
-	t.Spec.Affinity = d.Nodes.And(linux, hasDaemonSets).affinity()
+	t.Spec.Affinity = d.Nodes.And(In(corev1.LabelOSStable, "linux"), NotIn(names.EKSComputeType, names.EKSWithoutPods...)).affinity()
 	if d.Exclusive != (Label{}) {
 		t.Labels[d.Exclusive.Key] = d.Exclusive.Value
 		// One term only: with two, the scheduler takes minutes to notice that the other pod has gone.

@@ -63,10 +63,8 @@ func Objects(s kube.Scope, m *plan.Metrics, port int32) []kube.Object {
 			Relabelings: []relabeling{{Action: "replace", SourceLabels: []string{"__meta_kubernetes_pod_node_name"}, TargetLabel: "node"}},
 		}},
 	}})
-	return append(objects, kube.NewForeign("monitoring.coreos.com/v1", serviceMonitor, meta(m.ServiceMonitor.Labels), []byte(spec)))
+	return append(objects, kube.NewForeign("monitoring.coreos.com/v1", "ServiceMonitor", meta(m.ServiceMonitor.Labels), []byte(spec)))
 }
-
-const serviceMonitor = "ServiceMonitor"
 
 type monitorSpec struct {
 	JobLabel  string               `json:"jobLabel"`

@@ -8,9 +8,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
-const (
-	configDir = "/etc/kubernetes/node-feature-discovery"
-)
+const configDir = "/etc/kubernetes/node-feature-discovery"
 
 // FeatureFiles is the host directory from which a worker publishes other programs' labels.
 var FeatureFiles = kube.HostPath("features", configDir+"/features.d")

@@ -1,6 +1,7 @@
 package nvidia
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -42,9 +43,5 @@ func packageAccess(s kube.Scope) ([]corev1.EnvVar, []kube.Mount) {
 
 // isPackageAccess reports whether a variable is one of packageAccess's.
 func isPackageAccess(variable string) bool {
-	switch strings.ToUpper(variable) {
-	case "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "CA_DIR", "CA_COMMAND", "REPO_DIR":
-		return true
-	}
-	return false
+	return slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "CA_DIR", "CA_COMMAND", "REPO_DIR"}, strings.ToUpper(variable))
 }

@@ -11,9 +11,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/metrics"
 )
 
-const (
-	exporterPort = 9400
-)
+const exporterPort = 9400
 
 var exporter = kube.Component{
 	Name:  model.NVIDIAExporter.Name,

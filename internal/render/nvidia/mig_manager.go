@@ -79,9 +79,7 @@ var migManager = kube.Component{
 
 // layoutState keeps the pod unready until the layout is applied, which stops a rollout at a failure.
 func layoutState(s kube.Scope) kube.Container {
-	script := func(action string) []string {
-		return append(scripts.CommandWith(shell.Path("sh"), "layout-state.sh"), action)
-	}
+	script := func(action string) []string { return scripts.CommandWith(shell.Path("sh"), "layout-state.sh", action) }
 	return kube.Container{
 		Name:      "layout-state",
 		Image:     s.Images().Kubectl,

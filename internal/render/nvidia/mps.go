@@ -7,9 +7,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
-const (
-	mpsHostDir = "/run/nvidia/mps"
-)
+const mpsHostDir = "/run/nvidia/mps"
 
 var (
 	mpsRoot = kube.HostDir("mps", mpsHostDir).At("/mps")

@@ -66,7 +66,7 @@ func applyOne(factory *resource.Factory, patch spec.Patch, objects []kube.Object
 			matched = true
 			patched, err := c.applyTo(factory, object)
 			if err != nil {
-				return slices.DeleteFunc(objects, isDeleted), fmt.Errorf("%s %s: %w", kube.Kind(object), object.GetName(), err)
+				return slices.DeleteFunc(objects, isDeleted), fmt.Errorf("%s: %w", kube.Identify(object), err)
 			}
 			if objects[i] = patched; !isDeleted(patched) {
 				review(patched)
