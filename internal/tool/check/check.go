@@ -28,7 +28,7 @@ type Input struct {
 // rule finds one kind of problem, in the whole or in each vendor's GPUs on each node.
 type rule struct {
 	id    string
-	whole func(*forecast) []finding.Finding
+	whole func(*forecast, *findings)
 	gpu   func(*forecast, *gpu) *finding.Finding
 }
 
@@ -70,21 +70,20 @@ func Run(in Input) (finding.Report, error) {
 }
 
 func (r *rule) apply(f *forecast) []finding.Finding {
-	var found []finding.Finding
+	var all findings
 	if r.whole != nil {
-		found = r.whole(f)
+		r.whole(f, &all)
 	} else {
 		for _, g := range f.gpus {
 			if one := r.gpu(f, g); one != nil {
-				one.Node = g.Name
-				found = append(found, *one)
+				all.add(g.Name, one)
 			}
 		}
 	}
-	for i := range found {
-		found[i].ID = r.id
+	for i := range all {
+		all[i].ID = r.id
 	}
-	return slices.Compact(found)
+	return slices.Compact(all)
 }
 
 func found(severity finding.Severity, fix, format string, args ...any) *finding.Finding {
@@ -98,8 +97,6 @@ func (all *findings) add(node string, one *finding.Finding) {
 	one.Node = node
 	*all = append(*all, *one)
 }
-
-func only(one *finding.Finding) []finding.Finding { return []finding.Finding{*one} }
 
 func errorIf(certain bool) finding.Severity {
 	if certain {

@@ -18,18 +18,17 @@ func (f *forecast) others(jobs ...model.Job) (list []*workload) {
 	return list
 }
 
-// clashes reports someone else's DaemonSet on each node that also gets ours. One that keeps apart is only noted.
-func (f *forecast) clashes(other *workload, what string, getsOurs func(*gpu) bool) []finding.Finding {
+// reportClashes reports someone else's DaemonSet on each node that also gets ours. One that keeps apart is only noted.
+func (f *forecast) reportClashes(all *findings, other *workload, what string, getsOurs func(*gpu) bool) {
 	name := other.Namespace + "/" + other.Name
 	fix := "remove it with the tool that installed it, or keep it off the stack's nodes"
-	var all findings
+	before := len(*all)
 	for _, g := range f.gpus {
 		if getsOurs(g) && other.wants(g.node) {
 			all.add(g.Name, found(finding.Error, fix, "DaemonSet %s runs another %s here, and a node can have only one", name, what))
 		}
 	}
-	if all == nil {
+	if len(*all) == before {
 		all.add("", found(finding.Info, fix, "DaemonSet %s is another %s, though today on none of the stack's nodes", name, what))
 	}
-	return all
 }

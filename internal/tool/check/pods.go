@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
@@ -98,7 +99,7 @@ func (f *forecast) requests() []request {
 				if !n.offers(name) {
 					continue
 				}
-				if r.offering = append(r.offering, n); p.selects(withLaterLabels(n, &pod.Spec)) {
+				if r.offering = append(r.offering, n); p.place.Selects(withLaterLabels(n, &pod.Spec)) {
 					r.selected = append(r.selected, n)
 				}
 			}
@@ -114,7 +115,7 @@ func isLaterLabel(key string) bool {
 }
 
 // withLaterLabels assumes that such labels will have the values that the pod asks for, unless the node has them already.
-func withLaterLabels(n *node, pod *corev1.PodSpec) *node {
+func withLaterLabels(n *node, pod *corev1.PodSpec) *corev1.Node {
 	assumed := map[string]string{}
 	assume := func(key, value string) {
 		if _, has := n.Labels[key]; !has && isLaterLabel(key) {
@@ -137,11 +138,8 @@ func withLaterLabels(n *node, pod *corev1.PodSpec) *node {
 		}
 	}
 	if len(assumed) == 0 {
-		return n
+		return n.Node.Node
 	}
 	maps.Copy(assumed, n.Labels)
-	described := *n.Node
-	described.Node = new(*described.Node)
-	described.Labels = assumed
-	return &node{Node: &described}
+	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: assumed}}
 }

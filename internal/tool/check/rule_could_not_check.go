@@ -7,10 +7,9 @@ import (
 )
 
 // couldNotCheck is an error, so that a check that saw nothing cannot pass.
-var couldNotCheck = rule{id: "could-not-check", whole: func(f *forecast) []finding.Finding {
-	if len(f.Live.Forbidden) == 0 {
-		return nil
+var couldNotCheck = rule{id: "could-not-check", whole: func(f *forecast, all *findings) {
+	if len(f.Live.Forbidden) > 0 {
+		all.add("", found(finding.Error, "ask for these permissions, or check a listing with --nodes",
+			"could not check everything, for want of the permission to: %s", strings.Join(f.Live.Forbidden, "; ")))
 	}
-	return only(found(finding.Error, "ask for these permissions, or check a listing with --nodes",
-		"could not check everything, for want of the permission to: %s", strings.Join(f.Live.Forbidden, "; ")))
 }}

@@ -4,23 +4,19 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var duplicateHostname = rule{id: "duplicate-hostname", whole: func(f *forecast) []finding.Finding {
+var duplicateHostname = rule{id: "duplicate-hostname", whole: func(f *forecast, all *findings) {
 	count, blocked := map[string]int{}, map[string]bool{}
 	for _, n := range f.nodes {
 		hostname := n.Labels[corev1.LabelHostname]
 		count[hostname]++
 		blocked[hostname] = blocked[hostname] || slices.ContainsFunc(n.pending, func(p pendingPod) bool { return p.sharesHostname })
 	}
-	var all findings
 	for _, n := range f.nodes {
 		if hostname := n.Labels[corev1.LabelHostname]; hostname != "" && count[hostname] > 1 {
 			all.add(n.Name, found(errorIf(blocked[hostname]), "give each machine its own hostname, and register it again",
 				"%d nodes have %s=%s, and only one of them, whichever is first, can get a driver or plugin", count[hostname], corev1.LabelHostname, hostname))
 		}
 	}
-	return all
 }}

@@ -7,8 +7,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var foreignOwner = rule{id: "foreign-owner", whole: func(f *forecast) []finding.Finding {
-	var all findings
+var foreignOwner = rule{id: "foreign-owner", whole: func(f *forecast, all *findings) {
 	for _, object := range f.Live.Existing {
 		owner := ownerOf(object)
 		switch {
@@ -24,7 +23,6 @@ var foreignOwner = rule{id: "foreign-owner", whole: func(f *forecast) []finding.
 				"%s %s exists and is not gpuloom's; the apply will take it over", object.Kind, object.Name))
 		}
 	}
-	return all
 }}
 
 func ownerOf(object *metav1.PartialObjectMetadata) string {

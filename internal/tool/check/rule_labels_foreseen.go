@@ -6,8 +6,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var labelsForeseen = rule{id: "labels-foreseen", whole: func(f *forecast) []finding.Finding {
-	var all findings
+var labelsForeseen = rule{id: "labels-foreseen", whole: func(f *forecast, all *findings) {
 	for _, n := range f.nodes {
 		if len(n.signs) == 0 {
 			continue
@@ -18,5 +17,4 @@ var labelsForeseen = rule{id: "labels-foreseen", whole: func(f *forecast) []find
 		}
 		all.add(n.Name, found(finding.Info, "check again once NFD runs", "NFD has not set its labels yet, so check foresaw %s%s", strings.Join(n.signs, " and "), unseen))
 	}
-	return all
 }}

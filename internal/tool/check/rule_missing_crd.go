@@ -2,8 +2,7 @@ package check
 
 import "github.com/gpuloom/gpuloom/internal/tool/finding"
 
-var missingAPI = rule{id: "missing-crd", whole: func(f *forecast) []finding.Finding {
-	var all findings
+var missingAPI = rule{id: "missing-crd", whole: func(f *forecast, all *findings) {
 	for _, kind := range f.Live.Unserved {
 		fix := "install its CRD first"
 		switch kind.Kind {
@@ -14,5 +13,4 @@ var missingAPI = rule{id: "missing-crd", whole: func(f *forecast) []finding.Find
 		}
 		all.add("", found(finding.Error, fix, "the cluster does not serve %s in %s, so the apply will fail", kind.Kind, kind.APIVersion))
 	}
-	return all
 }}

@@ -1,10 +1,7 @@
 package check
 
-import "github.com/gpuloom/gpuloom/internal/tool/finding"
-
 // missingObject only warns of a ConfigMap, as its namespace may come with the stack.
-var missingObject = rule{id: "missing-object", whole: func(f *forecast) []finding.Finding {
-	var all findings
+var missingObject = rule{id: "missing-object", whole: func(f *forecast, all *findings) {
 	for _, ref := range f.Live.Absent {
 		fix := "create it"
 		switch ref.Kind {
@@ -19,5 +16,4 @@ var missingObject = rule{id: "missing-object", whole: func(f *forecast) []findin
 		}
 		all.add("", found(errorIf(ref.Kind != "ConfigMap"), fix, "the stack needs %s %s, which it does not render and the cluster lacks", ref.Kind, ref.Name))
 	}
-	return all
 }}

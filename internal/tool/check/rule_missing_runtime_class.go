@@ -8,8 +8,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var missingRuntimeClass = rule{id: "missing-runtime-class", whole: func(f *forecast) []finding.Finding {
-	var all findings
+var missingRuntimeClass = rule{id: "missing-runtime-class", whole: func(f *forecast, all *findings) {
 	for _, r := range f.requests() {
 		if r.Spec.RuntimeClassName != nil || vendorOf(r.resource) != model.NVIDIA {
 			continue
@@ -22,7 +21,6 @@ var missingRuntimeClass = rule{id: "missing-runtime-class", whole: func(f *forec
 			}
 		}
 	}
-	return all
 }}
 
 // pluginsFor lists the NVIDIA plugins that could serve a request: all of them, if no node is known to.

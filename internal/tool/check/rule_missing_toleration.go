@@ -10,8 +10,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var missingToleration = rule{id: "missing-toleration", whole: func(f *forecast) []finding.Finding {
-	var all findings
+var missingToleration = rule{id: "missing-toleration", whole: func(f *forecast, all *findings) {
 	for _, r := range f.requests() {
 		if len(r.selected) > 0 && !slices.ContainsFunc(r.selected, func(n *node) bool { return r.lastingTaint(n) == nil }) {
 			taint := r.lastingTaint(r.selected[0])
@@ -19,7 +18,6 @@ var missingToleration = rule{id: "missing-toleration", whole: func(f *forecast) 
 				"%s is kept off every node with %s by a taint, such as %s", r.Source, r.resource, taint.ToString()))
 		}
 	}
-	return all
 }}
 
 // lastingTaint passes over Kubernetes' own taints, which tell of a state that will end.

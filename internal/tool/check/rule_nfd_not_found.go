@@ -8,10 +8,9 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var nfdNotFound = rule{id: "nfd-not-found", whole: func(f *forecast) []finding.Finding {
-	if f.NFD != spec.NFDExisting || len(f.nodes) == 0 || slices.ContainsFunc(f.nodes, func(n *node) bool { return n.HasNFD }) {
-		return nil
+var nfdNotFound = rule{id: "nfd-not-found", whole: func(f *forecast, all *findings) {
+	if f.NFD == spec.NFDExisting && len(f.nodes) > 0 && !slices.ContainsFunc(f.nodes, func(n *node) bool { return n.HasNFD }) {
+		all.add("", found(finding.Error, "write `nfd: {mode: install}`, or repair the cluster's NFD",
+			"nfd.mode is existing, but no node has NFD's label %s", names.OSID))
 	}
-	return only(found(finding.Error, "write `nfd: {mode: install}`, or repair the cluster's NFD",
-		"nfd.mode is existing, but no node has NFD's label %s", names.OSID))
 }}

@@ -6,19 +6,17 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var noInternalRegistry = rule{id: "no-internal-registry", whole: func(f *forecast) []finding.Finding {
+var noInternalRegistry = rule{id: "no-internal-registry", whole: func(f *forecast, all *findings) {
 	if !slices.Contains(f.Live.Absent, internalRegistry()) {
-		return nil
+		return
 	}
-	var all findings
 	fix := "enable the internal registry, or pin the nodes' builds in nvidia.driver.toolkitImages, as `gpuloom init --cluster` does"
 	for _, g := range f.gpus {
 		if f.follows(g) {
 			all.add(g.Name, found(finding.Error, fix, "the driver pulls the Driver Toolkit from OpenShift's internal registry, which is off"))
 		}
 	}
-	if all == nil {
+	if len(*all) == 0 {
 		all.add("", found(finding.Warning, fix, "OpenShift's internal registry is off, so a node on a build that is not pinned will get no driver"))
 	}
-	return all
 }}

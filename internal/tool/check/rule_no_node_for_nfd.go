@@ -4,12 +4,10 @@ import (
 	"slices"
 
 	"github.com/gpuloom/gpuloom/internal/model"
-	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
 // noNodeForNFD only warns of the garbage collector: without the master no node gets a label.
-var noNodeForNFD = rule{id: "no-node-for-nfd", whole: func(f *forecast) []finding.Finding {
-	var all findings
+var noNodeForNFD = rule{id: "no-node-for-nfd", whole: func(f *forecast, all *findings) {
 	for _, r := range f.Workloads {
 		if r.Kind != "Deployment" || len(f.nodes) == 0 {
 			continue
@@ -20,12 +18,11 @@ var noNodeForNFD = rule{id: "no-node-for-nfd", whole: func(f *forecast) []findin
 		}
 		cause := "each is cordoned or fails its selector"
 		for _, n := range f.nodes {
-			if taint := w.repelledBy(n); taint != nil && w.selects(n) {
+			if taint := w.place.RepelledBy(n.Node.Node); taint != nil && w.place.Selects(n.Node.Node) {
 				cause = "it does not tolerate taints such as " + taint.ToString()
 			}
 		}
 		all.add("", found(errorIf(w.component == model.NFDMaster), "add a node for it, or give the Deployment a toleration under `patches`",
 			"no node can run %s: %s", w.Name, cause))
 	}
-	return all
 }}

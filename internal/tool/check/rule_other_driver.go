@@ -3,15 +3,12 @@ package check
 import (
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/plan"
-	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var otherDriver = rule{id: "other-driver", whole: func(f *forecast) []finding.Finding {
-	var all findings
+var otherDriver = rule{id: "other-driver", whole: func(f *forecast, all *findings) {
 	for _, w := range f.others(model.RunsDriver) {
 		if f.Any(func(pool *plan.Pool) bool { return pool.NVIDIA != nil && pool.NVIDIA.Driver != nil }) {
-			all = append(all, f.clashes(w, "NVIDIA driver", func(g *gpu) bool { return g.isNVIDIA() && g.gets(model.NVIDIADriver) != nil })...)
+			f.reportClashes(all, w, "NVIDIA driver", func(g *gpu) bool { return g.isNVIDIA() && g.gets(model.NVIDIADriver) != nil })
 		}
 	}
-	return all
 }}

@@ -4,15 +4,12 @@ import (
 	"slices"
 
 	"github.com/gpuloom/gpuloom/internal/model"
-	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var otherPlugin = rule{id: "other-plugin", whole: func(f *forecast) []finding.Finding {
-	var all findings
+var otherPlugin = rule{id: "other-plugin", whole: func(f *forecast, all *findings) {
 	for _, w := range f.others(model.OffersResources, model.OffersClaims) {
 		if vendor := w.component.Vendor; slices.Contains(f.Vendors(), vendor) {
-			all = append(all, f.clashes(w, vendor.Name+" plugin", func(g *gpu) bool { return g.vendor == vendor && g.plugin != nil })...)
+			f.reportClashes(all, w, vendor.Name+" plugin", func(g *gpu) bool { return g.vendor == vendor && g.plugin != nil })
 		}
 	}
-	return all
 }}

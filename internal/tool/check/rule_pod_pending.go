@@ -2,8 +2,7 @@ package check
 
 import "github.com/gpuloom/gpuloom/internal/tool/finding"
 
-var podPending = rule{id: "pod-pending", whole: func(f *forecast) []finding.Finding {
-	var all findings
+var podPending = rule{id: "pod-pending", whole: func(f *forecast, all *findings) {
 	for _, n := range f.nodes {
 		for _, p := range n.pending {
 			if !p.sharesHostname {
@@ -12,5 +11,4 @@ var podPending = rule{id: "pod-pending", whole: func(f *forecast) []finding.Find
 			}
 		}
 	}
-	return all
 }}

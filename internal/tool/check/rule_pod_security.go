@@ -7,7 +7,7 @@ import (
 )
 
 // podSecurity only warns of an absent label: no API shows the cluster's default level.
-var podSecurity = rule{id: "pod-security", whole: func(f *forecast) []finding.Finding {
+var podSecurity = rule{id: "pod-security", whole: func(f *forecast, all *findings) {
 	const enforce = "pod-security.kubernetes.io/enforce"
 	for _, object := range f.Live.Existing {
 		level := object.Labels[enforce]
@@ -16,9 +16,9 @@ var podSecurity = rule{id: "pod-security", whole: func(f *forecast) []finding.Fi
 		}
 		fix := fmt.Sprintf("kubectl label --overwrite namespace %s %s=privileged", object.Name, enforce)
 		if level == "" {
-			return only(found(finding.Warning, fix, "namespace %s has no pod security label, so the cluster's default may refuse the pods", object.Name))
+			all.add("", found(finding.Warning, fix, "namespace %s has no pod security label, so the cluster's default may refuse the pods", object.Name))
+		} else {
+			all.add("", found(finding.Error, fix, "namespace %s enforces pod security level %s, which refuses the pods", object.Name, level))
 		}
-		return only(found(finding.Error, fix, "namespace %s enforces pod security level %s, which refuses the pods", object.Name, level))
 	}
-	return nil
 }}

@@ -9,8 +9,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var resourceNotOffered = rule{id: "resource-not-offered", whole: func(f *forecast) []finding.Finding {
-	var all findings
+var resourceNotOffered = rule{id: "resource-not-offered", whole: func(f *forecast, all *findings) {
 	for _, r := range f.requests() {
 		planned := f.Any(func(pool *plan.Pool) bool { return poolOffers(pool, r.resource) })
 		switch {
@@ -26,7 +25,6 @@ var resourceNotOffered = rule{id: "resource-not-offered", whole: func(f *forecas
 				"%s asks for %s, which the stack does not offer", r.Source, r.resource))
 		}
 	}
-	return all
 }}
 
 func (f *forecast) whatToAskFor(vendor *model.Vendor) string {

@@ -7,21 +7,20 @@ import (
 )
 
 // stackMatchesNoNode only warns if no GPU is known: the cluster may scale from zero, or not have been labelled yet.
-var stackMatchesNoNode = rule{id: "stack-matches-no-node", whole: func(f *forecast) []finding.Finding {
+var stackMatchesNoNode = rule{id: "stack-matches-no-node", whole: func(f *forecast, all *findings) {
 	if len(f.nodes) == 0 {
-		return nil
+		return
 	}
 	served := func(g *gpu) bool { return g.plugin != nil || g.OwnPlugin(g.vendor) != "" || g.awaitsOS() }
 	if len(f.gpus) > 0 && !slices.ContainsFunc(f.gpus, served) {
-		return only(found(finding.Error, "see the findings on each GPU node; `gpuloom init` writes a spec that fits them",
+		all.add("", found(finding.Error, "see the findings on each GPU node; `gpuloom init` writes a spec that fits them",
 			"the cluster has GPU nodes, and none of them gets a plugin"))
+		return
 	}
-	var all findings
 	for _, vendor := range f.Vendors() {
 		if !slices.ContainsFunc(f.gpus, func(g *gpu) bool { return g.vendor == vendor && served(g) }) {
 			all.add("", found(finding.Warning, "nothing, if such nodes come later or NFD has yet to find their GPUs; otherwise remove `"+vendor.Name+"`",
 				"no node is known to get the %s plugin", vendor))
 		}
 	}
-	return all
 }}

@@ -1,8 +1,6 @@
 package check
 
 import (
-	"regexp"
-
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
@@ -16,8 +14,7 @@ var tooOldForDRA = rule{id: "too-old-for-dra", gpu: func(_ *forecast, g *gpu) *f
 	if g.kubeletBefore("1.34") {
 		return found(finding.Error, fix, "DRA needs Kubernetes 1.34, and the kubelet is %s", kubelet)
 	}
-	if pattern := g.pool.Profile.NVIDIA.DRAOSVersions; pattern != "" && g.OS.VersionID != "" &&
-		!regexp.MustCompile(`^(?:`+pattern+`)$`).MatchString(g.OS.VersionID) {
+	if g.OS.VersionID != "" && !g.pool.DRAWorksOn(g.OS.VersionID) {
 		return found(finding.Error, fix, "DRA cannot find the driver on %s", g.OS)
 	}
 	if g.kubeletBefore("1.34.2") {

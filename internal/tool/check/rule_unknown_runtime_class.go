@@ -6,17 +6,15 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var unknownRuntimeClass = rule{id: "unknown-runtime-class", whole: func(f *forecast) []finding.Finding {
+var unknownRuntimeClass = rule{id: "unknown-runtime-class", whole: func(f *forecast, all *findings) {
 	const class = names.RuntimeClass
 	if f.Has("RuntimeClass", class) || f.Any(func(pool *plan.Pool) bool { return pool.Runtime.OwnsRuntimeClass }) {
-		return nil
+		return
 	}
-	var all findings
 	for _, pod := range f.Pods {
 		if name := pod.Spec.RuntimeClassName; name != nil && *name == class {
 			all.add("", found(finding.Warning, "remove runtimeClassName; this stack needs none",
 				"%s names the RuntimeClass %s, which the stack does not render; without it the pod is refused", pod.Source, class))
 		}
 	}
-	return all
 }}

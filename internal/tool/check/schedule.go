@@ -37,10 +37,6 @@ func requestsOf(spec *corev1.PodSpec) corev1.ResourceList {
 
 func demandsOf(spec *corev1.PodSpec) demands { return demands{placement.Of(spec), requestsOf(spec)} }
 
-func (d demands) selects(n *node) bool { return d.place.Selects(n.Node.Node) }
-
-func (d demands) repelledBy(n *node) *corev1.Taint { return d.place.RepelledBy(n.Node.Node) }
-
 func (d demands) wants(n *node) bool { return d.place.Fits(n.Node.Node) }
 
 // workload is a DaemonSet or Deployment.
