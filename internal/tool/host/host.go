@@ -2,6 +2,7 @@
 package host
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -78,12 +79,7 @@ func Describe(stack render.Stack, options Options) ([]Section, error) {
 	return sections, nil
 }
 
-func poolName(pool *plan.Pool) string {
-	if pool.Name == "" {
-		return TopLevel
-	}
-	return pool.Name
-}
+func poolName(pool *plan.Pool) string { return cmp.Or(pool.Name, TopLevel) }
 
 // HasTalos reports whether any of the sections is for Talos nodes.
 func HasTalos(sections []Section) bool {

@@ -24,7 +24,7 @@ func workload(pool *plan.Pool, vendor *model.Vendor, options Options) (request, 
 	case vendor == model.Intel:
 		r.resource = string(vendor.Resource(options.IntelModule))
 	case vendor == model.AMD && pool.AMD.ResourceNaming == "mixed":
-		r.resource = "amd.com/spx_nps1"
+		r.resource = string(vendor.Resource("spx_nps1"))
 		remarks = []string{"That is a whole MI300. Name your GPUs' partitioning, such as amd.com/cpx_nps4, or amd.com/gpu if they have none."}
 	}
 	if r.runtimeClass != "" {
@@ -35,12 +35,13 @@ func workload(pool *plan.Pool, vendor *model.Vendor, options Options) (request, 
 
 func nvidiaResource(n *plan.NVIDIA) (resource string, remarks []string) {
 	resource = plan.GPUResource
+	sampleMIG := string(model.NVIDIA.Resource("mig-1g.10gb"))
 	switch mig, all := n.MIG, n.Resources(); {
 	case mig.Strategy != "mixed" || len(all) == 1:
 	case mig.Layout == "":
-		remarks = []string{"That is a whole GPU. For a MIG device, name its profile, as in " + n.Offered("nvidia.com/mig-1g.10gb") + "."}
-	case mig.Layout == "all-balanced":
-		resource = "nvidia.com/mig-1g.10gb"
+		remarks = []string{"That is a whole GPU. For a MIG device, name its profile, as in " + n.Offered(sampleMIG) + "."}
+	case mig.Layout == plan.BalancedLayout:
+		resource = sampleMIG
 		remarks = []string{"That is for 80 GB GPUs. The layout's profiles depend on the model; `kubectl describe node` lists them."}
 	default:
 		resource = all[1]

@@ -46,7 +46,7 @@ func (d draft) text() string {
 	top.line("apiVersion: %s\nkind: %s\nmetadata: {name: gpu}\nspec:", spec.APIVersion, spec.Kind)
 	p := top.within()
 	p.comment("Pins every image. Updating gpuloom changes none.")
-	p.line("release: %q", newestRelease().Name)
+	p.line("release: %q", catalog.NewestRelease().Name)
 	d.groups[0].writeHost(p)
 	if d.nfd != "" {
 		p.comment(d.nfdReason)

@@ -48,7 +48,7 @@ func groupNodes(served, all []*nodes.Node, facts Facts, vendors []*model.Vendor)
 		groups[i].nodes = append(groups[i].nodes, n)
 		return groups[i]
 	}
-	release, generic, hasNVIDIA := newestRelease(), catalog.Profiles.Get(anyLinux), slices.Contains(vendors, model.NVIDIA)
+	release, generic, hasNVIDIA := catalog.NewestRelease(), catalog.Profiles.Get(anyLinux), slices.Contains(vendors, model.NVIDIA)
 	for _, n := range served {
 		profile := cmp.Or(n.Profile, generic)
 		h := host{profile: profile.Name, runtime: profile.Runtimes[0]}

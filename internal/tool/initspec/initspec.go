@@ -3,14 +3,12 @@ package initspec
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
-	"github.com/gpuloom/gpuloom/internal/input/problem"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/model/names"
@@ -26,15 +24,11 @@ type Facts struct {
 	ToolkitImages map[string]string
 }
 
-func newestRelease() *catalog.Release {
-	return catalog.Releases.Get(slices.Max(catalog.Releases.Names()))
-}
-
 // ForProfile writes a spec from a profile's name alone.
 func ForProfile(name string, vendors []*model.Vendor) (string, error) {
-	profile := catalog.Profiles.Get(name)
-	if profile == nil {
-		return "", fmt.Errorf("no profile %q; %s", name, problem.Suggest(name, catalog.Profiles.Names()))
+	profile, err := catalog.FindProfile(name)
+	if err != nil {
+		return "", err
 	}
 	d := draft{vendors: vendors, groups: []*group{{host: host{profile: profile.Name, runtime: profile.Runtimes[0]}}}}
 	if profile.OwnNFD {
@@ -54,7 +48,7 @@ func ForNodes(facts Facts, vendors []*model.Vendor) (string, error) {
 		n.Foresee(nil)
 	}
 	all = slices.DeleteFunc(all, func(n *nodes.Node) bool {
-		return n.Labels[corev1.LabelOSStable] == "windows" || slices.Contains([]string{"fargate", "auto"}, n.Labels[names.EKSComputeType])
+		return n.Labels[corev1.LabelOSStable] == "windows" || slices.Contains(names.EKSWithoutPods, n.Labels[names.EKSComputeType])
 	})
 	if len(vendors) == 0 {
 		for _, v := range model.Vendors {
