@@ -11,7 +11,7 @@ import (
 // amdChart is the chart of AMD's device plugin, not of its operator.
 func amdChart() *chart {
 	return &chart{
-		name: "amd-gpu", vendor: amd, keys: sync.OnceValue(amdKeys), convert: (*importer).amd,
+		name: "amd-gpu", vendor: model.AMD, keys: sync.OnceValue(amdKeys), convert: (*importer).amd,
 		installsNFD: func(im *importer, values *node) bool { return im.flag(values.at("nfd.enabled"), false) },
 	}
 }
@@ -19,8 +19,8 @@ func amdChart() *chart {
 func amdKeys() *keys {
 	k := &keys{}
 	k.carried("nfd.enabled imagePullSecrets node_selector|node_selector_enabled dp|lbl.image.repository")
-	k.patched("amd-device-plugin", "dp.resources|updateStrategy dp.image.tag=1.31.0.9 securityContext")
-	k.patched("amd-labeller", "lbl.resources|updateStrategy|securityContext|serviceAccount lbl.image.tag=labeller-1.31.0.9")
+	k.patched(model.AMDPlugin.Name, "dp.resources|updateStrategy dp.image.tag=1.31.0.9 securityContext")
+	k.patched(model.AMDLabeller.Name, "lbl.resources|updateStrategy|securityContext|serviceAccount lbl.image.tag=labeller-1.31.0.9")
 	k.add(Lost, "gpuloom always runs the labeller.", "labeller.enabled=true")
 	k.add(Lost, everyTaint, "tolerations")
 	k.add(Lost, ownNames, "nameOverride|fullnameOverride|serviceAccount")
@@ -33,16 +33,13 @@ func (im *importer) amd(values *node) {
 	if selector := values.field("node_selector"); im.flag(values.field("node_selector_enabled"), false) {
 		gpuLabel := model.AMD.Present
 		if im.stack.NFD.Mode == spec.NFDExisting {
-			gpuLabel = names.NFDPrefix + "pci-0300_" + model.AMD.PCIVendor + ".present"
+			gpuLabel = names.PCILabel("0300", model.AMD.PCIVendor)
 		}
 		im.carrySelector(selector, gpuLabel, func(s *spec.Stack) *spec.Vendor { return &s.AMD.Vendor })
 	} else {
 		off(selector, "node_selector_enabled is off.")
 	}
-	for _, key := range []string{"dp.image.repository", "lbl.image.repository"} {
-		if repository, found := im.text(values.at(key)); found {
-			im.carryImage(values.at(key), im.release.Images.AMDDevicePlugin, repository)
-		}
-	}
+	im.carryRepository(values.at("dp.image.repository"), im.release.Images.AMDDevicePlugin)
+	im.carryRepository(values.at("lbl.image.repository"), im.release.Images.AMDDevicePlugin)
 	im.carryPullSecrets(values.field("imagePullSecrets"))
 }

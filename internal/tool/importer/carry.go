@@ -69,6 +69,13 @@ func (im *importer) carryImage(from *node, image string, parts ...string) {
 	}
 }
 
+// carryRepository is carryImage for a key that holds the repository, or its first part.
+func (im *importer) carryRepository(from *node, image string, rest ...string) {
+	if repository, found := im.text(from); found {
+		im.carryImage(from, image, append([]string{repository}, rest...)...)
+	}
+}
+
 // carryTag reports a tag that is not the release's, since gpuloom's flags and mounts are for that version.
 func (im *importer) carryTag(from *node, image string) {
 	ref := imageref.Parse(image)

@@ -11,20 +11,13 @@ import (
 	"sync"
 
 	"github.com/gpuloom/gpuloom/internal/input/problem"
-)
-
-type vendor int
-
-const (
-	nvidia vendor = iota
-	intel
-	amd
+	"github.com/gpuloom/gpuloom/internal/model"
 )
 
 // chart is a source of settings: a Helm chart, or an operator's custom resource.
 type chart struct {
 	name   string
-	vendor vendor
+	vendor *model.Vendor
 	// operator means that a ClusterPolicy owns the old pods.
 	operator    bool
 	keys        func() *keys
@@ -35,9 +28,10 @@ type chart struct {
 var helmCharts = sync.OnceValue(func() []*chart { return []*chart{operatorChart(), pluginChart(), intelChart(), amdChart()} })
 
 // Charts lists the Helm charts whose values can be imported.
-func Charts() []string {
-	var names []string
-	for _, c := range helmCharts() {
+func Charts() []string { return chartNames(helmCharts()) }
+
+func chartNames(charts []*chart) (names []string) {
+	for _, c := range charts {
 		names = append(names, c.name)
 	}
 	return names
@@ -83,15 +77,11 @@ func (im *importer) guess(values *node) (*chart, error) {
 	if im.Chart != "" {
 		return chartAt(im.Chart), nil
 	}
-	names := Charts()
-	if len(likely) > 0 {
-		names = nil
-		for _, c := range likely {
-			names = append(names, c.name)
-		}
+	if len(likely) == 0 {
+		likely = helmCharts()
 	}
 	return nil, problem.Problem{File: values.file, Line: values.line,
-		Message: fmt.Sprintf("the keys do not tell which chart these values are for; add --chart with %s", strings.Join(names, " or "))}
+		Message: fmt.Sprintf("the keys do not tell which chart these values are for; add --chart with %s", strings.Join(chartNames(likely), " or "))}
 }
 
 // install is one chart with all its values merged.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
 // steps put removal first: beside the old stack there would be two plugins, and its removal would take objects of ours.
@@ -56,7 +57,7 @@ func (im *importer) steps(installs []install) []string {
 	}
 	apply := "Apply: `gpuloom render | kubectl apply -f -`."
 	if len(copies) > 0 {
-		apply += " Create these in the namespace gpu-system: " + strings.Join(copies, ", ") + "."
+		apply += " Create these in the namespace " + plan.DefaultNamespace + ": " + strings.Join(copies, ", ") + "."
 	}
 	return append(steps, apply, "Wait until each GPU node's validator is Ready. If one is not, run `gpuloom doctor`.")
 }

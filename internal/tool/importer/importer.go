@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
@@ -57,7 +57,7 @@ type importer struct {
 
 // Import reads the files as one installation.
 func Import(files []File, options Options) (*Result, error) {
-	im := &importer{Options: options, release: catalog.Releases.Get(slices.Max(catalog.Releases.Names()))}
+	im := &importer{Options: options, release: catalog.NewestRelease()}
 	if err := im.read(files); err != nil {
 		return nil, err
 	}
@@ -102,11 +102,11 @@ func (im *importer) begin(installs []install) error {
 		}
 		for _, in := range installs {
 			switch in.chart.vendor {
-			case nvidia:
+			case model.NVIDIA:
 				s.NVIDIA = &spec.NVIDIA{Driver: &spec.Driver{Mode: spec.Preinstalled}, Toolkit: &spec.Toolkit{Mode: spec.Preinstalled}}
-			case intel:
+			case model.Intel:
 				s.Intel = &spec.Intel{}
-			case amd:
+			case model.AMD:
 				s.AMD = &spec.AMD{}
 			}
 		}
@@ -134,9 +134,4 @@ func (im *importer) sortedNotes(files []File) []Note {
 }
 
 // Profile finds a built-in profile.
-func Profile(name string) (*spec.Profile, error) {
-	if _, known := decode.Choose(name, catalog.Profiles.Names()); !known {
-		return nil, fmt.Errorf("unknown profile %q; %s", name, problem.Suggest(name, catalog.Profiles.Names()))
-	}
-	return catalog.Profiles.Get(name), nil
-}
+func Profile(name string) (*spec.Profile, error) { return catalog.FindProfile(name) }

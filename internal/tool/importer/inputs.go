@@ -83,7 +83,7 @@ func (im *importer) file(root *node) {
 		im.fileRelease(root)
 	case "Namespace.v1", "HelmRepository.source.toolkit.fluxcd.io", "GitRepository.source.toolkit.fluxcd.io":
 	case "NVIDIADriver.nvidia.com":
-		im.note(root, Lost, "A driver for some nodes is a pool with its own nvidia.driver (docs/pools.md).")
+		im.note(root, Lost, driverPool)
 	case "DaemonSet.apps":
 		im.note(root, Lost, "Import reads no DaemonSet. For a plain device plugin, such as eksctl's, "+
 			"run `gpuloom init --profile %s --vendor nvidia`, or another vendor.", im.Profile.Name)

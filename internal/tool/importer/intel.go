@@ -5,25 +5,24 @@ import (
 	"sync"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model"
 )
 
 func intelChart() *chart {
 	return &chart{
-		name: "intel-device-plugins-gpu", vendor: intel, installsNFD: noNFD,
+		name: "intel-device-plugins-gpu", vendor: model.Intel, installsNFD: noNFD,
 		keys: sync.OnceValue(func() *keys {
 			k := intelKeys()
 			k.carried("allocationPolicy image.hub|tag")
 			k.add(Lost, ownNames, "name|annotations")
-			k.patched("intel-device-plugin", "initImage.enable=false initImage.hub=intel initImage.tag")
+			k.patched(model.IntelPlugin.Name, "initImage.enable=false initImage.hub=intel initImage.tag")
 			k.add(Lost, "The rule goes with the chart. gpuloom also accepts NFD's PCI labels; `gpuloom check` shows whether the nodes have them. "+
 				"Keep the rule if workloads select on its labels.", "nodeFeatureRule=false")
 			return k
 		}),
 		convert: func(im *importer, values *node) {
 			im.intel(values, values.field("allocationPolicy"))
-			if hub, found := im.text(values.at("image.hub")); found {
-				im.carryImage(values.at("image.hub"), im.release.Images.IntelDevicePlugin, hub, "intel-gpu-plugin")
-			}
+			im.carryRepository(values.at("image.hub"), im.release.Images.IntelDevicePlugin, "intel-gpu-plugin")
 			im.carryTag(values.at("image.tag"), im.release.Images.IntelDevicePlugin)
 		},
 	}
@@ -32,7 +31,7 @@ func intelChart() *chart {
 // intelResource is the GpuDevicePlugin that the chart makes, which people also write by hand.
 func intelResource() *chart {
 	return &chart{
-		name: "GpuDevicePlugin", vendor: intel, installsNFD: noNFD,
+		name: "GpuDevicePlugin", vendor: model.Intel, installsNFD: noNFD,
 		keys: func() *keys {
 			k := intelKeys()
 			k.carried("preferredAllocationPolicy")
@@ -46,7 +45,7 @@ func intelResource() *chart {
 func intelKeys() *keys {
 	k := &keys{}
 	k.carried("sharedDevNum|allowIDs|denyIDs|nodeSelector")
-	k.patched("intel-device-plugin", "logLevel=2 bypathMode|monitoringMode=single")
+	k.patched(model.IntelPlugin.Name, "logLevel=2 bypathMode|monitoringMode=single")
 	k.add(Lost, "It adds a resource for monitoring pods, not an exporter. `intel.metrics.enabled` adds both.", "enableMonitoring=false")
 	k.add(Lost, "Intel has dropped GPU Aware Scheduling, and gpuloom does not set it up.", "resourceManager=false")
 	k.add(Lost, everyTaint, "tolerations")
@@ -54,7 +53,7 @@ func intelKeys() *keys {
 }
 
 func (im *importer) intel(values, policy *node) {
-	im.carrySelector(values.field("nodeSelector"), "intel.feature.node.kubernetes.io/gpu", func(s *spec.Stack) *spec.Vendor { return &s.Intel.Vendor })
+	im.carrySelector(values.field("nodeSelector"), model.Intel.Present, func(s *spec.Stack) *spec.Vendor { return &s.Intel.Vendor })
 	if replicas, found := im.integer(values.field("sharedDevNum")); found && replicas != 1 {
 		im.carry(values.field("sharedDevNum"), func(s *spec.Stack) { s.Intel.Sharing = &spec.IntelSharing{Replicas: &replicas} })
 	}

@@ -8,12 +8,14 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
 func operatorChart() *chart {
 	return &chart{
-		name: "gpu-operator", vendor: nvidia, operator: true, keys: sync.OnceValue(operatorChartKeys),
+		name: "gpu-operator", vendor: model.NVIDIA, operator: true, keys: sync.OnceValue(operatorChartKeys),
 		installsNFD: func(im *importer, values *node) bool { return im.flag(values.at("nfd.enabled"), true) },
 		convert:     func(im *importer, values *node) { operator{im, values, true}.convert() },
 	}
@@ -21,7 +23,7 @@ func operatorChart() *chart {
 
 func clusterPolicy() *chart {
 	return &chart{
-		name: "ClusterPolicy", vendor: nvidia, operator: true, keys: clusterPolicyKeys, installsNFD: noNFD,
+		name: "ClusterPolicy", vendor: model.NVIDIA, operator: true, keys: clusterPolicyKeys, installsNFD: noNFD,
 		convert: func(im *importer, values *node) { operator{im, values, false}.convert() },
 	}
 }
@@ -54,11 +56,11 @@ func (o operator) convert() {
 	o.metrics()
 	o.carryPullSecrets(o.values.at("validator.imagePullSecrets"))
 	for _, key := range []string{"dcgm", "nodeStatusExporter", "kataManager"} {
-		if on, _ := parseBool(o.values.field(key).field("enabled").value); !on {
+		if !o.values.field(key).field("enabled").isTrue() {
 			off(o.values.field(key), "That component is off.")
 		}
 	}
-	if on, _ := parseBool(o.values.at("sandboxWorkloads.enabled").value); !on {
+	if !o.values.at("sandboxWorkloads.enabled").isTrue() {
 		for key := range strings.SplitSeq(sandboxComponents, "|") {
 			off(o.values.field(key), "It runs only with sandboxWorkloads.")
 		}
@@ -123,6 +125,7 @@ func (o operator) toolkit() {
 		return
 	}
 	o.operand(block, o.release.Images.NVIDIAToolkit)
+	containerd := catalog.Runtimes.Get("containerd")
 	var runtime string
 	var from *node
 	for _, variable := range block.field("env").items {
@@ -142,7 +145,7 @@ func (o operator) toolkit() {
 			if runtime == "" {
 				runtime, from = "k3s", variable
 			}
-		case value != "/run/containerd/containerd.sock" && value != "/etc/containerd/config.toml":
+		case value != containerd.Socket && value != containerd.Config:
 			o.note(variable, Lost, "The path belongs to no runtime that gpuloom knows. Patch the variable and its mount into nvidia-toolkit, "+
 				"or install the toolkit on the host.")
 		}
@@ -168,7 +171,7 @@ func (o operator) plugin() {
 	}
 	o.carryMIGStrategy(strategy, mig)
 	if enabled := block.field("enabled"); !o.flag(enabled, true) {
-		o.note(enabled, Lost, "gpuloom always runs a device plugin, or with `nvidia.allocation: dra` the DRA driver. Remove any other.")
+		o.note(enabled, Lost, alwaysPlugin)
 		off(block, "The device plugin is off.")
 		return
 	}

@@ -1,6 +1,10 @@
 package importer
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+)
 
 const (
 	sandboxComponents = "vfioManager|vgpuManager|vgpuDeviceManager|sandboxDevicePlugin|kataSandboxDevicePlugin|ccManager"
@@ -8,33 +12,36 @@ const (
 	ownNames          = "gpuloom's objects have fixed names. For another namespace, write namespace."
 	ownNFD            = "gpuloom configures its own NFD. If other workloads rely on this, patch nfd-worker, nfd-master or nfd-gc, " +
 		"or run an NFD yourself and write `nfd.mode: existing`."
-	noOperator = "It is for the operator itself, and gpuloom runs none."
-	alwaysGFD  = "gpuloom runs GFD wherever NFD runs. To keep it off a node, label that nvidia.com/gpu.deploy.gpu-feature-discovery=false."
+	noOperator   = "It is for the operator itself, and gpuloom runs none."
+	driverPool   = "A driver for some nodes is a pool with its own nvidia.driver (docs/pools.md)."
+	alwaysPlugin = "gpuloom always runs a device plugin, or with `nvidia.allocation: dra` the DRA driver. Remove any other."
 )
+
+var alwaysGFD = "gpuloom runs GFD wherever NFD runs. To keep it off a node, label that " + model.NVIDIAGFD.SwitchLabel() + "=false."
 
 // operatorKeys are those that the chart and the ClusterPolicy of GPU Operator v26.7.0 share.
 func operatorKeys() *keys {
 	k := &keys{}
-	for block, component := range map[string]string{
-		"driver": "nvidia-driver", "driver.manager": "nvidia-driver", "gds": "nvidia-driver", "gdrcopy": "nvidia-driver",
-		"toolkit": "nvidia-toolkit", "devicePlugin": "nvidia-device-plugin", "gfd": "nvidia-gfd",
-		"dcgmExporter": "nvidia-dcgm-exporter", "migManager": "nvidia-mig-manager",
+	for block, component := range map[string]*model.Component{
+		"driver": model.NVIDIADriver, "driver.manager": model.NVIDIADriver, "gds": model.NVIDIADriver, "gdrcopy": model.NVIDIADriver,
+		"toolkit": model.NVIDIAToolkit, "devicePlugin": model.NVIDIAPlugin, "gfd": model.NVIDIAGFD,
+		"dcgmExporter": model.NVIDIAExporter, "migManager": model.NVIDIAMIGManager,
 	} {
 		k.carried(block + ".repository|image|version|imagePullSecrets")
-		k.patched(component, strings.ReplaceAll("@.env|args|resources @.imagePullPolicy=IfNotPresent @.hostNetwork=false", "@", block))
+		k.patched(component.Name, strings.ReplaceAll("@.env|args|resources @.imagePullPolicy=IfNotPresent @.hostNetwork=false", "@", block))
 	}
 	k.carried(`driver|toolkit|devicePlugin|dcgmExporter|migManager.enabled=true gds|gdrcopy.enabled=false mig.strategy
 		driver.usePrecompiled|useOpenKernelModules=false driver.kernelModuleType=auto driver.rdma.enabled|useHostMofed=false
 		driver.certConfig|kernelModuleConfig.name driver.repoConfig.configMapName driver.upgradePolicy.autoUpgrade
 		devicePlugin|dcgmExporter|migManager.config.name devicePlugin.config.default validator.imagePullSecrets
 		dcgmExporter.serviceMonitor.enabled|interval|additionalLabels`)
-	k.patched("nvidia-driver", "driver.startupProbe|livenessProbe|readinessProbe|secretEnv gds.version=2.29.4 gdrcopy.version=v2.6")
-	k.patched("nvidia-toolkit", "toolkit.installDir=/usr/local/nvidia")
-	k.patched("nvidia-mps", "devicePlugin.mps.root=/run/nvidia/mps")
-	k.patched("nvidia-mig-manager", "migManager.gpuClientsConfig migManager.config.default=all-disabled")
-	k.patched("nvidia-dcgm-exporter", `dcgmExporter.annotations|hpcJobMapping|podLabelAllowlistRegex dcgmExporter.service.type=ClusterIP
+	k.patched(model.NVIDIADriver.Name, "driver.startupProbe|livenessProbe|readinessProbe|secretEnv gds.version=2.29.4 gdrcopy.version=v2.6")
+	k.patched(model.NVIDIAToolkit.Name, "toolkit.installDir=/usr/local/nvidia")
+	k.patched(model.NVIDIAMPS.Name, "devicePlugin.mps.root=/run/nvidia/mps")
+	k.patched(model.NVIDIAMIGManager.Name, "migManager.gpuClientsConfig migManager.config.default=all-disabled")
+	k.patched(model.NVIDIAExporter.Name, `dcgmExporter.annotations|hpcJobMapping|podLabelAllowlistRegex dcgmExporter.service.type=ClusterIP
 		dcgmExporter.service.internalTrafficPolicy=Cluster dcgmExporter.hostPID|enablePodLabels|enablePodUID=false`)
-	k.patched("the ServiceMonitor nvidia-dcgm-exporter", `dcgmExporter.serviceMonitor.relabelings
+	k.patched("the ServiceMonitor "+model.NVIDIAExporter.Name, `dcgmExporter.serviceMonitor.relabelings
 		dcgmExporter.serviceMonitor.scrapeTimeout=10s dcgmExporter.serviceMonitor.honorLabels=false`)
 	k.patched("every DaemonSet", `daemonsets.labels|annotations daemonsets.priorityClassName=system-node-critical
 		daemonsets.updateStrategy=RollingUpdate daemonsets.rollingUpdate.maxUnavailable=1 hostPaths.kubeletRootDir=/var/lib/kubelet`)
@@ -73,9 +80,9 @@ func operatorChartKeys() *keys {
 		devicePlugin|dcgmExporter|migManager.config.data driver.upgradePolicy.gpuPodDeletion.force|deleteEmptyDir=false`)
 	k.add(Lost, noOperator, `operator.repository|image|version|imagePullPolicy|imagePullSecrets|env|priorityClassName|nodeSelector
 		operator.cleanupCRD|upgradeCRD|tolerations|affinity|logging|resources|defaultGPUMode clusterPolicy.deployCR=true`)
-	k.patched("nvidia-driver", "driver.upgradePolicy.gpuPodDeletion.timeoutSeconds=300")
+	k.patched(model.NVIDIADriver.Name, "driver.upgradePolicy.gpuPodDeletion.timeoutSeconds=300")
 	k.add(Lost, "It is for DRA. gpuloom runs that with `nvidia.allocation: dra`, without ComputeDomains; patch nvidia-dra for the rest.", "draDriver")
-	k.add(Lost, "A driver for some nodes is a pool with its own nvidia.driver (docs/pools.md).",
+	k.add(Lost, driverPool,
 		"driver.nvidiaDriverCRD.enabled=false driver.nvidiaDriverCRD.deployDefaultCR=true driver.nvidiaDriverCRD.driverType=gpu driver.nvidiaDriverCRD.nodeSelector")
 	k.add(Lost, "The profile says whether this is OpenShift.", "platform.openshift=false")
 	k.add(Lost, "Apply these objects yourself, beside the stack.", "extraObjects")
@@ -88,9 +95,9 @@ func operatorChartKeys() *keys {
 func clusterPolicyKeys() *keys {
 	k := operatorKeys()
 	k.carried("driver.upgradePolicy.podDeletion.force|deleteEmptyDir=false")
-	k.patched("nvidia-driver", "driver.upgradePolicy.podDeletion.timeoutSeconds=300")
+	k.patched(model.NVIDIADriver.Name, "driver.upgradePolicy.podDeletion.timeoutSeconds=300")
 	k.patched("every DaemonSet", "daemonsets.podSecurityContext")
-	k.add(Lost, "A driver for some nodes is a pool with its own nvidia.driver (docs/pools.md).", "driver.useNvidiaDriverCRD=false")
+	k.add(Lost, driverPool, "driver.useNvidiaDriverCRD=false")
 	return k
 }
 

@@ -55,7 +55,7 @@ func migDevices(layout *node) string {
 		for _, profile := range entry.field("mig-devices").children() {
 			profiles = append(profiles, profile.key+": "+profile.value)
 		}
-		if on, _ := parseBool(entry.field("mig-enabled").value); on && len(profiles) > 0 {
+		if entry.field("mig-enabled").isTrue() && len(profiles) > 0 {
 			entries = append(entries, fmt.Sprintf("{gpus: %s, profiles: {%s}}", gpus, strings.Join(profiles, ", ")))
 		}
 	}

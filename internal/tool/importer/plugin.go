@@ -11,31 +11,30 @@ import (
 
 func pluginChart() *chart {
 	return &chart{
-		name: "nvidia-device-plugin", vendor: nvidia, keys: sync.OnceValue(pluginChartKeys),
+		name: "nvidia-device-plugin", vendor: model.NVIDIA, keys: sync.OnceValue(pluginChartKeys),
 		installsNFD: pluginInstallsNFD, convert: (*importer).plugin,
 	}
 }
 
 func pluginInstallsNFD(im *importer, values *node) bool {
-	gfd, _ := parseBool(values.at("gfd.enabled").value)
-	return im.flag(values.at("nfd.enabled"), gfd)
+	return im.flag(values.at("nfd.enabled"), values.at("gfd.enabled").isTrue())
 }
 
 // pluginChartKeys are those of nvidia-device-plugin v0.20.0.
 func pluginChartKeys() *keys {
 	k := &keys{}
 	k.carried("config.name|map|default|fallbackStrategies migStrategy nodeSelector imagePullSecrets image.repository|tag nfd.enabled")
-	k.patched("nvidia-device-plugin", `compatWithCPUManager|deviceListStrategy|deviceDiscoveryStrategy|gdrcopyEnabled|gdsEnabled|mofedEnabled
+	k.patched(model.NVIDIAPlugin.Name, `compatWithCPUManager|deviceListStrategy|deviceDiscoveryStrategy|gdrcopyEnabled|gdsEnabled|mofedEnabled
 		failOnInitError=true deviceIDStrategy=uuid podAnnotations|podSecurityContext|securityContext|resources cdi.nvidiaHookPath|featureFlags
 		image.pullPolicy=IfNotPresent updateStrategy.type=RollingUpdate updateStrategy.rollingUpdate
 		priorityClassName=system-node-critical devicePlugin.enableHostNetwork=false`)
-	k.patched("nvidia-gfd", "gfd.securityContext gfd.enableHostNetwork=false noTimestamp|sleepInterval")
-	k.patched("nvidia-mps", "mps.root=/run/nvidia/mps mps.enableHostPID=true mps.enableHostNetwork=false")
+	k.patched(model.NVIDIAGFD.Name, "gfd.securityContext gfd.enableHostNetwork=false noTimestamp|sleepInterval")
+	k.patched(model.NVIDIAMPS.Name, "mps.root=/run/nvidia/mps mps.enableHostPID=true mps.enableHostNetwork=false")
 	k.add(NoEffect, "The chart reads this key at the top level.", "gfd.noTimestamp|sleepInterval")
 	k.add(Lost, "gpuloom finds GPU nodes by NFD's labels. To narrow them, write nodeSelector; to use other labels, nvidia.detect.", "affinity")
 	k.add(Lost, everyTaint, "tolerations")
 	k.add(Lost, alwaysGFD, "gfd.enabled=true")
-	k.add(Lost, "gpuloom always runs a device plugin, or with `nvidia.allocation: dra` the DRA driver. Remove any other.", "devicePlugin.enabled=true")
+	k.add(Lost, alwaysPlugin, "devicePlugin.enabled=true")
 	k.add(Lost, "gpuloom's pods use the runtime handler nvidia; register that on the host, or patch their runtimeClassName.", "runtimeClassName=nvidia")
 	k.add(Lost, "gpuloom's pods find the driver when they start. If its nvidia-smi is in an unusual place, "+
 		"write a profile with nvidia.smiPaths (docs/profiles/generic.md).", "nvidiaDriverRoot|nvidiaDevRoot=/")
@@ -51,10 +50,11 @@ func (im *importer) plugin(values *node) {
 	}
 	gpuLabel := model.NVIDIA.Present
 	if im.stack.NFD.Mode == spec.NFDExisting {
-		gpuLabel = names.NFDPrefix + "pci-" + model.NVIDIA.PCIVendor + ".present"
+		gpuLabel = names.PCILabel(model.NVIDIA.PCIVendor)
 	}
 	im.carrySelector(values.field("nodeSelector"), gpuLabel, func(s *spec.Stack) *spec.Vendor { return &s.NVIDIA.Vendor })
-	im.carryImageBlock(values.field("image"), im.release.Images.NVIDIADevicePlugin)
+	im.carryRepository(values.at("image.repository"), im.release.Images.NVIDIADevicePlugin)
+	im.carryTag(values.at("image.tag"), im.release.Images.NVIDIADevicePlugin)
 	im.carryPullSecrets(values.field("imagePullSecrets"))
 
 	overriddenBy := ""
@@ -95,11 +95,4 @@ func fallbackConfig(written, entries *node) string {
 		return entries.keys[0]
 	}
 	return ""
-}
-
-func (im *importer) carryImageBlock(block *node, image string) {
-	if repository, found := im.text(block.field("repository")); found {
-		im.carryImage(block.field("repository"), image, repository)
-	}
-	im.carryTag(block.field("tag"), image)
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
@@ -19,10 +20,10 @@ const (
 var pluginConfigKeys = sync.OnceValue(func() *keys {
 	k := &keys{}
 	k.carried("version=v1 flags.migStrategy sharing.timeSlicing|mps.renameByDefault|failRequestsGreaterThanOne|resources")
-	k.patched("nvidia-device-plugin", `flags.mpsRoot|nvidiaDevRoot|gdrcopyEnabled|gdsEnabled|mofedEnabled|deviceDiscoveryStrategy imex
+	k.patched(model.NVIDIAPlugin.Name, `flags.mpsRoot|nvidiaDevRoot|gdrcopyEnabled|gdsEnabled|mofedEnabled|deviceDiscoveryStrategy imex
 		flags.failOnInitError=true flags.nvidiaDriverRoot=/ flags.plugin.deviceIDStrategy=uuid
 		flags.plugin.passDeviceSpecs|deviceListStrategy|cdiAnnotationPrefix|nvidiaCTKPath|containerDriverRoot|sharedDevicesAllocationPolicy`)
-	k.patched("nvidia-gfd", "flags.useNodeFeatureAPI flags.gfd.oneshot|noTimestamp|sleepInterval|outputFile|machineTypeFile")
+	k.patched(model.NVIDIAGFD.Name, "flags.useNodeFeatureAPI flags.gfd.oneshot|noTimestamp|sleepInterval|outputFile|machineTypeFile")
 	k.add(NoEffect, "The plugin ignores it.", "resources")
 	return k
 })
@@ -93,7 +94,7 @@ func (im *importer) pluginConfig(entry *node, migSetBy string) (config spec.NVID
 	im.reportRepeats(file)
 	if strategy := file.at("flags.migStrategy"); migSetBy != "" && !strategy.empty() {
 		im.note(strategy, NoEffect, "%s overrides it.", migSetBy)
-	} else if text, found := im.text(strategy); found && text != "none" {
+	} else if text, found := im.text(strategy); found {
 		config.MIG = migBlock(text)
 	}
 	// The plugin prefers MPS if a file has both.

@@ -45,6 +45,12 @@ func parseBool(word string) (value, valid bool) {
 	return false, false
 }
 
+// isTrue looks at a switch without settling or reporting it.
+func (n *node) isTrue() bool {
+	on, _ := parseBool(n.value)
+	return on
+}
+
 func (im *importer) boolean(n *node) (value, found bool) {
 	text, found := im.text(n)
 	value, valid := parseBool(text)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
@@ -25,9 +26,7 @@ func (o operator) update(driver *node) {
 	}
 	env := driver.at("manager.env")
 	// The chart's default is on, but null removes that default.
-	on, _ := parseBool(automatic.value)
-	on = on || o.helm && !automatic.written()
-	sandbox, _ := parseBool(o.values.at("sandboxWorkloads.enabled").value)
+	on := automatic.isTrue() || o.helm && !automatic.written()
 
 	// The operator, unlike gpuloom, spares pods with an emptyDir unless it is told otherwise.
 	update := spec.Update{Strategy: onDelete, EvictEmptyDir: new(false)}
@@ -38,7 +37,7 @@ func (o operator) update(driver *node) {
 		const why = "Not all that decides how the operator treats running jobs could be read, so the spec says OnDelete, " +
 			"and evicts no pod that has an emptyDir or no controller. To allow more, edit nvidia.update."
 		o.assumptions, policy.verdict = append(o.assumptions, why), &verdict{Lost, why}
-	case !on || sandbox:
+	case !on || o.values.at("sandboxWorkloads.enabled").isTrue():
 		// Without the operator's upgrades, the driver manager does the evicting.
 		automatic.settled = !on
 		off(policy, "Automatic upgrades are off: they need autoUpgrade, and no sandboxWorkloads.")
@@ -62,7 +61,7 @@ func (o operator) update(driver *node) {
 	o.carry(policy, func(s *spec.Stack) {
 		s.NVIDIA.Update = &update
 		if !evicts {
-			s.Patches = append(s.Patches, patchOf("nvidia-driver", noEviction))
+			s.Patches = append(s.Patches, patchOf(model.NVIDIADriver, noEviction))
 		}
 	})
 	if !evicts {
@@ -90,7 +89,7 @@ func (o operator) updateIsKnown(driver *node) bool {
 	others := []*node{env, driver.at("upgradePolicy.waitForCompletion.podSelector"), driver.at("upgradePolicy.maxUnavailable"), o.values.at("daemonsets.updateStrategy")}
 	return !o.values.incomplete && !slices.ContainsFunc(slices.Concat(switches, others), (*node).hidden) &&
 		!slices.ContainsFunc(switches, func(n *node) bool { _, valid := parseBool(n.value); return !valid && !n.empty() }) &&
-		!slices.ContainsFunc(ownObjects, func(n *node) bool { on, _ := parseBool(n.value); return on })
+		!slices.ContainsFunc(ownObjects, (*node).isTrue)
 }
 
 // restraint finds a setting by which automatic upgrades are gentler than a RollingUpdate, or returns nil.
@@ -134,12 +133,12 @@ func (im *importer) paceMPS(values, strategy *node) {
 	if values.incomplete || strategy.hidden() || strategy.value == onDelete {
 		pace, patch = "only when you delete its pod", "- {op: add, path: /spec/updateStrategy, value: {type: OnDelete}}\n"
 	}
-	if im.carry(strategy, func(s *spec.Stack) { s.Patches = append(s.Patches, patchOf("nvidia-mps", patch)) }) {
+	if im.carry(strategy, func(s *spec.Stack) { s.Patches = append(s.Patches, patchOf(model.NVIDIAMPS, patch)) }) {
 		im.assumptions = append(im.assumptions, "A restart of nvidia-mps stops its jobs, so a patch updates it "+pace+".")
 	}
 }
 
 // patchOf is a patch for a component's DaemonSets in every pool.
-func patchOf(component, patch string) spec.Patch {
-	return spec.Patch{Target: &spec.Target{Kind: "DaemonSet", LabelSelector: names.ComponentLabel + "=" + component}, Patch: patch}
+func patchOf(component *model.Component, patch string) spec.Patch {
+	return spec.Patch{Target: &spec.Target{Kind: "DaemonSet", LabelSelector: names.ComponentLabel + "=" + component.Name}, Patch: patch}
 }
