@@ -18,7 +18,7 @@ import (
 // updating gpuloom moves no image.
 const DefaultRelease = "2026-12"
 
-// The built-in data. Each file is decoded only when it is asked for.
+// These hold the built-in data. Each file is decoded only when it is asked for.
 var (
 	Profiles = Shelf[spec.Profile]{"distributions"}
 	Runtimes = Shelf[Runtime]{"runtimes"}
@@ -41,7 +41,7 @@ type Runtime struct {
 	Name string `json:"name"`
 	// Engine is the toolkit's name for the runtime.
 	Engine string `json:"engine"`
-	// Config and DropIn are empty for a runtime that finds the toolkit, and writes its own configuration.
+	// Config and DropIn are the runtime's configuration files. They are empty for a runtime that finds the toolkit by itself.
 	Config string `json:"config"`
 	DropIn string `json:"dropIn"`
 	// Socket is empty for a runtime that is restarted through systemd.
@@ -60,7 +60,7 @@ type Release struct {
 	MIGProfiles  string       `json:"migProfiles"`
 }
 
-// Images are all but the driver's.
+// Images are a release's images, except the driver's, whose tag depends on the OS.
 type Images struct {
 	BusyBox             string `json:"busybox"`
 	Kubectl             string `json:"kubectl"`

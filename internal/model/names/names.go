@@ -19,7 +19,7 @@ const (
 	ComponentLabel = "app.kubernetes.io/name"
 	PartOfLabel    = "app.kubernetes.io/part-of"
 	ManagedByLabel = "app.kubernetes.io/managed-by"
-	// WorkloadLabel is a workload's whole selector.
+	// WorkloadLabel is the only label in a workload's selector.
 	WorkloadLabel = "gpuloom.dev/workload"
 )
 
@@ -53,8 +53,8 @@ func PCILabel(ids ...string) string { return NFDPrefix + "pci-" + strings.Join(i
 // RuntimeClass is the name of NVIDIA's runtime handler, and of its class.
 const RuntimeClass = "nvidia"
 
-// Workload joins the parts that are not empty into a DNS label. Where that
-// loses something, a hash of the whole keeps different names apart.
+// Workload joins the parts that are not empty into a DNS label. If the result must be shortened or
+// have characters replaced, a hash of the original is added, so that different names stay different.
 func Workload(parts ...string) string {
 	name := strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), "-")
 	if len(validation.IsDNS1123Label(name)) == 0 {
