@@ -93,7 +93,7 @@ func TestRefusedDrivers(t *testing.T) {
 		driver("rhel", "build: {caConfigMap: nvidia-scripts}"):       "spec: two objects would be ConfigMap nvidia-scripts; rename the one that your spec names",
 		driver("openshift", "build: {hostSubscription: true}"):       at + "build.hostSubscription: profile openshift has no subscription",
 
-		driver("rhel", `toolkitImages: {9.6.1-0: "a.io/b:c"}`):       at + "toolkitImages: profile rhel compiles in no Driver Toolkit",
+		driver("rhel", `toolkitImages: {9.6.1-0: "a.io/b:c"}`):       at + "toolkitImages: profile rhel does not use OpenShift's Driver Toolkit",
 		driver("openshift", `toolkitImages: {415.92.1: "a.io/b:c"}`): at + "toolkitImages[415.92.1]: not an RHCOS build that a driver (rhcos4.18, rhel9.6, rhel9.8) serves",
 		driver("openshift", "toolkitImages: {9.6.1-0: a.io/b}"):      at + `toolkitImages[9.6.1-0]: "a.io/b" is not an image with a tag or digest`,
 	})
@@ -113,8 +113,8 @@ func TestRefusedSharingAndMIG(t *testing.T) {
 		nvidia("sharing: {replicas: 2}, allocation: dra"):                                            sharing + ": only the device plugin shares GPUs",
 		"profile: ubuntu, amd: {sharing: {replicas: 2}}":                                             "spec.amd.sharing: unknown field; AMD's plugin cannot share a GPU",
 
-		nvidia("mig: {strategy: single}, allocation: dra"):                                            mig + ": the MIG manager cannot pause the DRA driver",
-		nvidia("mig: {layout: all-1g.5gb}"):                                                           mig + ".strategy: with none, the plugin would offer partitioned GPUs as whole",
+		nvidia("mig: {strategy: single}, allocation: dra"):                                            mig + ": the DRA driver has no MIG strategies, and the MIG manager cannot pause it",
+		nvidia("mig: {layout: all-1g.5gb}"):                                                           mig + ".strategy: with strategy none, the plugin would offer partitioned GPUs as whole",
 		nvidia("mig: {strategy: single, layout: all-balanced}"):                                       mig + ".strategy: single needs one profile",
 		nvidia("mig: {strategy: single, devices: [{profiles: {1g.5gb: 1, 2g.10gb: 1}}]}"):             mig + ".strategy: single needs one profile",
 		nvidia("mig: {strategy: single, devices: [{gpus: [0], profiles: {1g.5gb: 1}}, {gpus: [1]}]}"): mig + ".strategy: single needs one profile",
@@ -143,7 +143,7 @@ func TestRefusedDriverVariants(t *testing.T) {
 		ubuntu("kernels: [6.8.0-1-generic], build: {caConfigMap: a}"):            at + "build: this is for compiling on the node",
 		ubuntu("gds: true, modules: proprietary"):                                at + "gds: GPUDirect Storage needs the open modules",
 		ubuntu("hostMOFED: true"):                                                at + "hostMOFED: only RDMA uses MOFED",
-		"profile: rhel, nvidia: {driver: {gdrcopy: true}}":                       at + "gdrcopy: NVIDIA publishes no image of this that is known to work on rhel8, rhel9, rhel10",
+		"profile: rhel, nvidia: {driver: {gdrcopy: true}}":                       at + "gdrcopy: NVIDIA publishes no image of this module that is known to work on rhel8, rhel9, rhel10",
 		"profile: ubuntu, nvidia: {allocation: dra, driver: {version: 570.1.2}}": at + "version: DRA needs driver 580",
 		"profile: talos, osVersions: [v1.12.6], nvidia: {allocation: dra}":       "spec.osVersions[0]: DRA cannot find the driver on talos v1.12.6",
 	})
@@ -181,7 +181,7 @@ func TestRefusedPools(t *testing.T) {
 		pools("{name: ../a}"):                                                                            `spec.pools[0].name: "../a" is not a valid name`,
 		pools("{name: a, values: []}"):                                                                   "spec.pools[0].values: the list is empty",
 		pools("{name: a, values: [" + strings.Join(many, ",") + "]}"):                                    "spec.pools: more than the limit of 256 pool values",
-		pools("{name: a, profile: openshift}"):                                                           "spec.pools[0].profile: a cluster is OpenShift or it is not",
+		pools("{name: a, profile: openshift}"):                                                           "spec.pools[0].profile: one cluster cannot mix OpenShift with other nodes",
 		pools("{name: a}") + ", nodeSelector: {gpuloom.dev/pool: b}":                                     "spec.pools[0]: nodeSelector shuts out this pool's nodes",
 		pools("{name: a, nvidia: {driver: {mode: preinstalled}, update: {strategy: OnDelete}}}"):         "spec.pools[0].nvidia.update.strategy: driver and toolkit are preinstalled",
 		"profile: rhel, nvidia: {sharing: {replicas: 2}}, pools: [{name: a, nvidia: {allocation: dra}}]": "spec.nvidia.sharing: as spec.pools[0] inherits it: only the device plugin",

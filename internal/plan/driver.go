@@ -13,7 +13,7 @@ import (
 
 // Driver is the plan for NVIDIA's driver container.
 type Driver struct {
-	// Version is only the branch for precompiled images.
+	// Version is the whole version, or for precompiled images only the branch, such as 580.
 	Version                       string
 	Modules                       string
 	Parameters                    map[string][]string
@@ -57,14 +57,14 @@ func (p poolPlanner) driver(s spec.Driver) *Driver {
 	return d
 }
 
-// precompiledBranch refuses what a precompiled image would ignore or fail on.
+// precompiledBranch returns the version's branch, and refuses the settings that a precompiled image would ignore or fail on.
 func (p poolPlanner) precompiledBranch(s spec.Driver, version string) string {
 	for key, set := range sorted(map[string]bool{
 		"build": s.Build != nil && *s.Build != spec.Build{}, "toolkitImages": len(s.ToolkitImages) > 0,
 		"rdma": s.RDMA, "gds": s.GDS, "gdrcopy": s.GDRCopy,
 	}) {
 		if set {
-			p.Errorf(p.at("nvidia.driver."+key), "this is for compiling on the node, and kernels asks for precompiled images; remove one of them")
+			p.Errorf(p.at("nvidia.driver."+key), "this is for compiling on the node, but nvidia.driver.kernels asks for precompiled images; remove one of the two keys")
 		}
 	}
 	field := p.at("nvidia.driver.version")
@@ -114,8 +114,8 @@ func (p poolPlanner) build(d *Driver, s spec.Build) {
 	}
 }
 
-// proxy refuses whatever a shell would act on: on OpenShift, NVIDIA's
-// entrypoint writes its environment to a file and runs that as a script.
+// proxy refuses any character that is special to a shell, because on OpenShift NVIDIA's
+// entrypoint writes its environment to a file and runs that file as a script.
 func (p poolPlanner) proxy(field string, s spec.Proxy) spec.Proxy {
 	for key, value := range sorted(map[string]string{"http": s.HTTP, "https": s.HTTPS}) {
 		if value == "" {

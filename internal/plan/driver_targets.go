@@ -12,8 +12,7 @@ import (
 // DriverTarget is a set of nodes that one driver DaemonSet serves.
 type DriverTarget struct {
 	OS spec.DriverImage
-	// VersionIDs narrow the nodes to these values of VERSION_ID. Without any,
-	// the whole of OS.Major is served.
+	// VersionIDs narrow the nodes to these values of VERSION_ID. If there are none, every version under OS.Major is served.
 	VersionIDs []string
 	// Kernel is set for a precompiled image.
 	Kernel string
@@ -21,7 +20,7 @@ type DriverTarget struct {
 	DriverToolkit string
 	// Build pins the target to one RHCOS build.
 	Build string
-	// ExceptBuilds are left to pinned targets.
+	// ExceptBuilds are the RHCOS builds that this target leaves out, because each has a pinned target of its own.
 	ExceptBuilds []string
 }
 
@@ -66,7 +65,7 @@ func (p poolPlanner) precompiledTargets(kernels []string, images []spec.DriverIm
 		seen[kernel] = true
 		before := len(targets)
 		for _, image := range images {
-			// A kernel does not tell its OS: Ubuntu has 6.8 in two releases.
+			// One kernel can match several images: Ubuntu has 6.8 in two releases.
 			if kernel != "" && isLabelValue(kernel) && matches(image.Kernels, kernel) {
 				targets = append(targets, DriverTarget{OS: image, VersionIDs: p.versionIDs(image), Kernel: kernel})
 			}
@@ -79,7 +78,7 @@ func (p poolPlanner) precompiledTargets(kernels []string, images []spec.DriverIm
 	return targets
 }
 
-// withGPUDirect leaves out the images that have no sidecar that the spec asks for.
+// withGPUDirect leaves out each OS that has no image for GDS or GDRCopy, if the spec asks for either.
 func (p poolPlanner) withGPUDirect(s spec.Driver, images []spec.DriverImage) []spec.DriverImage {
 	var with, without []spec.DriverImage
 	for _, image := range images {
@@ -96,9 +95,10 @@ func (p poolPlanner) withGPUDirect(s spec.Driver, images []spec.DriverImage) []s
 	switch {
 	case without == nil:
 	case with == nil || len(p.OSVersions) > 0:
-		p.Errorf(field, "NVIDIA publishes no image of this that is known to work on %s; remove it, or install the driver on the host", tags(without))
+		p.Errorf(field, "NVIDIA publishes no image of this module that is known to work on %s; remove the key, or install the driver on the host", tags(without))
 	default:
-		p.Warnf(field, "NVIDIA publishes no image of this that is known to work on %s, so such nodes get no driver; list osVersions to confirm", tags(without))
+		p.Warnf(field, "NVIDIA publishes no image of this module that is known to work on %s, so such nodes get no driver; "+
+			"if you have none, list your versions in osVersions", tags(without))
 	}
 	return with
 }
@@ -147,11 +147,11 @@ func (p poolPlanner) versionIDs(image spec.DriverImage) []string {
 	return slices.Compact(ids)
 }
 
-// pins sorts toolkitImages by the tag of the driver image that serves each build.
+// pins groups toolkitImages by the tag of the driver image that serves each build.
 func (p poolPlanner) pins(toolkitImages map[string]string, images []spec.DriverImage) map[string]map[string]string {
 	field := p.at("nvidia.driver.toolkitImages")
 	if len(toolkitImages) > 0 && p.Profile.NVIDIA.DriverToolkit == "" {
-		p.Errorf(field, "profile %s compiles in no Driver Toolkit; remove it", p.Profile.Name)
+		p.Errorf(field, "profile %s does not use OpenShift's Driver Toolkit; remove this key", p.Profile.Name)
 	}
 	pins := map[string]map[string]string{}
 	for build, toolkit := range sorted(toolkitImages) {

@@ -56,7 +56,7 @@ func (p planner) override(field string, s spec.ImageOverride) {
 	}
 }
 
-// DriverToolkitStreams are the cluster's own images that the stack's drivers compile in.
+// DriverToolkitStreams are the Driver Toolkit images that drivers take from the cluster's own image stream, and not from a pin.
 func (p *Plan) DriverToolkitStreams() map[string]bool {
 	streams := map[string]bool{}
 	for _, pool := range p.Pools {

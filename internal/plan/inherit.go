@@ -10,16 +10,16 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model"
 )
 
-// origin knows where each of a pool's settings was written. A setting is a
-// path from the pool, such as runtime or nvidia.driver.mode. It is inherited
-// with its block: the first key, or the first two under a vendor.
+// origin knows where in the spec each of a pool's settings was written. A setting is a path within the
+// pool, such as runtime or nvidia.driver.mode. A pool inherits or replaces a whole block at a time. A
+// setting's block is its first key, or its first two under a vendor: here runtime and nvidia.driver.
 type origin struct {
 	report *decode.Report
-	// path is the pool's own, or "spec" for the top level.
+	// path is the pool's place in the spec, such as spec.pools[0], or "spec" for the top level.
 	path string
 }
 
-// hostBlocks make sense only for the profile that they were written for.
+// hostBlocks make sense only for the profile that they were written for, so a pool that names a profile does not inherit them.
 var hostBlocks = []string{"runtime", "osVersions", "nvidia.driver", "nvidia.toolkit"}
 
 func blockOf(setting string) string {
@@ -27,7 +27,7 @@ func blockOf(setting string) string {
 	return strings.Join(keys[:min(len(keys), 2)], ".")
 }
 
-// replaces reports whether the pool does without the top level's block.
+// replaces reports whether the pool ignores the top level's block instead of inheriting it.
 func (o origin) replaces(block string) bool {
 	return o.report.Wrote(o.path+"."+block) || slices.Contains(hostBlocks, block) && o.report.Wrote(o.path+".profile")
 }
@@ -40,8 +40,7 @@ func (o origin) at(setting string) string {
 	return o.path + "." + setting
 }
 
-// Sets reports whether the pool writes a setting, or drops the top level's by
-// replacing its block. The value may well be the same.
+// Sets reports whether the pool writes a setting, or drops the top level's by replacing its block. It does not compare the values.
 func (o origin) Sets(setting string) bool {
 	return o.replaces(blockOf(setting)) && (o.report.Wrote(o.path+"."+setting) || o.report.Wrote("spec."+setting))
 }

@@ -39,7 +39,7 @@ func (p poolPlanner) intel(s *spec.Intel) *Intel {
 	return intel
 }
 
-// maxDeviceIDs bounds the DaemonSets, which have several terms for each allowed ID.
+// maxDeviceIDs keeps the DaemonSets small, since their node affinity has several terms for each allowed ID.
 const maxDeviceIDs = 32
 
 func (p poolPlanner) deviceIDs(field string, written []string) []string {

@@ -18,7 +18,7 @@ type Metrics struct {
 
 func (p poolPlanner) metrics(field string, s spec.Metrics) *Metrics {
 	if s.Enabled == nil && (s.ServiceMonitor != nil || p.Wrote(field+".counters")) {
-		p.Errorf(field+".enabled", "missing, so there is no exporter for the other keys; write `enabled: true`")
+		p.Errorf(field+".enabled", "missing, so no exporter runs and the other keys have no effect; write `enabled: true`")
 	}
 	if !valueOr(s.Enabled, false) {
 		return nil
@@ -45,7 +45,7 @@ func (p poolPlanner) metrics(field string, s spec.Metrics) *Metrics {
 
 var counterTypes = []string{"gauge", "counter", "histogram", "summary", "label"}
 
-// counters reads the CSV as the exporter does, which would exit at any of these faults.
+// counters reads the CSV as the exporter does, and refuses the faults that would make the exporter exit.
 func (p poolPlanner) counters(s spec.NVIDIAMetrics) string {
 	field := p.at("nvidia.metrics.counters")
 	if !p.Wrote(field) {

@@ -17,9 +17,9 @@ type MIG struct {
 	// Layout is the value of the node label nvidia.com/mig.config. Without one
 	// there is no MIG manager.
 	Layout string
-	// Devices, if any, define the layout, and cover every GPU.
+	// Devices define the layout, with an entry for every GPU. They are nil if the MIG manager works it out from the hardware.
 	Devices []spec.MIGDevices
-	// Profiles are all that a node may come to have.
+	// Profiles lists every MIG profile, such as 1g.10gb, that a node of the pool may have.
 	Profiles []string
 }
 
@@ -28,7 +28,7 @@ const (
 	noMIG        = "all-disabled"
 	// BalancedLayout is the one stock layout that mixes profiles on a GPU.
 	BalancedLayout = "all-balanced"
-	// maxGPUs is the most in one server that has MIG.
+	// maxGPUs is the largest number of GPUs in a server that supports MIG.
 	maxGPUs = 16
 	// slicesPerGPU is the most compute slices that any GPU has.
 	slicesPerGPU = 7
@@ -45,7 +45,7 @@ func (m MIG) partitionsEveryGPU() bool {
 func (p poolPlanner) mig(s spec.MIG) MIG {
 	field := p.at("nvidia.mig")
 	mig := MIG{Strategy: cmp.Or(s.Strategy, "none")}
-	var alike bool
+	var oneProfile bool
 	switch {
 	case s.Devices != nil:
 		if s.Layout != "" {
@@ -53,15 +53,15 @@ func (p poolPlanner) mig(s spec.MIG) MIG {
 		}
 		mig.Layout = customLayout
 		mig.Devices, mig.Profiles = p.migDevices(field+".devices", s.Devices)
-		alike = len(mig.Profiles) <= 1 && !slices.ContainsFunc(s.Devices, func(d spec.MIGDevices) bool { return len(d.Profiles) != len(mig.Profiles) })
-		if mig.Strategy == "single" && alike && len(mig.Devices) > len(s.Devices) {
-			p.Warnf(field+".devices", "with strategy single the plugin fails on a node that has GPUs beyond these; write `gpus: all`")
+		oneProfile = len(mig.Profiles) <= 1 && !slices.ContainsFunc(s.Devices, func(d spec.MIGDevices) bool { return len(d.Profiles) != len(mig.Profiles) })
+		if mig.Strategy == "single" && oneProfile && len(mig.Devices) > len(s.Devices) {
+			p.Warnf(field+".devices", "with strategy single the plugin fails on a node that has more GPUs than are listed here; write `gpus: all`")
 		}
 	case s.Layout != "":
 		mig.Layout, mig.Profiles = p.stockLayout(field+".layout", s.Layout)
-		alike = mig.Layout != BalancedLayout
+		oneProfile = mig.Layout != BalancedLayout
 		if mig.Layout == noMIG {
-			// Left to work it out, the manager would exit on a node that has no GPU with MIG.
+			// If it had to work out this layout itself, the MIG manager would exit on a node whose GPUs do not support MIG.
 			mig.Devices = []spec.MIGDevices{{}}
 		}
 	default:
@@ -74,8 +74,8 @@ func (p poolPlanner) mig(s spec.MIG) MIG {
 	case p.Profile.NoSystemd:
 		p.Errorf(field, "the MIG manager needs systemd, which %s lacks; keep only strategy, and partition the GPUs another way", p.Profile.Name)
 	case mig.Strategy == "none" && mig.Partitions():
-		p.Errorf(field+".strategy", "with none, the plugin would offer partitioned GPUs as whole ones; write `single` or `mixed`")
-	case mig.Strategy == "single" && !alike:
+		p.Errorf(field+".strategy", "with strategy none, the plugin would offer partitioned GPUs as whole ones; write `single` or `mixed`")
+	case mig.Strategy == "single" && !oneProfile:
 		p.Errorf(field+".strategy", "single needs one profile on every GPU, and this layout mixes them; write `mixed`")
 	}
 	return mig
@@ -128,7 +128,8 @@ func (p poolPlanner) migDevices(field string, written []spec.MIGDevices) (device
 		profiles = slices.AppendSeq(profiles, maps.Keys(entry.Profiles))
 	}
 	devices = slices.Clone(written)
-	// With a GPU left out the manager never finds its layout applied, and pauses the plugin at each start.
+	// The other GPUs get an entry with MIG off. If a GPU were left out, the MIG manager would
+	// never see its layout as applied, and would pause the plugin at each start.
 	if rest := uncovered(covered); rest != nil {
 		devices = append(devices, spec.MIGDevices{GPUs: rest})
 	}

@@ -24,7 +24,7 @@ type NVIDIA struct {
 	// Sharing is nil when GPUs are not shared.
 	Sharing *Sharing
 	MIG     MIG
-	// Counters is the exporter's CSV, or empty for its own.
+	// Counters is the CSV that lists the exporter's metrics. If it is empty, the exporter's built-in list applies.
 	Counters string
 }
 
@@ -68,6 +68,7 @@ func (p poolPlanner) nvidia(s *spec.NVIDIA) *NVIDIA {
 		EvictUnmanaged: valueOr(update.EvictUnmanaged, false),
 	}
 	n.MIG = p.mig(valueOr(s.MIG, spec.MIG{}))
+	// The pattern matches the versions before 540.
 	if n.MIG.Layout != "" && n.MIG.Devices == nil && n.Driver != nil && matches(`([1-4][0-9]|5[0-3])[0-9](\..*)?`, n.Driver.Version) {
 		p.Errorf(p.at("nvidia.mig.layout"), "driver %s cannot list the profiles that stock layouts are made from; describe the layout under devices", n.Driver.Version)
 	}
@@ -78,8 +79,8 @@ func (p poolPlanner) nvidia(s *spec.NVIDIA) *NVIDIA {
 	return n
 }
 
-// mode returns the written mode, else the preferred one if the profile permits
-// it, else the profile's default. After a refusal it returns "".
+// mode chooses the mode of the driver or the toolkit: the one that the spec writes, else the preferred one if
+// the profile permits it, else the profile's default. It returns "" if the mode or the profile was refused.
 func (p poolPlanner) mode(piece string, written, preferred spec.Mode, permitted []spec.Mode) spec.Mode {
 	field := p.at("nvidia." + piece + ".mode")
 	switch {
@@ -95,7 +96,7 @@ func (p poolPlanner) mode(piece string, written, preferred spec.Mode, permitted 
 	return ""
 }
 
-// hostModuleCures are for modules whose devices the plugin hands out only when it is told to.
+// hostModuleCures say how to use the host's own copy of a module. The plugin hands out that module's devices only when told to.
 var hostModuleCures = map[string]string{
 	"gds":     "; for the host's own nvidia-fs, patch GDS_ENABLED and MOFED_ENABLED to \"true\" in the plugin's env",
 	"gdrcopy": "; for the host's own gdrdrv, patch GDRCOPY_ENABLED to \"true\" in the plugin's env",
@@ -113,7 +114,7 @@ func (p poolPlanner) refuseContainerFields() {
 	}
 }
 
-// checkUpdates refuses an update setting that no pool with it has a use for.
+// checkUpdates refuses a key under nvidia.update if it has no effect in any pool that writes or inherits it.
 func (p planner) checkUpdates() {
 	used := map[string]bool{}
 	for _, pool := range p.Pools {
@@ -147,7 +148,7 @@ func (p poolPlanner) checkDRA(n *NVIDIA) {
 			"write `sharing: {}` and let pods share a ResourceClaim")
 	}
 	if n.MIG.Strategy != "none" || n.MIG.Layout != "" {
-		p.Errorf(p.at("nvidia.mig"), "the MIG manager cannot pause the DRA driver, which has no strategies; with `allocation: dra`, "+
+		p.Errorf(p.at("nvidia.mig"), "the DRA driver has no MIG strategies, and the MIG manager cannot pause it; with `allocation: dra`, "+
 			"write `mig: {}` and partition the GPUs on the host")
 	}
 	if n.Driver != nil && matches(`([1-4][0-9]|5[0-7])[0-9](\..*)?`, n.Driver.Version) {

@@ -30,7 +30,7 @@ type Plan struct {
 	PoolLabel       string
 	Images          spec.Images
 	Patches         []spec.Patch
-	// Pools divide the nodes. The first is the top level, and has no name.
+	// Pools divide the nodes. The first has no name, and stands for the spec's top level: the nodes that are in no pool.
 	Pools []*Pool
 	// Report holds the warnings, and the lines of the spec's fields.
 	Report *decode.Report
@@ -44,7 +44,7 @@ func Parse(file string, data []byte) (*Plan, error) {
 		return nil, err
 	}
 	if stack.Kind != "" && !strings.EqualFold(stack.Kind, spec.Kind) {
-		// Some other object: listing each of its fields as unknown would hide the cause.
+		// The file holds some other object. Listing each of its fields as unknown would hide that cause.
 		return nil, problem.List{report.Problem("kind", "found a "+stack.Kind+"; gpuloom reads `kind: "+spec.Kind+"`")}
 	}
 	if stack.Kind != spec.Kind {
@@ -90,8 +90,8 @@ func (p planner) stack(s *spec.Stack) {
 	p.namespace(s)
 	p.Images = p.images(s.Images)
 	if len(p.Images.PullSecrets) > 0 && len(p.DriverToolkitStreams()) > 0 {
-		p.Warnf("spec.images.pullSecrets", "driver pods that follow the cluster's Driver Toolkit get none of these, as they would "+
-			"lose the internal registry's; add the login to the cluster's global pull secret")
+		p.Warnf("spec.images.pullSecrets", "driver pods that follow the cluster's Driver Toolkit get none of these, as they would then "+
+			"lose the pull secret for the internal registry; add the login to the cluster's global pull secret")
 	}
 	if top := p.Pools[0].Profile; top.OwnNFD && s.NFD.Mode == "" {
 		p.Errorf("spec.nfd.mode", "required with profile %s, whose own NFD cannot run beside ours; "+

@@ -30,7 +30,7 @@ type Pool struct {
 
 // Vendor holds what is planned for every vendor.
 type Vendor struct {
-	// Detect replaces GPU detection, unless it is empty.
+	// Detect holds node labels that mark the GPU nodes. If there are any, they replace GPU detection.
 	Detect map[string]string
 	// Metrics is nil when the exporter is off.
 	Metrics *Metrics
@@ -48,7 +48,7 @@ type poolPlanner struct {
 	*Pool
 }
 
-// Errorf names the pool when the fault lies in a field that it inherits.
+// Errorf records a fault. If the pool inherits the field from the top level, the message also names the pool.
 func (p poolPlanner) Errorf(field, format string, args ...any) {
 	if !strings.HasPrefix(field, p.path) {
 		format = fmt.Sprintf("as %s inherits it: ", p.path) + format
@@ -56,8 +56,7 @@ func (p poolPlanner) Errorf(field, format string, args ...any) {
 	p.planner.Errorf(field, format, args...)
 }
 
-// knowsProfile is false after a refused profile. Checks that depend on the
-// profile are then left out, as they could only guess.
+// knowsProfile is false if the pool's profile was refused. Checks that depend on it are then skipped, as they could only guess.
 func (p poolPlanner) knowsProfile() bool { return p.Profile.Name != "" }
 
 // profileErrorf is Errorf for a check that depends on the profile.
@@ -67,7 +66,7 @@ func (p poolPlanner) profileErrorf(field, format string, args ...any) {
 	}
 }
 
-// pool plans settings that already hold what they inherit.
+// pool plans one pool. The caller has already merged the inherited settings into s.
 func (p planner) pool(s spec.Pool, from origin) *Pool {
 	pp := poolPlanner{p, &Pool{
 		Name: s.Name, Values: s.Values, Profile: &spec.Profile{}, Runtime: &catalog.Runtime{}, OSVersions: s.OSVersions, origin: from,
@@ -94,7 +93,7 @@ func (p planner) pool(s spec.Pool, from origin) *Pool {
 func (p poolPlanner) host(profileName, runtimeName string) {
 	profile, exists := p.known.profile(profileName)
 	if _, isRuntime := decode.Choose(profileName, catalog.Runtimes.Names()); !exists && isRuntime {
-		p.Errorf(p.at("profile"), "%s is a runtime; write it as runtime, and the nodes' OS here", profileName)
+		p.Errorf(p.at("profile"), "%s is a runtime; write it under the key runtime, and name the nodes' OS here", profileName)
 	} else if !exists {
 		p.Errorf(p.at("profile"), "%s; %s", found(profileName), problem.Suggest(profileName, p.known.profileNames()))
 	}
@@ -123,7 +122,7 @@ func (p poolPlanner) host(profileName, runtimeName string) {
 func (p poolPlanner) vendor(name string, s spec.Vendor, metrics spec.Metrics, platformLabels bool) Vendor {
 	field := p.at(name + ".detect")
 	if p.NFD == spec.NFDNone && len(s.Detect) == 0 && !platformLabels {
-		p.Warnf(field, "with `nfd.mode: none`, nothing in profile %s labels these GPU nodes; name labels here that they have", p.Profile.Name)
+		p.Warnf(field, "with `nfd.mode: none`, nothing in profile %s labels these GPU nodes; list here the labels that mark them", p.Profile.Name)
 	}
 	return Vendor{Detect: p.labels(field, s.Detect), Metrics: p.metrics(p.at(name+".metrics"), metrics)}
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/gpuloom/gpuloom/internal/input/limit"
 )
 
-// MaxPoolValues keeps a DaemonSet that excludes them all small enough for kubectl's last-applied annotation.
+// MaxPoolValues limits the values of the pool label. The top level's DaemonSets may list
+// them all to exclude them, and must still fit in kubectl's last-applied annotation.
 const MaxPoolValues = 256
 
 // pools plans the top level, and then each pool.
@@ -37,7 +38,7 @@ func (p planner) pools(s *spec.Stack) {
 			p.Pools = append(p.Pools, pool)
 			p.warnOfSurprises(pool, written)
 			if pool.Profile.SecurityContextConstraints != p.UsesSCC() && pool.Profile.Name != "" && p.Pools[0].Profile.Name != "" {
-				p.Errorf(from.at("profile"), "a cluster is OpenShift or it is not; choose a profile that agrees with %s", p.Pools[0].Profile.Name)
+				p.Errorf(from.at("profile"), "one cluster cannot mix OpenShift with other nodes; choose a profile that agrees with %s", p.Pools[0].Profile.Name)
 			}
 			if tooManyDrivers(pool) {
 				break
@@ -53,7 +54,7 @@ func (p planner) pools(s *spec.Stack) {
 func (p planner) warnOfSurprises(pool *Pool, written spec.Pool) {
 	top := p.Pools[0]
 	if reflect.DeepEqual(written, spec.Pool{Name: written.Name, Values: written.Values}) {
-		p.Warnf(pool.path, "the pool sets nothing, so its nodes get the top level")
+		p.Warnf(pool.path, "the pool sets nothing, so its nodes get the top level's settings")
 	}
 	if pool.Runtime.OwnsRuntimeClass && !top.Runtime.OwnsRuntimeClass {
 		p.Warnf(pool.at("runtime"), "%s makes the RuntimeClass nvidia for the whole cluster, so none is rendered", pool.Runtime.Name)
@@ -62,7 +63,7 @@ func (p planner) warnOfSurprises(pool *Pool, written spec.Pool) {
 		return
 	}
 	if field := pool.at("nvidia.driver.mode"); pool.NVIDIA.Driver != nil && top.NVIDIA.Driver == nil && !p.Wrote(field) {
-		p.Warnf(field, "the pool's driver replaces the top level's whole, so its nodes get a driver container; write the mode to confirm")
+		p.Warnf(field, "the pool's driver block replaces all of the top level's, so its nodes get a driver container; write the mode to confirm")
 	}
 }
 
@@ -89,7 +90,7 @@ func (p planner) checkMembership(pools []spec.Pool) bool {
 			p.Errorf(field+".values", "the list is empty; name a value, or remove the key to use the pool's name")
 		}
 		if count += max(len(pool.Values), 1); count > MaxPoolValues {
-			p.Errorf("spec.pools", "more than the limit of %d pool values; give alike nodes one value of another poolLabel", MaxPoolValues)
+			p.Errorf("spec.pools", "more than the limit of %d pool values; choose a poolLabel whose value is the same on similar nodes", MaxPoolValues)
 			return false
 		}
 		for n, value := range pool.Values {
@@ -100,7 +101,7 @@ func (p planner) checkMembership(pools []spec.Pool) bool {
 			owners[value] = pool.Name
 		}
 		if selected, narrowed := p.NodeSelector[p.PoolLabel]; narrowed && !slices.Contains(pool.Values, selected) {
-			p.Errorf(field, "nodeSelector shuts out this pool's nodes; remove %s from it", p.PoolLabel)
+			p.Errorf(field, "nodeSelector shuts out this pool's nodes; remove %s from nodeSelector", p.PoolLabel)
 		}
 	}
 	return true

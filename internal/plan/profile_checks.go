@@ -11,7 +11,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 )
 
-// checkProfile reports whether components can rely on the profile.
+// checkProfile records the faults of a user's profile, and reports whether it has none.
 func (p planner) checkProfile(field string, profile *spec.Profile) bool {
 	atLeastOne := func(key string, count int) {
 		if count == 0 {
@@ -113,7 +113,7 @@ func (p planner) checkDriverImage(field string, image spec.DriverImage, earlier 
 }
 
 func (p planner) pattern(field, pattern string) {
-	// matches wraps it, and \Q or a stray bracket could break out of that.
+	// The function matches wraps a pattern in a group, which \Q or a stray bracket could break out of. So both forms must compile.
 	for _, form := range []string{pattern, whole(pattern)} {
 		if _, err := regexp.Compile(form); err != nil {
 			p.Errorf(field, "%v; write a regular expression, in single quotes", err)

@@ -89,7 +89,7 @@ func (p planner) ownProfiles(written []spec.Profile) {
 	}
 }
 
-// overlay copies the fields that were written. A list or map is replaced whole.
+// overlay copies onto base the fields that the spec writes. A list or map is replaced, not merged.
 func (p planner) overlay(field string, base, written reflect.Value) {
 	for _, f := range decode.Fields(base.Type()) {
 		switch path := field + "." + f.Key; {

@@ -10,7 +10,7 @@ import (
 var (
 	// GPUResource is what NVIDIA's device plugin calls a whole GPU.
 	GPUResource = string(model.NVIDIA.WholeGPUs()[0])
-	// migPrefix starts its names for MIG devices, under the strategy mixed.
+	// migPrefix starts the plugin's names for MIG devices, under the strategy mixed.
 	migPrefix = string(model.NVIDIA.Resource(model.NVIDIA.Parts[0]))
 )
 
@@ -28,7 +28,7 @@ type Sharing struct {
 // MPS reports whether GPUs are shared through MPS.
 func (n *NVIDIA) MPS() bool { return n.Sharing != nil && n.Sharing.MPS }
 
-// Resources are all that the plugin may find, before any renaming.
+// Resources lists every resource that the plugin may find on a node, before sharing renames any.
 func (n *NVIDIA) Resources() []string {
 	resources := []string{GPUResource}
 	if n.MIG.Strategy == "mixed" {
@@ -68,7 +68,7 @@ func (p poolPlanner) sharing(s spec.Sharing, mig MIG) *Sharing {
 	if mps && (mig.Strategy == "mixed" || mig.Partitions()) {
 		p.Errorf(p.at("nvidia.sharing.strategy"), "MPS does not work with MIG; write `timeSlicing`, or `mig: {}`")
 	} else if mps && mig.Strategy == "single" && mig.Layout == "" {
-		p.Warnf(p.at("nvidia.sharing.strategy"), "MPS fails on a node where MIG is on; if it is on none, remove mig")
+		p.Warnf(p.at("nvidia.sharing.strategy"), "MPS fails on a node where MIG is on; if no node uses MIG, remove nvidia.mig")
 	}
 	return sharing
 }

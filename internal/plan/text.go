@@ -75,7 +75,7 @@ func matches(pattern, text string) bool {
 
 func whole(pattern string) string { return `^(?:` + pattern + `)$` }
 
-// found starts a message about a required word.
+// found starts the message about a wrong value in a required field: it quotes the value, or says that it is missing.
 func found(word string) string {
 	if word == "" {
 		return "missing"
