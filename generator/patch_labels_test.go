@@ -54,7 +54,7 @@ func TestPatchMayNotChangeALabelThatIsReliedOn(t *testing.T) {
 		withPatches("profile: talos, intel: {}", mergeLabel("intel-device-plugin", "gpuloom.dev/one-per-node: a")):                 in("intel-device-plugin") + "changes its pods' label gpuloom.dev/one-per-node",
 		withPatches(patchable, mergeLabel("nvidia-gfd", "gpuloom.dev/one-per-node: nvidia-toolkit")):                               in("nvidia-gfd") + "gives its pods the label",
 		withPatches(patchable, operate("Deployment", "nfd-gc", "add", podLabels+"/app", "nvidia-device-plugin-daemonset")):         "spec.patches[0]: Deployment nfd-gc: the patch gives its pods the label app=",
-		withPatches(patchable, operate("Service", "nvidia-dcgm-exporter", "remove", "/metadata/labels/gpuloom.dev~1workload", "")): "spec.patches: they change the labels by which ServiceMonitor nvidia-dcgm-exporter finds Service",
+		withPatches(patchable, operate("Service", "nvidia-dcgm-exporter", "remove", "/metadata/labels/gpuloom.dev~1workload", "")): "spec.patches: the patches change the labels by which ServiceMonitor nvidia-dcgm-exporter finds Service",
 
 		withPatches(patchable, mergeLabel("nvidia-toolkit", "app: gpu")):     in("nvidia-toolkit") + "changes its pods' label app, by which NVIDIA's",
 		withPatches(migOnly, mergeLabel("nvidia-validator", "app: gpu")):     in("nvidia-validator") + "changes its pods' label app",

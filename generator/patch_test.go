@@ -94,7 +94,7 @@ func TestRefusedPatches(t *testing.T) {
 		patched(gfd, "- {op: remove, path: /spec/template/metadata/labels}"):                           inGFD + "the patch changes its selector",
 		patched(gfd, "- {op: remove, path: /metadata/labels}"):                                         inGFD + "the patch changes the label app.kubernetes.io/part-of",
 
-		patched("", "{$patch: delete, kind: ConfigMap, metadata: {name: nvidia-gfd-config}}"):                "spec.patches: they delete ConfigMap nvidia-gfd-config, which DaemonSet nvidia-gfd needs",
+		patched("", "{$patch: delete, kind: ConfigMap, metadata: {name: nvidia-gfd-config}}"):                "spec.patches: the patches delete ConfigMap nvidia-gfd-config, which DaemonSet nvidia-gfd needs",
 		podPatch("nvidia-gfd", "containers: [{name: nvidia-gfd, volumeMounts: [{name: a, mountPath: /a}]}]"): "spec.patches: DaemonSet nvidia-gfd mounts a volume a that it does not have",
 	})
 }

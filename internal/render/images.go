@@ -129,7 +129,8 @@ func applyImages(p *plan.Plan, objects []kube.Object) error {
 			}
 			c.Image = image.String()
 		}
-		// A pod's own secrets would hide its account's, which the internal registry needs.
+		// A pod that pulls from OpenShift's image stream gets no pull secrets. They would hide its
+		// ServiceAccount's secret, which the internal registry needs.
 		for _, name := range p.Images.PullSecrets {
 			if secret := (corev1.LocalObjectReference{Name: name}); !followsStream && !slices.Contains(pod.ImagePullSecrets, secret) {
 				pod.ImagePullSecrets = append(pod.ImagePullSecrets, secret)

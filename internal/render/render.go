@@ -27,8 +27,8 @@ type Manifest struct {
 	YAML       []byte
 }
 
-// Stack is a spec as the tools need it. The plan has the facts about hosts and
-// workloads. The objects have the placement, which stays true after patches.
+// Stack is a loaded spec. Tools take the facts about hosts and workloads from the plan. They
+// take the pods' placement from the rendered objects, because patches can change it.
 type Stack struct {
 	*plan.Plan
 	*rendered.Stack
@@ -53,7 +53,7 @@ func Load(file string, data []byte) (Stack, error) {
 	return Stack{p, objects}, err
 }
 
-// Manifests builds a plan's objects, in an order in which one pass applies them.
+// Manifests builds a plan's objects, and orders them so that a single apply succeeds.
 func Manifests(p *plan.Plan) ([]Manifest, error) {
 	objects, err := assemble(p)
 	if err != nil {
@@ -68,7 +68,7 @@ func Manifests(p *plan.Plan) ([]Manifest, error) {
 	budget := limit.Output.Budget()
 	for i, object := range objects {
 		manifests[i] = Manifest{Kind: kube.Kind(object), Name: object.GetName(), YAML: encode.Object(object)}
-		// Each pool repeats the spec's lists, so a small spec can stand for gigabytes.
+		// The output is limited because each pool repeats the spec's lists, so a small spec could render to gigabytes.
 		if _, err := budget.Write(manifests[i].YAML); err != nil {
 			return nil, p.Report.Problem("spec", "its output is "+err.Error())
 		}
@@ -102,7 +102,7 @@ func build(p *plan.Plan) *kube.Set {
 	return set
 }
 
-// stampHashes adds the hashes, which can be taken only of the final objects.
+// stampHashes adds the checksums and the driver's digest. It runs last, because patches and image settings affect them.
 func stampHashes(objects []kube.Object) {
 	configMaps := kube.ConfigMapsOf(objects)
 	withFirstScripts := nvidia.WithFirstScripts(configMaps)

@@ -15,14 +15,14 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
-// verify refuses a stack with two objects of one name, or a reference to nothing.
-// A reference that a patch adds is taken to be to an object of the user's.
+// verify refuses a stack that has two objects of one name, or that refers to a missing object. If a patch
+// adds a reference to an object that gpuloom did not build, the user is assumed to supply that object.
 func verify(p *plan.Plan, built, patched []kube.Object, supplied map[kube.Identity]bool) error {
 	var problems problem.List
 	refuse := func(field, format string, args ...any) {
 		problems = append(problems, p.Report.Problem(field, fmt.Sprintf(format, args...)))
 	}
-	// ours holds what was built, and whether it is still there.
+	// ours has a key for each object that was built. Its value becomes true if the patches have not deleted the object.
 	ours := map[kube.Identity]bool{}
 	for _, object := range built {
 		id := kube.Identify(object)
@@ -42,12 +42,12 @@ func verify(p *plan.Plan, built, patched []kube.Object, supplied map[kube.Identi
 		ours[kube.Identify(object)] = true
 	}
 	if len(patched) == 0 {
-		refuse("spec.patches", "they delete every object; narrow their targets")
+		refuse("spec.patches", "the patches delete every object; narrow their targets")
 	}
 	for _, object := range patched {
 		for _, target := range references(object) {
 			if present, isOurs := ours[target]; isOurs && !present {
-				refuse("spec.patches", "they delete %s, which %s needs; delete both or neither", target, kube.Identify(object))
+				refuse("spec.patches", "the patches delete %s, which %s needs; delete both or neither", target, kube.Identify(object))
 			}
 		}
 		if template := kube.Template(object); template != nil {
@@ -58,7 +58,7 @@ func verify(p *plan.Plan, built, patched []kube.Object, supplied map[kube.Identi
 	}
 	if len(p.Patches) > 0 {
 		for _, name := range unmonitored(built, patched) {
-			refuse("spec.patches", "they change the labels by which ServiceMonitor %s finds Service %[1]s; change its selector too, or neither", name)
+			refuse("spec.patches", "the patches change the labels by which ServiceMonitor %s finds Service %[1]s; change its selector too, or neither", name)
 		}
 	}
 	return problems.Err()

@@ -25,7 +25,7 @@ var exporter = kube.Component{
 				Containers: []kube.Container{{
 					Name:  model.AMDExporter.Name,
 					Image: s.Images().AMDExporter,
-					// Workloads' names come from the kubelet's socket, so it needs no API server.
+					// The exporter learns the workloads' names from the kubelet's socket, so it needs no API server.
 					Args:      []string{"-monitor-gpu=true", "-monitor-nic=false", "-enable-k8s=false", "-enable-slurm-scl=false"},
 					Env:       []corev1.EnvVar{kube.NodeName, kube.Env("METRICS_EXPORTER_PORT", strconv.Itoa(exporterPort))},
 					Mounts:    []kube.Mount{hostSys, hostDev, kube.PodResources, kube.EmptyDir("health-socket", "/var/lib/amd-metrics-exporter")},

@@ -13,7 +13,7 @@ var validatorComponent = kube.Component{
 		return []kube.DaemonSet{{
 			Nodes:   nodes(s),
 			Rollout: kube.AllAtOnce,
-			// AMD's sockets have no suffix.
+			// The names of AMD's sockets do not end in .sock.
 			Pod: driverCheck(s).Pod(model.AMDValidator.Name, kube.DevicePlugins.Path(`amd\.com_(gpu|[a-z]px_nps[0-9]+)`)),
 		}}
 	},

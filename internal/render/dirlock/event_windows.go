@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// try makes an event that is named after the directory's identity, since Windows cannot lock
-// a directory. Whoever made the event has the lock, and the name goes with its last handle.
+// try creates an event that is named after the directory's file ID, since Windows cannot lock a directory. The
+// process that created the event holds the lock. Windows removes the event when its last handle is closed.
 func try(dir string) (release func(), err error) {
 	file, err := os.Open(dir)
 	if err != nil {

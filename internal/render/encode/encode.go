@@ -47,7 +47,7 @@ func (w *writer) indent(columns int) {
 	}
 }
 
-// mapping writes a line for each entry. After a dash, the first line is already begun.
+// mapping writes a line for each entry. In a list item, the first entry goes on the dash's line.
 func (w *writer) mapping(entries []entry, column int, afterDash bool) {
 	for i, e := range entries {
 		if i == 0 && afterDash {

@@ -13,9 +13,8 @@ type entry struct {
 	value reflect.Value
 }
 
-// entries lists a map's values by key, or a struct's fields in their order.
-// Unlike JSON it leaves out an optional struct that is zero, such as a status,
-// which would make every later apply report a change.
+// entries lists a map's values by key, or a struct's fields in their order. Unlike encoding/json, it leaves out an
+// optional struct that is zero, such as a status, because writing that would make every later apply report a change.
 func entries(v reflect.Value) []entry {
 	var list []entry
 	if v.Kind() == reflect.Map {

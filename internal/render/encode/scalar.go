@@ -6,8 +6,8 @@ import (
 	"unicode"
 )
 
-// scalar quotes all but words that every version of YAML reads as that text.
-// Go's escapes are a subset of YAML's.
+// scalar quotes text, unless it is a word that every version of YAML reads as a string.
+// strconv.Quote will do, since Go's escapes are a subset of YAML's.
 func scalar(text string) string {
 	if isWord(text) {
 		return text
@@ -31,7 +31,7 @@ func isWord(text string) bool {
 	return !strings.HasSuffix(text, ":")
 }
 
-// isBlock reports whether text is lines that a literal block keeps exactly.
+// isBlock reports whether text can be written as a literal block (|) and read back unchanged.
 func isBlock(text string) bool {
 	body, endsLine := strings.CutSuffix(text, "\n")
 	return endsLine && body != "" && body == strings.TrimSpace(body) &&

@@ -14,7 +14,7 @@ import (
 
 const exporterPort = 8080
 
-// XPU Manager is an OpenTelemetry collector. This is the least that serves Prometheus.
+// exporterConfig is for XPU Manager, which is an OpenTelemetry collector. It is the smallest configuration that serves Prometheus.
 const exporterConfig = `receivers:
   intelxpu:
     collection_interval: 5s

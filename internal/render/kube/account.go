@@ -90,7 +90,7 @@ func (s *Set) accountObjects(component string) []Object {
 	return objects
 }
 
-// GrantOther lets an account from outside the stack make calls in its namespace.
+// GrantOther lets an account from outside the stack make calls in the stack's namespace.
 func (s *Set) GrantOther(role string, subject rbacv1.Subject, calls ...Call) {
 	s.Expect(subject.Kind, subject.Name)
 	s.Add(s.role(role, subject, rulesOf(calls, false))...)

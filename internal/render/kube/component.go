@@ -15,10 +15,10 @@ type Component struct {
 	Name string
 	// Runs reports whether a pool needs the component.
 	Runs func(Scope) bool
-	// Reads lists the settings, besides the profile, that decide its
-	// DaemonSets. A pool that sets none of them shares the top level's.
+	// Reads lists the settings, besides the profile, that affect the component's DaemonSets. A
+	// pool that sets none of them gets no DaemonSets of its own, and is served by the top level's.
 	Reads func(Scope) []string
-	// DaemonSets builds it for a pool that needs it.
+	// DaemonSets builds the component for a pool that needs it.
 	DaemonSets func(Scope) []DaemonSet
 	// Objects, if set, builds what else goes with those DaemonSets.
 	Objects func(Scope) []Object
@@ -32,7 +32,7 @@ func Settings(settings ...string) func(Scope) []string {
 // ConfigVolume is the volume that holds a component's own configuration.
 const ConfigVolume = "config"
 
-// Scope is what a component is built from.
+// Scope is the pool and the plan for which a component is being built.
 type Scope struct {
 	*plan.Pool
 	Plan      *plan.Plan
@@ -50,7 +50,7 @@ func (s Scope) Config(path string, data map[string]string) Mount {
 	return ConfigFiles(ConfigVolume, path, Files{Component: s.Component, ConfigMap: s.Workload() + "-config", Data: data})
 }
 
-// RightOS requires the profile's OS, wherever NFD is there to tell.
+// RightOS requires a node to run the profile's OS. Without NFD no label shows the OS, so the requirement is then empty.
 func (s Scope) RightOS() Requirement {
 	if s.Plan.NFD == spec.NFDNone {
 		return In(names.OSID)
@@ -74,7 +74,7 @@ func (s *Set) AddComponents(components ...Component) {
 			notServedByTop = append(notServedByTop, pool.Values...)
 		}
 		if c.Runs(top) {
-			// Sorted, so that reordering the pools rolls nothing.
+			// The values are sorted, so that reordering the pools restarts no pod.
 			slices.Sort(notServedByTop)
 			s.addComponent(c, top, NotIn(s.Plan.PoolLabel, notServedByTop...))
 		}

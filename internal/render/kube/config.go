@@ -25,8 +25,8 @@ func ConfigMapsOf(objects []Object) ConfigMaps {
 	return configMaps
 }
 
-// WriteFiles writes the names and contents of the files that a volume shows
-// from these ConfigMaps, for hashing. It reports whether there were any.
+// WriteFiles writes to a hash the name and content of each file that a volume mounts. It
+// reports whether the volume is one of these ConfigMaps.
 func (c ConfigMaps) WriteFiles(w io.Writer, volume corev1.Volume) bool {
 	if volume.ConfigMap == nil || c[volume.ConfigMap.Name] == nil {
 		return false

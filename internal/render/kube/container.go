@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// Container is corev1.Container with mounts that carry their volumes.
+// Container is like corev1.Container, but each of its mounts includes the volume, so that a pod need not list its volumes.
 type Container struct {
 	Name       string
 	Image      string
@@ -51,7 +51,7 @@ func (c Container) build() corev1.Container {
 		built.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: c.PreStop}}}
 	}
 	for _, m := range c.Mounts {
-		// The first mount of a path stands. Several sets of scripts share one.
+		// Only the first mount of a path is kept, since several sets of scripts may be mounted at the same one.
 		if !slices.ContainsFunc(built.VolumeMounts, func(v corev1.VolumeMount) bool { return v.MountPath == m.Path() }) {
 			built.VolumeMounts = append(built.VolumeMounts, m.mount)
 		}
@@ -67,7 +67,7 @@ func FieldEnv(name, fieldPath string) corev1.EnvVar {
 	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: fieldPath}}}
 }
 
-// NodeName is the variable in which most programs here expect their node.
+// NodeName is the variable from which most of the programs learn their node's name.
 var NodeName = FieldEnv("NODE_NAME", "spec.nodeName")
 
 // Requests is a request for CPU and memory.
@@ -90,15 +90,15 @@ func Privileged() *corev1.SecurityContext {
 	return &corev1.SecurityContext{Privileged: new(true), RunAsUser: new(int64(0))}
 }
 
-// PrivilegedSharing is Privileged for a container whose files other pods use.
-// At SELinux level s0 those files get no categories that would shut them out.
+// PrivilegedSharing is Privileged for a container whose files other pods use. At SELinux level
+// s0 those files get no category labels, which would keep the other pods from reading them.
 func PrivilegedSharing() *corev1.SecurityContext {
 	security := Privileged()
 	security.SELinuxOptions = &corev1.SELinuxOptions{Level: "s0"}
 	return security
 }
 
-// Confined has no capabilities and a read-only root, as the image's own user.
+// Confined runs as the image's own user, with no capabilities and a read-only root file system.
 func Confined() *corev1.SecurityContext {
 	return &corev1.SecurityContext{
 		AllowPrivilegeEscalation: new(false),

@@ -2,8 +2,8 @@ package kube
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Foreign is an object of a kind whose Go type we do not link, so its spec is
-// text. For a CRD that also spares a render the parsing of a large schema.
+// Foreign is an object whose Go type gpuloom does not import, so its spec is kept as text.
+// For a CRD, this also saves parsing a large schema at each render.
 type Foreign struct {
 	metav1.PartialObjectMetadata
 	// Spec is the YAML of the top-level key spec, that key included.

@@ -22,8 +22,8 @@ type Files struct {
 	Data      map[string]string
 }
 
-// HostPath mounts a host path at the same path. It has no type, because the
-// kubelet checks a type in its own view of the host, which on Talos is partial.
+// HostPath mounts a host path at the same path in the container. It sets no hostPath type, because the
+// kubelet checks the type in its own view of the file system, and on Talos that view lacks much of the host.
 func HostPath(name, path string) Mount {
 	return Mount{
 		source: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: path}},
@@ -103,7 +103,7 @@ func (m Mount) Bidirectional() Mount {
 	return m
 }
 
-// DevicePlugins is where device plugins meet the kubelet.
+// DevicePlugins is the directory of the sockets through which device plugins and the kubelet talk.
 var DevicePlugins = HostPath("device-plugins", "/var/lib/kubelet/device-plugins")
 
 // CDISpecs is where the container runtime looks for generated device descriptions.

@@ -24,14 +24,14 @@ func NotIn(key string, values ...string) Requirement {
 	return Requirement{Key: key, Operator: corev1.NodeSelectorOpNotIn, Values: values}
 }
 
-// Nodes are those that meet every requirement of any one of the terms.
+// Nodes selects nodes by a list of terms. A node is selected if it meets every requirement of any one term.
 type Nodes [][]Requirement
 
 // EveryNode has no requirement.
 var EveryNode = Nodes{nil}
 
-// And narrows the nodes. A requirement with no values is left out, as it
-// stands for a list with nothing in it, and the API server refuses those.
+// And adds the requirements to every term. One with no values is left out: callers pass it
+// to mean "no restriction", and the API server would refuse it.
 func (n Nodes) And(requirements ...Requirement) Nodes {
 	requirements = slices.DeleteFunc(slices.Clone(requirements), func(r Requirement) bool { return len(r.Values) == 0 })
 	narrowed := make(Nodes, len(n))

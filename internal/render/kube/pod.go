@@ -12,14 +12,14 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
-// Pod is what a component says about its pod, wherever that runs.
+// Pod describes a component's pod, apart from the nodes on which it runs.
 type Pod struct {
 	Labels       map[string]string
 	RuntimeClass *string
 	HostPID      bool
 	HostIPC      bool
 	HostNetwork  bool
-	// Calls are all its requests to the API server. Without any it gets no token.
+	// Calls are all the requests that the pod makes to the API server. A pod that makes none gets no token.
 	Calls      []Call
 	Init       []Container
 	Containers []Container
@@ -64,7 +64,7 @@ func reachesHost(pod corev1.PodSpec) bool {
 		})
 }
 
-// volumes lists what the containers mount, and ships the files among that.
+// volumes lists the volumes that the containers mount, and adds the files that they need to the stack's ConfigMaps.
 func (s *Set) volumes(containers []Container) []corev1.Volume {
 	var volumes []corev1.Volume
 	for _, c := range containers {
@@ -106,7 +106,7 @@ func (s *Set) ship(files Files) {
 	for name, text := range files.Data {
 		configMap.Data[name] = text
 		if strings.HasSuffix(name, ".sh") {
-			// Flux would take the shell's variables for its own.
+			// Otherwise Flux would substitute its own values for the scripts' ${variables}.
 			configMap.Annotations = map[string]string{"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
 		}
 	}

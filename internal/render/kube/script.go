@@ -17,7 +17,7 @@ const (
 // Scripts is one vendor's shell scripts, which ship in one ConfigMap.
 type Scripts struct {
 	ConfigMap string
-	// Sources each have a directory named scripts. The first with a file wins.
+	// Sources each have a directory named scripts. A script is read from the first source that has it.
 	Sources []fs.FS
 }
 
@@ -48,9 +48,8 @@ func (s Scripts) Mount(scripts ...string) Mount {
 	return ConfigFiles("scripts", scriptDir, Files{Component: s.ConfigMap, ConfigMap: s.ConfigMap, Data: data})
 }
 
-// Text is a script as it ships, with each part in place of the line that loads it.
-// A pod that an earlier gpuloom rendered mounts only the keys of its own time,
-// so that is the one way for new code to reach it.
+// Text returns a script as it ships: each line that loads a file from partsDir is replaced with that file. A pod that an
+// earlier gpuloom rendered mounts only the files that existed then, so this is the only way for new code to reach it.
 func (s Scripts) Text(name string) string {
 	var text strings.Builder
 	for line := range strings.Lines(s.read(name)) {

@@ -57,7 +57,7 @@ func (s *Set) Objects() []Object {
 	return objects
 }
 
-// Identity tells the objects of a stack apart, as they share one namespace.
+// Identity names an object. Kind and name are enough, since a stack has only one namespace.
 type Identity struct{ Kind, Name string }
 
 func (i Identity) String() string { return i.Kind + " " + i.Name }
@@ -80,8 +80,7 @@ func ClusterMeta(component, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Name: name, Labels: commonLabels(component)}
 }
 
-// KeptMeta is ClusterMeta for an object that GitOps tools must never prune,
-// because other people's objects would go with it.
+// KeptMeta is ClusterMeta for an object that GitOps tools must never prune, because deleting it would also delete other people's objects.
 func KeptMeta(component, name string) metav1.ObjectMeta {
 	meta := ClusterMeta(component, name)
 	meta.Annotations = map[string]string{
@@ -103,7 +102,7 @@ func namespace(p *plan.Plan) *corev1.Namespace {
 	meta := KeptMeta(names.Product, p.Namespace)
 	maps.Copy(meta.Labels, p.NamespaceLabels())
 	if p.UsesSCC() {
-		// Keeps the cluster's default node selector off the DaemonSets' pods.
+		// This keeps the cluster's default node selector off the DaemonSets' pods.
 		meta.Annotations["openshift.io/node-selector"] = ""
 	}
 	return &corev1.Namespace{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: meta}

@@ -14,10 +14,10 @@ type DaemonSet struct {
 	// Variant tells apart the DaemonSets of one component in one pool.
 	Variant []string
 	Nodes   Nodes
-	// Exclusive is a label. No node runs two pods that have it.
+	// Exclusive, if set, is a label that the pod gets. No node runs two pods that have it.
 	Exclusive Label
 	Rollout   appsv1.DaemonSetUpdateStrategy
-	// MinReadySeconds holds up a rollout, for a pod that is Ready before it has done its work.
+	// MinReadySeconds slows a rollout, for a pod that becomes Ready before it has done its work.
 	MinReadySeconds int32
 	Pod             Pod
 }
@@ -28,7 +28,7 @@ type Label struct{ Key, Value string }
 // OnePerNode is the Exclusive label for pods that do the given job.
 func OnePerNode(job string) Label { return Label{"gpuloom.dev/one-per-node", job} }
 
-// Ways to roll a DaemonSet. None surges: a second pod could not bind.
+// These are the ways to update a DaemonSet. None starts the new pod before the old one has gone, since the two could not share a node.
 var (
 	// AllAtOnce is for pods that no workload depends on, so that one broken node holds nothing up.
 	AllAtOnce = rolling(intstr.FromString("100%"))
@@ -44,7 +44,7 @@ func rolling(maxUnavailable intstr.IntOrString) appsv1.DaemonSetUpdateStrategy {
 	}
 }
 
-// AddDaemonSet adds a DaemonSet of the top level that nodeSelector does not narrow.
+// AddDaemonSet adds a DaemonSet for the whole cluster, whatever the spec's pools and nodeSelector say.
 func (s *Set) AddDaemonSet(component string, d DaemonSet) {
 	s.Add(s.daemonSet(component, "", d))
 }
@@ -58,7 +58,7 @@ func (s *Set) daemonSet(component, pool string, d DaemonSet) *appsv1.DaemonSet {
 	t.Spec.Affinity = d.Nodes.And(In(corev1.LabelOSStable, "linux"), NotIn(names.EKSComputeType, names.EKSWithoutPods...)).affinity()
 	if d.Exclusive != (Label{}) {
 		t.Labels[d.Exclusive.Key] = d.Exclusive.Value
-		// One term only: with two, the scheduler takes minutes to notice that the other pod has gone.
+		// There must be only one term. With two, the scheduler takes minutes to notice that the other pod has gone.
 		t.Spec.Affinity.PodAntiAffinity = &corev1.PodAntiAffinity{
 			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{
 				LabelSelector:     &metav1.LabelSelector{MatchLabels: map[string]string{d.Exclusive.Key: d.Exclusive.Value}},
@@ -88,7 +88,7 @@ func (s *Set) AddDeployment(component string, taints []string, pod Pod) {
 		Spec: appsv1.DeploymentSpec{
 			Replicas: new(int32(1)),
 			Selector: selector(component),
-			// Never two at once, so they need no leader election.
+			// Recreate never runs two pods at once, so the program needs no leader election.
 			Strategy: appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType},
 			Template: t,
 		},

@@ -40,7 +40,7 @@ func Objects(s kube.Scope, m *plan.Metrics, port int32) []kube.Object {
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Service"},
 		ObjectMeta: meta(own),
 		Spec: corev1.ServiceSpec{
-			// Each pod is scraped by itself; a balanced address would mix up the nodes.
+			// The Service is headless, because each pod must be scraped by itself. A load-balanced address would mix up the nodes.
 			ClusterIP: corev1.ClusterIPNone,
 			Selector:  own,
 			Ports:     []corev1.ServicePort{{Name: PortName, Protocol: corev1.ProtocolTCP, Port: port, TargetPort: intstr.FromString(PortName)}},
@@ -52,13 +52,13 @@ func Objects(s kube.Scope, m *plan.Metrics, port int32) []kube.Object {
 	spec := encode.Config(struct {
 		Spec monitorSpec `json:"spec"`
 	}{monitorSpec{
-		// One job for the vendor, whatever the pool.
+		// This gives all of a vendor's exporters one job name, whatever their pool.
 		JobLabel: names.ComponentLabel,
 		Selector: metav1.LabelSelector{MatchLabels: own},
 		Endpoints: []endpoint{{
 			Port:     PortName,
 			Interval: m.ServiceMonitor.Interval,
-			// Otherwise the exporter's own pod and namespace would replace the workload's.
+			// Without this, Prometheus would replace the workload's pod and namespace labels with the exporter's own.
 			HonorLabels: true,
 			Relabelings: []relabeling{{Action: "replace", SourceLabels: []string{"__meta_kubernetes_pod_node_name"}, TargetLabel: "node"}},
 		}},

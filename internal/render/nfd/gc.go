@@ -10,7 +10,7 @@ func gc(image string) kube.Pod {
 		Calls: []kube.Call{
 			kube.Anywhere("nodes", "list", "watch"),
 			kube.Anywhere(nodeFeatures, "list", "delete"),
-			// It tries these whether or not their CRD exists.
+			// nfd-gc makes these calls even if their CRD does not exist.
 			kube.Anywhere("noderesourcetopologies.topology.node.k8s.io", "list", "delete"),
 		},
 		Containers: []kube.Container{program(model.NFDCollector.Name, image, kube.Requests("10m", "128Mi"), nil)},

@@ -11,7 +11,7 @@ func master(image string) kube.Pod {
 	return kube.Pod{
 		Calls: []kube.Call{
 			kube.Anywhere("nodes", "get", "list", "patch"),
-			// For the extended resources that a user's NodeFeatureRule may declare.
+			// This is for the extended resources that a user's NodeFeatureRule may declare.
 			kube.Anywhere("nodes/status", "patch"),
 			kube.Anywhere(nodeFeatures, "get", "list", "watch"),
 			kube.Anywhere("nodefeaturerules.nfd.k8s-sigs.io", "get", "list", "watch"),

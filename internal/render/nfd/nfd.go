@@ -36,8 +36,8 @@ func Add(set *kube.Set) {
 	set.AddDaemonSet(model.NFDWorker.Name, worker(set.Plan))
 }
 
-// controllerTaints are tolerated by key: a Deployment that tolerates every
-// taint returns to the node being drained, and stays on a dead one.
+// controllerTaints are the taints that nfd-master and nfd-gc tolerate. They must not tolerate
+// every taint, or they would return to a node that is being drained, and stay on a dead one.
 func controllerTaints() []string {
 	taints := []string{"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"}
 	// People taint GPU nodes with the name of their resource. This order is part of the output.

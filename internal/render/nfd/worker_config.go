@@ -28,13 +28,13 @@ type expression struct {
 	Value []string `json:"value,omitempty"`
 }
 
-// workerConfig holds the rules itself. As NodeFeatureRules they could not be
-// applied in one pass with their CRD.
+// workerConfig returns the worker's configuration file, which holds the labelling rules. They are
+// not NodeFeatureRule objects, because those could not be applied in the same pass as their CRD.
 func workerConfig(vendors []*model.Vendor, needsBuild bool) string {
 	var config struct {
 		Core struct {
-			// With an owner, replacing the worker's DaemonSet would strip every
-			// node's labels, and so remove the drivers that select on them.
+			// OwnerRefs is left empty. If the DaemonSet owned the workers' NodeFeatures, replacing it
+			// would strip every node's labels, and so remove the driver pods that select on them.
 			OwnerRefs []string `json:"ownerRefs"`
 		} `json:"core"`
 		Sources struct {
@@ -65,13 +65,14 @@ func gpuRule(vendor *model.Vendor) rule {
 	r := rule{
 		Name:   vendor.Present,
 		Labels: map[string]string{vendor.Present: "true"},
-		// One term is tested on one device. Two could match a NIC and a BMC's VGA chip.
+		// Vendor and class are in one term, so that one device must have both. As two terms they
+		// could match the vendor's network card and some other VGA chip.
 		MatchFeatures: []term{{Feature: "pci.device", MatchExpressions: map[string]expression{
 			"vendor": {Op: "In", Value: []string{vendor.PCIVendor}},
 			"class":  {Op: "In", Value: vendor.PCIClasses},
 		}}},
 	}
-	// Loaded modules first: NFD abandons a rule at a feature that the host does not show.
+	// Loaded modules come first, because NFD abandons a rule as soon as it meets a feature that the host does not report.
 	for _, feature := range []string{"kernel.loadedmodule", "kernel.enabledmodule"} {
 		for _, module := range vendor.Modules {
 			r.MatchAny = append(r.MatchAny, alternative{[]term{exists(feature, module)}})

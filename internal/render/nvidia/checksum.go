@@ -15,11 +15,10 @@ import (
 //go:embed first-scripts
 var firstScripts embed.FS
 
-// WithFirstScripts returns the ConfigMaps as the checksums of those two pods must see them.
+// WithFirstScripts returns the ConfigMaps from which the checksums of the driver's and MPS's pods are taken.
 //
-// A fix to one of our scripts must not change their templates, so their
-// checksums hash each script's first text, and they get the fix at their next
-// start. A script that the user has patched counts as it is.
+// Restarting those pods can stop jobs, so a fix to one of our scripts must not change their templates. Their checksums therefore hash
+// each script's first released text, and they get the fix at their next start. A script that the user has patched is hashed as it is.
 func WithFirstScripts(configMaps kube.ConfigMaps) kube.ConfigMaps {
 	shipped := configMaps[scripts.ConfigMap]
 	if shipped == nil {

@@ -20,7 +20,7 @@ var devicePlugin = kube.Component{
 				allGPUs,
 				computeLibraries,
 				kube.Env("FAIL_ON_INIT_ERROR", "true"),
-				// Devices that the kubelet does not know of are taken away at a cgroup update.
+				// Without this the kubelet does not know a container's devices, and the container loses them when its cgroup is updated.
 				kube.Env("PASS_DEVICE_SPECS", "true"),
 			},
 			Mounts:   []kube.Mount{kube.DevicePlugins},
@@ -33,7 +33,7 @@ var devicePlugin = kube.Component{
 				kube.Env("NVIDIA_CDI_HOOK_PATH", cdiHook))
 			plugin.Mounts = append(plugin.Mounts, kube.CDISpecs)
 		} else {
-			// The one way that works with any host's toolkit.
+			// This is the only strategy that works with every toolkit that a host may have.
 			plugin.Env = append(plugin.Env, kube.Env("DEVICE_LIST_STRATEGY", "envvar"))
 		}
 		plugin.Env = append(plugin.Env, extraModuleSwitches(s)...)
@@ -43,7 +43,7 @@ var devicePlugin = kube.Component{
 		}
 		check := stackCheck(s)
 		if s.NVIDIA.MIG.Partitions() {
-			// A workload on a GPU that is still whole would make the MIG manager fail.
+			// The plugin waits for the partitions, because a workload on a GPU that is still whole would make the MIG manager fail.
 			check.Env = append(check.Env, kube.Env("NEEDS_MIG_DEVICES", "true"))
 		}
 		return []kube.DaemonSet{{

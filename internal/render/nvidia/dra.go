@@ -35,7 +35,7 @@ var dra = kube.Component{
 				kube.Env("NVIDIA_MIG_CONFIG_DEVICES", "all"),
 				kube.NodeName,
 				kube.FieldEnv("NAMESPACE", "metadata.namespace"),
-				// Required, but used only behind the feature gate for MPS.
+				// The program requires this variable, but uses it only if its feature gate for MPS is on.
 				kube.Env("IMAGE_NAME", s.Images().NVIDIADRA),
 				kube.Env("CDI_ROOT", kube.CDISpecs.Path()),
 				kube.Env("HOST_ROOT", hostRoot.Path()),
@@ -58,7 +58,7 @@ var dra = kube.Component{
 		}
 		return []kube.DaemonSet{{
 			Nodes: operandNodes(s, model.NVIDIADRA),
-			// Neither this nor the device plugin knows what the other has handed out.
+			// This pod and the device plugin must not share a node, since neither knows what the other has handed out.
 			Exclusive: kube.OnePerNode(model.NVIDIAPlugin.Name),
 			Rollout:   kube.ByTenths,
 			Pod: kube.Pod{
@@ -68,7 +68,8 @@ var dra = kube.Component{
 					kube.Anywhere("resourceclaims.resource.k8s.io", "get"),
 					kube.Anywhere(resourceSlices, "get", "list", "watch", "create", "update", "delete"),
 				},
-				// It installs its own hook, so it waits for no toolkit. The driver manager stops that before this.
+				// The DRA driver installs its own CDI hook, so it does not wait for the toolkit. The driver
+				// manager also stops the toolkit before it stops this pod.
 				Init:       []kube.Container{cdiWriterCheck(s).Wait()},
 				Containers: []kube.Container{plugin},
 			},

@@ -31,7 +31,7 @@ var driver = kube.Component{
 			daemonSets = append(daemonSets, kube.DaemonSet{
 				Variant: []string{target.OS.Tag, target.Kernel, target.Build},
 				Nodes:   driverNodes(s, target),
-				// The GPU Operator's driver pods have this label too, so each yields to the other.
+				// The GPU Operator's driver pods have this label too, so theirs and ours never share a node.
 				Exclusive: kube.Label{Key: "app.kubernetes.io/component", Value: model.NVIDIADriver.Name},
 				Rollout:   hostRollout(s),
 				Pod:       driverPod(s, target),
@@ -68,7 +68,7 @@ func driverPod(s kube.Scope, target plan.DriverTarget) kube.Pod {
 			pod.Calls = slices.Concat(pod.Calls, pullSecretCalls)
 			pod.Init = append(pod.Init, waitForPullSecret(s))
 		}
-		// Checked before the driver manager unloads a driver that could not be replaced.
+		// This check runs first, so that the driver manager never unloads a driver whose replacement cannot be built.
 		pod.Init = append(pod.Init, driverToolkit(target, driverToolkitCheckName, "check"))
 		_, mofedMounts := mofed(s)
 		pod.Containers = []kube.Container{
@@ -95,8 +95,8 @@ func driverImage(s kube.Scope, target plan.DriverTarget) string {
 	return s.Plan.Release.NVIDIADriver.Repository + ":" + version + "-" + target.OS.Tag
 }
 
-// compiling is a startup probe that allows for a module to be compiled.
-func compiling(command []string) *corev1.Probe {
+// compileProbe is a startup probe that leaves enough time for a module to be compiled.
+func compileProbe(command []string) *corev1.Probe {
 	const period = 10
 	return &corev1.Probe{
 		ProbeHandler:     kube.Exec(command),
@@ -110,7 +110,7 @@ func driverContainer(s kube.Scope, target plan.DriverTarget, command []string, m
 	d := s.NVIDIA.Driver
 	env := []corev1.EnvVar{noGPUs, kube.Env("KERNEL_MODULE_TYPE", d.Modules)}
 	if d.Modules == "open" {
-		// What older images read instead.
+		// Older images read this variable instead of KERNEL_MODULE_TYPE.
 		env = append(env, kube.Env("OPEN_KERNEL_MODULES_ENABLED", "true"))
 	}
 	buildEnv, buildMounts := packageAccess(s)
@@ -131,12 +131,12 @@ func driverContainer(s kube.Scope, target plan.DriverTarget, command []string, m
 			kube.HostPath("firmware-search-path", "/sys/module/firmware_class/parameters/path"),
 			// The kernel loads the GPUs' firmware from the host's view of this directory.
 			kube.HostDir("firmware", "/run/nvidia/driver/lib/firmware").At("/lib/firmware"),
-			// The last two even if unused: under OnDelete an old pod may still need them at its next boot.
+			// The last two scripts ship even if this pod does not use them: under OnDelete, an old pod may need them at its next boot.
 			scripts.Mount("start-driver.sh", "driver-started.sh", "wait-for-mofed.sh", "start-sidecar.sh"),
 		}, moduleParameters(s), buildMounts, mofedMounts, mounts),
 		Security: kube.PrivilegedSharing(),
 		Requests: kube.Requests("100m", "256Mi"),
-		Startup:  compiling(scripts.Command("driver-started.sh")),
+		Startup:  compileProbe(scripts.Command("driver-started.sh")),
 		PreStop:  []string{"rm", "-f", runNVIDIA.Path("validations/.driver-ctr-ready"), runNVIDIA.Path("validations/.driver-daemons-status")},
 	}
 }

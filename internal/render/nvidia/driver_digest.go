@@ -11,9 +11,8 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
-// StampDigest gives a finished driver pod a hash of what decides its kernel
-// modules. While that stays the same, a restart of the pod evicts no workload
-// and reloads nothing. Any other pod is left as it is.
+// StampDigest gives a finished driver pod a hash of everything that affects its kernel modules. While the hash stays the
+// same, a restart of the pod evicts no workload and reloads no module. A pod that is not a driver's is left as it is.
 func StampDigest(pod *corev1.PodSpec, configMaps kube.ConfigMaps) {
 	var inputs []string
 	for _, c := range pod.Containers {

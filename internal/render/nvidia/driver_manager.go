@@ -14,17 +14,17 @@ import (
 const driverManagerName = "driver-manager"
 
 var driverManagerCalls = []kube.Call{
-	// To label and cordon its node.
+	// The pod labels and cordons its node.
 	kube.Anywhere("nodes", "get", "patch"),
-	// To find and evict the pods that hold a GPU.
+	// It finds and evicts the pods that hold a GPU.
 	kube.Anywhere("pods", "get", "list"),
 	kube.Anywhere("pods/eviction", "create"),
 	kube.Anywhere("daemonsets.apps", "get"),
 	kube.Anywhere("resourceclaims.resource.k8s.io", "get"),
 }
 
-// prepareNode stands the pod aside on a host with its own driver, and
-// otherwise sets the labels by which the driver manager pauses the other pods.
+// prepareNode returns the first init containers. If the host has its own driver, they label the node so that
+// this pod is removed. Otherwise they set the labels by which the driver manager pauses the other pods.
 func prepareNode(s kube.Scope) []kube.Container {
 	var labels []string
 	for _, o := range operands {
@@ -36,13 +36,13 @@ func prepareNode(s kube.Scope) []kube.Container {
 		Command: scripts.CommandWith(shell.Path("sh"), "prepare-node.sh"),
 		Env:     []corev1.EnvVar{kube.NodeName, hostSMIPaths(s), kube.Env("OPERANDS", strings.Join(labels, " ")), validator.Limit(validator.Patience)},
 		Mounts:  []kube.Mount{shell.ReadOnly(), hostRoot, scripts.Mount("prepare-node.sh")},
-		// SELinux lets no other container look at the host's files.
+		// Under SELinux, only a privileged container may look at the host's files.
 		Security: kube.Privileged(),
 		Requests: kube.Requests("10m", "64Mi"),
 	}}
 }
 
-// driverManager clears the node of an earlier driver, and of what holds it.
+// driverManager unloads an earlier driver from the node, after stopping the pods that use it.
 func driverManager(s kube.Scope, target plan.DriverTarget) kube.Container {
 	extraEnv, mofedMounts := mofed(s)
 	if target.DriverToolkit != "" {
@@ -57,11 +57,11 @@ func driverManager(s kube.Scope, target plan.DriverTarget) kube.Container {
 			kube.NodeName,
 			kube.FieldEnv("OPERATOR_NAMESPACE", "metadata.namespace"),
 			kube.Env("ENABLE_GPU_POD_EVICTION", "true"),
-			// By default it would drain the node of every pod.
+			// By default the manager would drain the node of every pod.
 			kube.Env("ENABLE_AUTO_DRAIN", "false"),
 			kube.Env("DRAIN_DELETE_EMPTYDIR_DATA", strconv.FormatBool(s.NVIDIA.Update.EvictEmptyDir)),
 			kube.Env("DRAIN_USE_FORCE", strconv.FormatBool(s.NVIDIA.Update.EvictUnmanaged)),
-			// By default it would wait for ever on a disruption budget, with the node cordoned.
+			// By default the manager would wait for ever on a disruption budget, with the node cordoned.
 			kube.Env("DRAIN_TIMEOUT_SECONDS", validator.Patience.String()),
 		}, extraEnv...),
 		Mounts: append([]kube.Mount{

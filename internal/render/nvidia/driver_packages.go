@@ -41,7 +41,7 @@ func packageAccess(s kube.Scope) ([]corev1.EnvVar, []kube.Mount) {
 	return env, mounts
 }
 
-// isPackageAccess reports whether a variable is one of packageAccess's.
+// isPackageAccess reports whether packageAccess sets a variable.
 func isPackageAccess(variable string) bool {
 	return slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "CA_DIR", "CA_COMMAND", "REPO_DIR"}, strings.ToUpper(variable))
 }

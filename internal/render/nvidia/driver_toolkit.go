@@ -16,8 +16,7 @@ const (
 // driverToolkitShare carries the sources to the Driver Toolkit, and the modules back.
 var driverToolkitShare = kube.EmptyDir("driver-toolkit-share", "/mnt/shared-nvidia-driver-toolkit")
 
-// driverToolkit is a container of OpenShift's Driver Toolkit, which has one
-// release's kernel packages.
+// driverToolkit is a container that runs OpenShift's Driver Toolkit, an image with the kernel packages of one OpenShift release.
 func driverToolkit(target plan.DriverTarget, name, action string, mounts ...kube.Mount) kube.Container {
 	pull := corev1.PullIfNotPresent
 	if target.Build == "" {
@@ -39,7 +38,8 @@ func driverToolkit(target plan.DriverTarget, name, action string, mounts ...kube
 
 var pullSecretCalls = []kube.Call{kube.InNamespace("serviceaccounts", "get"), kube.InNamespace("pods", "delete")}
 
-// waitForPullSecret replaces a pod that could never pull from the internal registry.
+// waitForPullSecret deletes its own pod if that was created before its ServiceAccount had a
+// pull secret, since such a pod can never pull from the internal registry.
 func waitForPullSecret(s kube.Scope) kube.Container {
 	return kube.Container{
 		Name:    "wait-for-pull-secret",

@@ -23,7 +23,7 @@ var exporter = kube.Component{
 			allGPUs,
 			kube.NodeName,
 			kube.Env("DCGM_EXPORTER_LISTEN", fmt.Sprintf(":%d", exporterPort)),
-			// Labels each series with its workload, which it learns from the kubelet's socket.
+			// This labels each series with its workload, which the exporter learns from the kubelet's socket.
 			kube.Env("DCGM_EXPORTER_KUBERNETES", "true"),
 		}
 		mounts := []kube.Mount{kube.PodResources}
@@ -34,7 +34,7 @@ var exporter = kube.Component{
 		}
 		env = append(env, kube.Env("DCGM_EXPORTER_COLLECTORS", counters))
 		if n.Sharing != nil {
-			// Without these it names one of a GPU's pods, or after renaming none.
+			// Without these, the exporter reports only one of the pods that share a GPU, or none if the resource is renamed.
 			env = append(env, kube.Env("KUBERNETES_VIRTUAL_GPUS", "true"), kube.Env("NVIDIA_RESOURCE_NAMES", n.Offered(plan.GPUResource)))
 		}
 		var calls []kube.Call
@@ -52,7 +52,7 @@ var exporter = kube.Component{
 			Pod: kube.Pod{
 				Labels:       appLabel(model.NVIDIAExporter),
 				RuntimeClass: runtimeClass(s.Pool),
-				// To split a shared GPU's use, it traces each process to its pod.
+				// To split the use of a shared GPU among pods, the exporter traces each of the host's processes to its pod.
 				HostPID: n.Sharing != nil,
 				Calls:   calls,
 				Init:    []kube.Container{stackCheck(s).Wait()},

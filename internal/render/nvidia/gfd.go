@@ -29,7 +29,7 @@ var gfd = kube.Component{
 			discovery.Env = append(discovery.Env, kube.Env("USE_NODE_FEATURE_API", "false"))
 			discovery.Mounts = append(discovery.Mounts, nfd.FeatureFiles)
 		} else {
-			// It makes its pod and DaemonSet the owners of its NodeFeature, so that the labels go with them.
+			// GFD makes its pod and DaemonSet the owners of its NodeFeature, so that the node's labels are removed when they are.
 			discovery.Env = append(discovery.Env, kube.FieldEnv("POD_NAME", "metadata.name"))
 			calls = []kube.Call{
 				kube.InNamespace("pods", "get"),

@@ -17,9 +17,9 @@ const gdsName, gdrcopyName = "nvidia-gds", "nvidia-gdrcopy"
 // extraModule is a kernel module that a sidecar of the driver builds and loads.
 type extraModule struct {
 	container, module, image string
-	// switches are the variables that tell the driver's build and the plugin of it.
+	// switches are the variables that turn the module on in the driver container and in the device plugin.
 	switches []string
-	// installer is the image's program, and toolkitAction its counterpart on OpenShift.
+	// installer is the program that builds the module. With OpenShift's Driver Toolkit, toolkitAction is run instead.
 	installer, toolkitAction string
 }
 
@@ -72,7 +72,7 @@ func (e extraModule) sidecar(s kube.Scope, target plan.DriverTarget) kube.Contai
 		Mounts:   []kube.Mount{runNVIDIA.FromHost(), hostLogs, hostSyslog.ReadOnly()},
 		Security: kube.PrivilegedSharing(),
 		Requests: kube.Requests("10m", "64Mi"),
-		Startup:  compiling([]string{"test", "-d", "/sys/module/" + e.module}),
+		Startup:  compileProbe([]string{"test", "-d", "/sys/module/" + e.module}),
 	}
 	if target.DriverToolkit != "" {
 		c.Command = []string{"ocp_dtk_entrypoint", e.toolkitAction}
@@ -86,7 +86,7 @@ func (e extraModule) sidecar(s kube.Scope, target plan.DriverTarget) kube.Contai
 	return c
 }
 
-// mofed is what the driver's containers need to build and load nvidia-peermem.
+// mofed is what the driver's containers need of Mellanox's network driver (MOFED) to build and load nvidia-peermem.
 func mofed(s kube.Scope) ([]corev1.EnvVar, []kube.Mount) {
 	d := s.NVIDIA.Driver
 	if !d.RDMA {
@@ -113,7 +113,7 @@ func waitForMOFED(s kube.Scope) kube.Container {
 	}
 }
 
-// peermem loads nvidia-peermem, and again whenever an update of MOFED has unloaded it.
+// peermem loads nvidia-peermem, and loads it again whenever an update of MOFED has unloaded it.
 func peermem(s kube.Scope, target plan.DriverTarget) kube.Container {
 	env, mounts := mofed(s)
 	probe := []string{"nvidia-driver", "probe_nvidia_peermem"}
@@ -124,7 +124,7 @@ func peermem(s kube.Scope, target plan.DriverTarget) kube.Container {
 		Env:      append(env, noGPUs),
 		Mounts:   slices.Concat([]kube.Mount{runNVIDIA.Bidirectional(), hostLogs, hostSyslog.ReadOnly()}, mounts, moduleParameters(s)),
 		Security: kube.PrivilegedSharing(),
-		Startup:  compiling(probe),
+		Startup:  compileProbe(probe),
 		Liveness: &corev1.Probe{ProbeHandler: kube.Exec(probe), PeriodSeconds: 30, TimeoutSeconds: 10, FailureThreshold: 1},
 	}
 }

@@ -23,14 +23,14 @@ var migManager = kube.Component{
 			kube.FieldEnv("DEFAULT_GPU_CLIENTS_NAMESPACE", "metadata.namespace"),
 			kube.Env("GPU_CLIENTS_FILE", "/config/clients.yaml"),
 		}
-		// Without a file it works out the stock layouts from the hardware.
+		// Without this file, the manager works out the stock layouts from the hardware.
 		if mig.Devices != nil {
 			files["layouts.yaml"] = encode.Config(newLayouts(mig))
 			env = append(env, kube.Env("CONFIG_FILE", "/config/layouts.yaml"))
 		}
 		mounts := []kube.Mount{
 			s.Config("/config", files),
-			// In place of the read-only one: beside a host's driver it copies itself there, to stop the host's services.
+			// The host's root is writable here: if the host has its own driver, the manager copies itself there to stop the host's services.
 			writableHostRoot,
 			kube.HostPath("host-sys", "/sys"),
 		}
@@ -42,7 +42,7 @@ var migManager = kube.Component{
 			Nodes:     operandNodes(s, model.NVIDIAMIGManager),
 			Exclusive: kube.OnePerNode(model.NVIDIAMIGManager.Name),
 			Rollout:   kube.ByTenths,
-			// The state label is the last layout's until the manager has started.
+			// Until the manager has started, the node's state label still describes the previous layout, so the pod may be Ready too early.
 			MinReadySeconds: 60,
 			Pod: kube.Pod{
 				Labels:       appLabel(model.NVIDIAMIGManager),
@@ -51,7 +51,7 @@ var migManager = kube.Component{
 				HostIPC:      true,
 				Calls: []kube.Call{
 					kube.Anywhere("nodes", "get", "list", "watch", "patch"),
-					// To wait for the pods that it paused, and to restart the validator.
+					// The manager waits for the pods that it paused, and restarts the validator.
 					kube.Anywhere("pods", "list"),
 					kube.InNamespace("pods", "delete"),
 				},
@@ -92,7 +92,7 @@ func layoutState(s kube.Scope) kube.Container {
 	}
 }
 
-// hostClients are the host's services that hold a GPU open, which are stopped for a change.
+// hostClients are the host's services that hold a GPU open. The manager stops them while it changes the layout.
 var hostClients = struct {
 	Version  string   `json:"version"`
 	Services []string `json:"systemd-services"`
@@ -101,7 +101,7 @@ var hostClients = struct {
 	"nvsm.service", "nvsm-api-gateway.service", "nvsm-core.service", "nvsm-mqtt.service", "nvsm-notifier.service",
 }}
 
-// layouts is mig-parted's file.
+// layouts is the configuration file of mig-parted, which the manager runs to partition the GPUs.
 type layouts struct {
 	Version string                   `json:"version"`
 	Layouts map[string][]layoutEntry `json:"mig-configs"`

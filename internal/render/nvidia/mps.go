@@ -21,7 +21,7 @@ var mps = kube.Component{
 	Reads: reads(pluginConfigReads...),
 	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
 		return []kube.DaemonSet{{
-			// The driver manager knows nothing of this pod, so it passes for the plugin.
+			// The driver manager does not know MPS's pod. With the plugin's node label and app label, it is paused along with the plugin.
 			Nodes:     operandNodes(s, model.NVIDIAPlugin),
 			Exclusive: kube.OnePerNode(model.NVIDIAMPS.Name),
 			Rollout:   kube.ByTenths,

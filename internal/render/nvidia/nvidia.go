@@ -39,7 +39,8 @@ func Add(set *kube.Set) {
 
 func on(s kube.Scope) bool { return s.NVIDIA != nil }
 
-// runtimeClass is for pods that use the GPUs without being allocated one.
+// runtimeClass is the class that our own pods need to see the GPUs without being allocated
+// one. It is nil if NVIDIA's runtime is the default.
 func runtimeClass(pool *plan.Pool) *string {
 	if pool.Profile.NVIDIA.DefaultRuntime {
 		return nil
@@ -51,6 +52,6 @@ func runtimeClass(pool *plan.Pool) *string {
 var (
 	noGPUs  = kube.Env("NVIDIA_VISIBLE_DEVICES", "void")
 	allGPUs = kube.Env("NVIDIA_VISIBLE_DEVICES", "all")
-	// The libraries for CUDA and nvidia-smi; a headless driver has no others.
+	// computeLibraries asks only for CUDA's and nvidia-smi's libraries, since a headless driver has no others.
 	computeLibraries = kube.Env("NVIDIA_DRIVER_CAPABILITIES", "compute,utility")
 )

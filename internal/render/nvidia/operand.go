@@ -6,16 +6,16 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
-// operands are the pods that NVIDIA's driver manager must stop: it changes a node label, and then waits for pods with an
-// app label to go. The list does not depend on the spec, so that turning one on leaves the driver alone. Its order is part of
-// the driver's template.
+// operands is NVIDIA's word for the pods that its driver manager must stop. The manager changes a node
+// label, and then waits for the pods with a certain app label to go. The list and its order are part of the
+// driver's template. So it does not depend on the spec, and turning a component on leaves the driver alone.
 var operands = []*model.Component{
 	model.NVIDIAToolkit, model.NVIDIAPlugin, model.NVIDIAGFD, model.NVIDIAValidator, model.NVIDIAExporter, model.NVIDIAMIGManager, model.NVIDIADRA,
 }
 
 func appLabel(c *model.Component) map[string]string { return map[string]string{"app": c.App} }
 
-// operandNodes are those on which the pod is neither off nor paused. NotIn also matches where nobody has set the label.
+// operandNodes are the GPU nodes on which the component is neither turned off nor paused. NotIn also matches a node without the label.
 func operandNodes(s kube.Scope, c *model.Component) kube.Nodes {
 	return gpuNodes(s).And(s.RightOS(), kube.NotIn(c.SwitchLabel(),
 		"false",

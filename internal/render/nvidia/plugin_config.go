@@ -6,7 +6,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
-// pluginConfigReads are the settings in the file.
+// pluginConfigReads are the settings from which pluginConfig is made.
 var pluginConfigReads = []string{"nvidia.sharing", "nvidia.mig"}
 
 // pluginConfig is the file that the plugin, GFD and the MPS daemon must agree on.
@@ -32,7 +32,7 @@ type replicatedResource struct {
 	Replicas int    `json:"replicas"`
 }
 
-// withPluginConfig gives a container the file, unless it would hold only defaults.
+// withPluginConfig mounts pluginConfig in a container, unless the file would hold only defaults.
 func withPluginConfig(s kube.Scope, c kube.Container) kube.Container {
 	n := s.NVIDIA
 	if n.Sharing == nil && n.MIG.Strategy == "none" {
@@ -54,7 +54,8 @@ func newPluginConfig(n *plan.NVIDIA) pluginConfig {
 		return config
 	}
 	shared := &replication{RenameByDefault: n.Sharing.Rename, FailRequestsGreaterThanOne: n.Sharing.FailRequestsGreaterThanOne}
-	// The file has no wildcard. It skips a resource that the node lacks, and leaves an unlisted one unshared.
+	// Every possible resource is listed, since the file has no wildcard. The plugin skips a
+	// resource that the node lacks, but would leave an unlisted one unshared.
 	for _, resource := range n.Resources() {
 		shared.Resources = append(shared.Resources, replicatedResource{resource, n.Sharing.Replicas})
 	}

@@ -36,7 +36,7 @@ var toolkit = kube.Component{
 			MinReadySeconds: 60,
 			Pod: kube.Pod{
 				Labels: appLabel(model.NVIDIAToolkit),
-				// It restarts the container runtime.
+				// The toolkit needs the host's processes to restart the container runtime.
 				HostPID: true,
 				Init:    []kube.Container{cdiWriterCheck(s).Wait()},
 				Containers: []kube.Container{withDriverRoot(s, kube.Container{
@@ -50,7 +50,7 @@ var toolkit = kube.Component{
 						kube.Env("CDI_ENABLED", "true"),
 						kube.Env("NVIDIA_CONTAINER_RUNTIME_MODE", "cdi"),
 						kube.Env("NVIDIA_CONTAINER_RUNTIME_MODES_CDI_DEFAULT_KIND", "management.nvidia.com/gpu"),
-						// Workloads get their GPUs through CDI, under the runtime that they had.
+						// Workloads get their GPUs through CDI, so the node's default runtime need not change.
 						kube.Env("NVIDIA_RUNTIME_SET_AS_DEFAULT", "false"),
 					}, runtimeEnv, []corev1.EnvVar{validator.Limit(runtimePatience)}),
 					Mounts: append([]kube.Mount{
@@ -63,7 +63,7 @@ var toolkit = kube.Component{
 					Security: kube.PrivilegedSharing(),
 					Requests: kube.Requests("10m", "64Mi"),
 					Liveness: &corev1.Probe{ProbeHandler: kube.Exec(scripts.Command("toolkit-alive.sh")), InitialDelaySeconds: 60, TimeoutSeconds: 10},
-					// Ready while the running runtime has the handler.
+					// The pod is Ready while the running container runtime has the handler nvidia.
 					Readiness: &corev1.Probe{ProbeHandler: kube.Exec(scripts.Command("start-toolkit.sh", "ready")), TimeoutSeconds: 30, FailureThreshold: 1},
 				})},
 			},
@@ -77,7 +77,8 @@ func runtimeWiring(runtime *catalog.Runtime) ([]corev1.EnvVar, []kube.Mount) {
 	dropIn := kube.HostDir("runtime-drop-in", path.Dir(runtime.DropIn)).At("/runtime/config-dir.d")
 	env := []corev1.EnvVar{kube.Env("RUNTIME", runtime.Engine)}
 	if runtime.Config == "" {
-		// The pod is kept out of the host's configuration. The volumes remain only because patches may name them.
+		// This runtime configures itself, so the pod must not see the host's configuration. The
+		// volumes remain, empty, only because patches may name them.
 		config, dropIn = kube.EmptyDir("runtime-config", config.Path()), kube.EmptyDir("runtime-drop-in", dropIn.Path())
 	} else {
 		env = append(env,
@@ -87,7 +88,7 @@ func runtimeWiring(runtime *catalog.Runtime) ([]corev1.EnvVar, []kube.Mount) {
 	}
 	mounts := []kube.Mount{config, dropIn}
 	if runtime.Engine == "crio" {
-		// Its other mode, a hook, adds no handler for the RuntimeClass.
+		// The toolkit's other mode for CRI-O installs a hook, and adds no handler for the RuntimeClass.
 		env = append(env, kube.Env("CRIO_CONFIG_MODE", "config"))
 	}
 	if runtime.Socket != "" {

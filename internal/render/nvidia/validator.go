@@ -28,7 +28,7 @@ var validatorComponent = kube.Component{
 		if s.NVIDIA.DRA {
 			socket = regexp.QuoteMeta(draPlugins.Path(model.NVIDIA.DRADriver, "dra.sock"))
 		}
-		// The image has no nvidia-smi of its own, so that runs only if the runtime put it there.
+		// The image has no nvidia-smi of its own, so the command works only if the runtime has added the driver's files.
 		proofs := []kube.Container{proof(s, "check-injection", "nvidia-smi", "-L")}
 		// MPS serves one user at a time, so a client running as root would shut out the workloads.
 		if !s.NVIDIA.MPS() {
@@ -38,7 +38,7 @@ var validatorComponent = kube.Component{
 		if s.NVIDIA.MIG.Layout == "" {
 			pod.Init = slices.Insert(pod.Init, 1, proofs...)
 		} else {
-			// After the plugin, since until then a proof could hold a GPU that the MIG manager must reset.
+			// The proofs wait for the plugin, since any earlier they could hold a GPU that the MIG manager must reset.
 			pod.Init = append(pod.Init, proofs...)
 		}
 		pod.Labels = appLabel(model.NVIDIAValidator)
@@ -47,8 +47,8 @@ var validatorComponent = kube.Component{
 	},
 }
 
-// proof runs a command once with the node's GPUs. It does not retry, because
-// only a new container can be given what this one lacks.
+// proof is an init container that runs a command once, to prove that a container can use the
+// GPUs. It does not retry, because the runtime adds GPUs only when it creates a container.
 func proof(s kube.Scope, name string, command ...string) kube.Container {
 	return kube.Container{
 		Name:    name,
@@ -56,7 +56,8 @@ func proof(s kube.Scope, name string, command ...string) kube.Container {
 		Command: append([]string{"timeout", "--verbose", "--kill-after=10", "120"}, command...),
 		// The image asks for its own CUDA version, but the sample runs on any driver for CUDA 12.
 		Env: []corev1.EnvVar{allGPUs, computeLibraries, kube.Env("NVIDIA_DISABLE_REQUIRE", "true")},
-		// The runtime would prefer these libraries to an older driver's, and they refuse GeForce cards.
+		// An empty directory hides the image's compatibility libraries. The runtime would prefer
+		// them to an older driver's, and they refuse GeForce cards.
 		Mounts:   []kube.Mount{kube.EmptyDir("no-compat-libraries", "/usr/local/cuda/compat")},
 		Security: kube.Privileged(),
 		Requests: kube.Requests("10m", "64Mi"),

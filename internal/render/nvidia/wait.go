@@ -15,7 +15,7 @@ import (
 const compilePatience = 30 * time.Minute
 
 var (
-	// hostRoot follows later mounts: a driver container's root, or EKS's overlay on /usr/bin.
+	// hostRoot also shows what the host mounts after the pod has started, such as a driver container's root or EKS's overlay on /usr/bin.
 	hostRoot         = writableHostRoot.ReadOnly()
 	writableHostRoot = kube.HostPath("host-root", "/").At("/host").FromHost()
 	// driverRoot is where the driver container mounts its own root.
@@ -24,7 +24,7 @@ var (
 	state = kube.EmptyDir("state", "/run/gpuloom")
 )
 
-// reads adds what every pod that waits for the driver reads to a component's own settings.
+// reads returns a component's own settings, together with those that affect every pod that waits for the driver.
 func reads(own ...string) func(kube.Scope) []string {
 	return kube.Settings(append([]string{
 		"nvidia.detect", "nvidia.driver.mode", "nvidia.driver.gds", "nvidia.driver.gdrcopy", "nvidia.toolkit",
@@ -35,7 +35,7 @@ func hostSMIPaths(s kube.Scope) corev1.EnvVar {
 	return kube.Env("HOST_SMI_PATHS", strings.Join(s.Profile.NVIDIA.SMIPaths, " "))
 }
 
-// driverCheck asks the driver itself, and trusts no other pod's word for it.
+// driverCheck tests the driver by running nvidia-smi, and does not rely on what another pod reports.
 func driverCheck(s kube.Scope) validator.DriverCheck {
 	mode, patience := spec.Preinstalled, validator.Patience
 	if s.NVIDIA.Driver != nil {
@@ -52,7 +52,7 @@ func driverCheck(s kube.Scope) validator.DriverCheck {
 	}
 }
 
-// cdiWriterCheck is driverCheck for a pod that describes the driver's devices once, when it starts.
+// cdiWriterCheck is driverCheck for a pod that writes a CDI spec once, at its start. The devices of nvidia-uvm must exist by then.
 func cdiWriterCheck(s kube.Scope) validator.DriverCheck {
 	check := driverCheck(s)
 	check.Env = append(check.Env, kube.Env("NEEDS_UVM", "true"))

@@ -14,7 +14,8 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/dirlock"
 )
 
-// interrupted is a resource that does not exist, and whose name tells kustomize's user why.
+// interrupted is all that the kustomization lists while the directory is being written. No
+// such file exists, so kustomize fails, and its error shows the user this name.
 const interrupted = "gpuloom-render-was-interrupted-run-it-again"
 
 // Update is what it takes to bring a directory up to date.
@@ -26,8 +27,8 @@ type Update struct {
 	files map[string][]byte
 }
 
-// Write brings dir up to date, and tells removing of each file that will go. Runs take turns,
-// from reading the directory to the last write, or each would keep some files of the other's.
+// Write brings dir up to date, and first calls removing for each file that it will delete. It holds the
+// directory's lock from the first read to the last write, or two runs could leave a mixture of their files.
 func Write(dir string, files map[string][]byte, removing func(name string)) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
@@ -72,7 +73,7 @@ func prepare(dir string, files map[string][]byte) (*Update, error) {
 	for _, entry := range entries {
 		name := entry.Name()
 		want, wanted := files[name]
-		// A file that is longer than this differs, even with Windows's line ends.
+		// There is no need to read more: a longer file differs from the wanted one, even if it has Windows's line ends.
 		enough := int64(2*len(want) + len(header))
 		content, err := readOurs(dir, entry, func(r io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(r, enough)) })
 		if err != nil {
@@ -96,7 +97,7 @@ func prepare(dir string, files map[string][]byte) (*Update, error) {
 	return u, nil
 }
 
-// Read returns the objects that gpuloom wrote to a directory, each as read gives it.
+// Read returns the objects that gpuloom wrote to a directory. It reads each file by calling read.
 func Read(dir string, read func(io.Reader) ([]byte, error)) (objects [][]byte, err error) {
 	err = dirlock.Do(dir, func() error {
 		entries, err := os.ReadDir(dir)
@@ -139,8 +140,8 @@ func readOurs(dir string, entry fs.DirEntry, read func(io.Reader) ([]byte, error
 // Needed reports whether the directory is out of date.
 func (u *Update) Needed() bool { return len(u.Missing)+len(u.Changed)+len(u.Stale) > 0 }
 
-// steps first makes the directory unbuildable, and last makes it whole. In any
-// other order, some moment builds to a mixed stack, which a GitOps tool would apply.
+// steps lists the writes in a safe order: the first breaks the kustomization on purpose, and the last restores
+// it. Otherwise a run that is killed midway would leave a mixture of two stacks, which a GitOps tool would apply.
 func (u *Update) steps() []func() error {
 	scratch := filepath.Join(u.dir, dirlock.Scratch)
 	steps := []func() error{func() error { return os.RemoveAll(scratch) }}

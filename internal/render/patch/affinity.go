@@ -18,7 +18,7 @@ func antiAffinity(pod *corev1.PodSpec) []corev1.PodAffinityTerm {
 	return pod.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 }
 
-// checkOnePerNode refuses a pod that no longer repels all that it was built to.
+// checkOnePerNode refuses a patch that weakens the anti-affinity which keeps two pods of one kind off the same node.
 func checkOnePerNode(built, patched *corev1.PodSpec) error {
 	const fault = "the patch lets two such pods share a node; "
 	for _, own := range antiAffinity(built) {
@@ -45,7 +45,8 @@ func repelsAsMuch(term, own corev1.PodAffinityTerm) bool {
 	return pods.Matches(rival) && !slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return !rival.Has(r.Key()) })
 }
 
-// checkPause refuses a pod that would stay when a manager pauses it by this node label, if there is one.
+// checkPause refuses a patched pod that would stay on its node when one of NVIDIA's managers
+// sets nodeLabel to pause it. nodeLabel is empty for a pod that no manager pauses.
 func checkPause(nodeLabel string, built, patched *corev1.PodSpec) error {
 	if nodeLabel == "" {
 		return nil

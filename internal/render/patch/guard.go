@@ -15,13 +15,12 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
-// guard protects the labels and affinities that a stack relies on. It compares
-// each object with how it was built, because pods from before the patch, and
-// the GPU Operator's, still have those labels. So only a later patch that
-// restores them mends a fault.
+// guard protects the labels and affinities that a stack relies on. It compares each object with how
+// it was built, not with the other patched objects, because running pods and the GPU Operator's
+// still have the original labels. So a fault is cleared only if a later patch restores the original.
 type guard struct {
 	built map[kube.Identity]kube.Object
-	// reliedOn says, as the end of a sentence, what looks for each pod label.
+	// reliedOn says what depends on each pod label, in words that end an error's sentence.
 	reliedOn map[kube.Label]string
 	// pausedBy holds the node label by which a manager stops the pods with each label.
 	pausedBy map[kube.Label]string
@@ -68,7 +67,7 @@ func (g *guard) review(patch int, object kube.Object) {
 	}
 }
 
-// blame returns, by patch, the first of its faults that the final objects still have.
+// blame returns, by the index of each patch, the first fault that it caused and that no later patch mended.
 func (g *guard) blame(objects []kube.Object) map[int]string {
 	blamed := map[int]string{}
 	for _, object := range slices.Backward(objects) {
@@ -82,12 +81,12 @@ func (g *guard) blame(objects []kube.Object) map[int]string {
 func (g *guard) check(built, patched kube.Object) error {
 	for _, key := range []string{names.PartOfLabel, names.ManagedByLabel} {
 		if patched.GetLabels()[key] != names.Product {
-			return fmt.Errorf("the patch changes the label %s, by which it is pruned; leave that as it is", key)
+			return fmt.Errorf("the patch changes the label %s, by which the object is found for pruning; leave that label as it is", key)
 		}
 	}
 	before, after := kube.Template(built), kube.Template(patched)
 	if !reflect.DeepEqual(selector(built), selector(patched)) || before != nil && before.Labels[names.WorkloadLabel] != after.Labels[names.WorkloadLabel] {
-		return errors.New("the patch changes its selector, which a cluster never lets change; add labels under spec.template instead")
+		return errors.New("the patch changes its selector, which Kubernetes does not allow on an existing object; add labels under spec.template instead")
 	}
 	if before == nil {
 		return nil

@@ -44,7 +44,7 @@ func parse(factory *resource.Factory, patch spec.Patch) ([]change, error) {
 		if patch.Target == nil || len(documents) > 1 {
 			return nil, errors.New("a JSON patch is one list of operations, and needs a target; add one, such as `target: {kind: DaemonSet, name: nvidia-gfd}`")
 		}
-		// Each copy can double an object.
+		// Copy operations are limited, because each can double the size of an object.
 		const mostCopies = 10
 		copies := 0
 		for _, operation := range documents[0].Content {

@@ -20,8 +20,8 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
-// Apply returns the objects as the plan's patches leave them. managed holds the
-// pod labels that NVIDIA's managers look for, each with any node label that pauses those pods.
+// Apply returns the objects with the plan's patches applied. managed maps each pod label that
+// NVIDIA's managers look for to the node label that pauses those pods, or to "" if none does.
 func Apply(p *plan.Plan, objects []kube.Object, managed map[kube.Label]string) ([]kube.Object, error) {
 	if len(p.Patches) == 0 {
 		return objects, nil
@@ -129,7 +129,7 @@ func cure(err error) string {
 		{"quantities must match", "write a quantity like 256Mi or 100m"},
 		{"of type string", "quote the value"},
 		{`unknown field "spec"`, "add a kind to the target, which now selects every kind"},
-		{"doc is missing path", "the path's parent is not there, so add the parent whole"},
+		{"doc is missing path", "the path's parent is not there, so add the parent with the value inside it"},
 		{"Unexpected kind", "write an op of add, remove, replace, move, copy or test"},
 	} {
 		if strings.Contains(err.Error(), known[0]) {

@@ -52,8 +52,8 @@ func decodeStrictly(text []byte, target any) error {
 	return nil
 }
 
-// restoreOrder undoes a merge's moving of the containers that it names to the
-// front, which would run a check before the wait that it depends on.
+// restoreOrder puts the containers back in their original order. A merge patch moves the containers
+// that it names to the front, so an init container could run before the wait that it depends on.
 func restoreOrder(original, patched kube.Object) {
 	before, after := kube.Template(original), kube.Template(patched)
 	if before == nil {
@@ -91,7 +91,7 @@ func checkKept(original, patched kube.Object) error {
 	return nil
 }
 
-// checkContainer refuses the slips in env and resources that would only fail when applied.
+// checkContainer refuses the mistakes in env and resources that would otherwise show only when the stack is applied.
 func checkContainer(c *corev1.Container) error {
 	for _, variable := range c.Env {
 		if variable.Name == "" {

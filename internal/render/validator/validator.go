@@ -1,5 +1,5 @@
-// Package validator builds the waits and the validator pod that every vendor has.
-// A vendor brings a script driver.sh that defines driver_answers.
+// Package validator builds the validator pod and the wait for the driver, which all vendors
+// share. Each vendor supplies a script driver.sh that defines the shell function driver_answers.
 package validator
 
 import (
@@ -23,7 +23,7 @@ func Scripts(vendor *model.Vendor, own fs.FS) kube.Scripts {
 	return kube.Scripts{ConfigMap: vendor.Name + "-scripts", Sources: []fs.FS{own, shared}}
 }
 
-// Patience is how long a wait lasts, unless it waits for a compiler.
+// Patience is how long a script waits before it gives up, unless it waits for a module to be compiled.
 const Patience = 10 * time.Minute
 
 // Limit is the variable that bounds a container's waits.
@@ -79,7 +79,7 @@ func (d DriverCheck) Pod(name, pluginSocket string) kube.Pod {
 			Name:    name,
 			Image:   d.Image,
 			Command: d.Scripts.Command("validator.sh", "idle"),
-			// A probe has one try, so it gives each source of a driver longer than a wait does.
+			// A probe cannot retry as a wait does, so it allows the driver more time to answer.
 			Env:      slices.Concat(d.Env, []corev1.EnvVar{socket, kube.Env("CHECK_SECONDS", "25")}),
 			Mounts:   slices.Concat(d.Mounts, []kube.Mount{script}),
 			Security: d.Security,
