@@ -16,7 +16,7 @@ import (
 // Page is where the findings are explained.
 const Page finding.Page = "docs/check.md"
 
-// Input is a stack and whatever is known of where it goes.
+// Input is a stack, and whatever is known of the cluster that it is for.
 type Input struct {
 	render.Stack
 	Nodes []*corev1.Node
@@ -25,16 +25,16 @@ type Input struct {
 	Pods []Pod
 }
 
-// rule finds one kind of problem, in the whole or in each vendor's GPUs on each node.
+// rule finds one kind of problem. It sets one of two functions: whole runs once, and gpu runs for each vendor's GPUs on each node.
 type rule struct {
 	id    string
 	whole func(*forecast, *findings)
 	gpu   func(*forecast, *gpu) *finding.Finding
 }
 
-// rules has causes before their effects.
+// rules are in the order of the report, in which a cause comes before its effects.
 var rules = []*rule{
-	&couldNotCheck, &missingAPI, &missingObject, &podSecurity, &foreignOwner,
+	&couldNotCheck, &missingCRD, &missingObject, &podSecurity, &foreignOwner,
 	&gpuOperator, &otherNFD, &otherDriver, &otherPlugin, &noInternalRegistry,
 	&nfdNotFound, &noNodeForNFD, &duplicateHostname,
 	&wrongProfile, &wrongRuntime, &missingExtension, &noDriverForOS, &noDriverForKernel, &noDriverForArchitecture, &noDriverForNode,
@@ -90,7 +90,7 @@ func found(severity finding.Severity, fix, format string, args ...any) *finding.
 	return &finding.Finding{Severity: severity, Message: fmt.Sprintf(format, args...), Fix: fix}
 }
 
-// findings gathers what a rule finds in the whole.
+// findings gathers what one rule finds. The node is "" for a finding about the whole stack or cluster.
 type findings []finding.Finding
 
 func (all *findings) add(node string, one *finding.Finding) {

@@ -23,9 +23,9 @@ type forecast struct {
 type node struct {
 	*nodes.Node
 	pool *plan.Pool
-	// signs are what its missing labels were foreseen from.
+	// signs name the evidence from which check foresaw the labels that NFD has yet to set.
 	signs []string
-	// pods are bound, and pending ones are made for the node but cannot be.
+	// pods will run on the node. The pending ones will be created for it, but cannot be scheduled.
 	pods    []*workload
 	pending []pendingPod
 }
@@ -36,9 +36,9 @@ type gpu struct {
 	vendor *model.Vendor
 	// offer is nil if the vendor is off in the node's pool.
 	offer *plan.Offer
-	// plugin is the device plugin or DRA driver that is made for the node, if any.
+	// plugin is the device plugin or DRA driver that creates a pod for the node, if any does.
 	plugin *workload
-	// noPlugin and noDriver are why one that the pool has stays away.
+	// noPlugin and noDriver say why the pool's plugin or driver creates no pod for the node. They are empty if it does.
 	noPlugin, noDriver placement.Reasons
 }
 
@@ -60,7 +60,7 @@ func foresee(in Input) (*forecast, error) {
 	vendors, scheduler := f.Vendors(), newScheduler(f.daemonSets)
 	for _, one := range described {
 		n := &node{Node: one}
-		if slices.ContainsFunc(f.daemonSets, func(w *workload) bool { return w.component == model.NFDWorker && w.wants(n) }) {
+		if slices.ContainsFunc(f.daemonSets, func(w *workload) bool { return w.component == model.NFDWorker && w.fits(n) }) {
 			n.signs = n.Foresee(vendors)
 		}
 		n.pool = f.PoolOf(n.Labels)
@@ -82,14 +82,14 @@ func (f *forecast) addGPUs(n *node) {
 		if g.offer != nil {
 			g.plugin, g.noPlugin = n.gets(g.offer.Plugin), f.whyNot(g.offer.Plugin, n)
 		}
-		if g.isNVIDIA() && n.pool.NVIDIA.Driver != nil {
+		if g.getsNVIDIAPlugin() && n.pool.NVIDIA.Driver != nil {
 			g.noDriver = f.whyNot(model.NVIDIADriver, n)
 		}
 		f.gpus = append(f.gpus, g)
 	}
 }
 
-// whyNot is empty if one of the component's DaemonSets makes a pod for the node.
+// whyNot says why the node gets no pod of a component. It is empty if the node gets one.
 func (f *forecast) whyNot(component *model.Component, n *node) placement.Reasons {
 	if n.gets(component) != nil {
 		return nil
@@ -119,12 +119,12 @@ func (n *node) gets(component *model.Component) *workload {
 	return nil
 }
 
-// isNVIDIA reports whether these are NVIDIA GPUs that get our plugin.
-func (g *gpu) isNVIDIA() bool {
+// getsNVIDIAPlugin reports whether these are NVIDIA GPUs that get our plugin.
+func (g *gpu) getsNVIDIAPlugin() bool {
 	return g.vendor == model.NVIDIA && g.plugin != nil
 }
 
-// isMeant reports whether the spec means to serve these GPUs, whether or not it will.
-func (g *gpu) isMeant() bool {
+// shouldBeServed reports whether the spec means to serve these GPUs, whether or not it will succeed.
+func (g *gpu) shouldBeServed() bool {
 	return g.offer != nil && g.OwnPlugin(g.vendor) == "" && g.noPlugin.First(placement.Choice) == nil
 }

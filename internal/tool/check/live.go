@@ -21,9 +21,9 @@ import (
 type Live struct {
 	// WasRead is false if there is only a listing of nodes.
 	WasRead bool
-	// MayRunOldToolkit means that our toolkit's DaemonSet is the first release's, or has pods of an earlier template.
+	// MayRunOldToolkit means that the cluster's toolkit DaemonSet is from gpuloom's first release, or still has pods of an earlier template.
 	MayRunOldToolkit bool
-	// DaemonSets are those that are not the stack's.
+	// DaemonSets are the cluster's other DaemonSets, without the stack's own.
 	DaemonSets      []*rendered.Workload
 	ClusterPolicies []string
 	// Existing are the stack's objects that are there already, and its Namespace.
@@ -91,11 +91,12 @@ type liveReader struct {
 	Live
 	ctx    context.Context
 	client *cluster.Client
-	// failure ends the reading.
+	// failure is the first error other than a missing permission. Once it is set, list makes no more requests.
 	failure error
 }
 
-// list asks for a list of one name, since a get answers alike for a missing object and a missing kind.
+// list finds an object by listing with a field selector. A get would not do, as it answers
+// 404 both for a missing object and for a kind that the cluster does not serve.
 func (r *liveReader) list(ref Reference) ([]*metav1.PartialObjectMetadata, error) {
 	if r.failure != nil {
 		return nil, r.failure

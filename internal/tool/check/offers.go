@@ -19,7 +19,7 @@ func vendorOf(name corev1.ResourceName) *model.Vendor {
 	if name == plan.IntelMonitoring {
 		return model.Intel
 	}
-	// In another letter case it is a slip to report, and not someone else's resource.
+	// A name in the wrong letter case still counts as the vendor's, so that the mistake is reported.
 	return model.VendorOf(corev1.ResourceName(strings.ToLower(string(name))))
 }
 

@@ -18,13 +18,13 @@ func (f *forecast) others(jobs ...model.Job) (list []*workload) {
 	return list
 }
 
-// reportClashes reports someone else's DaemonSet on each node that also gets ours. One that keeps apart is only noted.
+// reportClashes reports an error on each node that gets both our pod and someone else's. If no node does, it adds only a note.
 func (f *forecast) reportClashes(all *findings, other *workload, what string, getsOurs func(*gpu) bool) {
 	name := other.Namespace + "/" + other.Name
 	fix := "remove it with the tool that installed it, or keep it off the stack's nodes"
 	before := len(*all)
 	for _, g := range f.gpus {
-		if getsOurs(g) && other.wants(g.node) {
+		if getsOurs(g) && other.fits(g.node) {
 			all.add(g.Name, found(finding.Error, fix, "DaemonSet %s runs another %s here, and a node can have only one", name, what))
 		}
 	}

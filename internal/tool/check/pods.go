@@ -23,13 +23,13 @@ import (
 
 // Pod is a pod, or a pod template, of the user's.
 type Pod struct {
-	// Source is such as "Job train (jobs.yaml)".
+	// Source names the pod in messages, as in "Job train (jobs.yaml)".
 	Source string
 	Spec   corev1.PodSpec
 }
 
-// ReadPods finds the pods in a stream of YAML or JSON, in objects of any kind.
-// The stream is one that decode.ReadText has passed.
+// ReadPods finds the pods in a stream of YAML or JSON, in objects of any kind. The stream
+// must come from decode.ReadText, which enforces the limits on its size.
 func ReadPods(file string, r io.Reader) ([]Pod, error) {
 	var pods []Pod
 	for documents, n := utilyaml.NewYAMLReader(bufio.NewReader(r)), 1; ; n++ {
@@ -51,7 +51,7 @@ func ReadPods(file string, r io.Reader) ([]Pod, error) {
 	}
 }
 
-// findPods takes any list of containers for a pod, so that it needs no list of the kinds that hold one.
+// findPods treats any mapping that has a list of containers as a pod, so it need not know which kinds hold pods.
 func findPods(value any, file, owner string, pods *[]Pod) error {
 	children, _ := value.([]any)
 	if fields, is := value.(map[string]any); is {
@@ -82,7 +82,7 @@ type request struct {
 	Pod
 	demands
 	resource corev1.ResourceName
-	// offering will have the resource, and selected are those of them that the pod's selectors allow.
+	// offering are the nodes that will offer the resource, and selected are those of them that the pod's selectors allow.
 	offering, selected []*node
 }
 
@@ -114,7 +114,8 @@ func isLaterLabel(key string) bool {
 	return strings.Contains(key, names.NFDPrefix) || slices.ContainsFunc(model.Vendors, func(v *model.Vendor) bool { return strings.Contains(key, v.Domain) })
 }
 
-// withLaterLabels assumes that such labels will have the values that the pod asks for, unless the node has them already.
+// withLaterLabels returns the node as the pod's selectors will see it. Where the pod asks for a label
+// that will be set later and that the node lacks, the label is assumed to get the wanted value.
 func withLaterLabels(n *node, pod *corev1.PodSpec) *corev1.Node {
 	assumed := map[string]string{}
 	assume := func(key, value string) {

@@ -10,6 +10,6 @@ import (
 var couldNotCheck = rule{id: "could-not-check", whole: func(f *forecast, all *findings) {
 	if len(f.Live.Forbidden) > 0 {
 		all.add("", found(finding.Error, "ask for these permissions, or check a listing with --nodes",
-			"could not check everything, for want of the permission to: %s", strings.Join(f.Live.Forbidden, "; ")))
+			"could not check everything without the permission to: %s", strings.Join(f.Live.Forbidden, "; ")))
 	}
 }}

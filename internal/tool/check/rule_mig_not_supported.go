@@ -11,7 +11,7 @@ import (
 )
 
 var migNotSupported = rule{id: "mig-not-supported", gpu: func(_ *forecast, g *gpu) *finding.Finding {
-	if !g.isNVIDIA() || !g.pool.NVIDIA.MIG.Partitions() || g.gets(model.NVIDIAMIGManager) == nil {
+	if !g.getsNVIDIAPlugin() || !g.pool.NVIDIA.MIG.Partitions() || g.gets(model.NVIDIAMIGManager) == nil {
 		return nil
 	}
 	sign := "its label nvidia.com/mig.capable is false"

@@ -2,7 +2,7 @@ package check
 
 import "github.com/gpuloom/gpuloom/internal/tool/finding"
 
-var missingAPI = rule{id: "missing-crd", whole: func(f *forecast, all *findings) {
+var missingCRD = rule{id: "missing-crd", whole: func(f *forecast, all *findings) {
 	for _, kind := range f.Live.Unserved {
 		fix := "install its CRD first"
 		switch kind.Kind {

@@ -8,7 +8,7 @@ import (
 
 var missingExtension = rule{id: "missing-extension", gpu: func(_ *forecast, g *gpu) *finding.Finding {
 	lacks := g.Lacks[g.vendor.Name]
-	if len(lacks) == 0 || !g.isMeant() || g.onOtherOS() {
+	if len(lacks) == 0 || !g.shouldBeServed() || g.onOtherOS() {
 		return nil
 	}
 	return found(finding.Error, "upgrade the node to an image with the schematic that `gpuloom host` prints",

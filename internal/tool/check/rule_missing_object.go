@@ -1,6 +1,6 @@
 package check
 
-// missingObject only warns of a ConfigMap, as its namespace may come with the stack.
+// missingObject gives only a warning for a ConfigMap, since the user may be waiting for the stack to create its namespace.
 var missingObject = rule{id: "missing-object", whole: func(f *forecast, all *findings) {
 	for _, ref := range f.Live.Absent {
 		fix := "create it"

@@ -23,7 +23,7 @@ var missingRuntimeClass = rule{id: "missing-runtime-class", whole: func(f *forec
 	}
 }}
 
-// pluginsFor lists the NVIDIA plugins that could serve a request: all of them, if no node is known to.
+// pluginsFor lists the NVIDIA plugins on the nodes that the request selects. If it selects none, every plugin is listed.
 func (f *forecast) pluginsFor(r request) []*workload {
 	return slices.DeleteFunc(slices.Clone(f.daemonSets), func(w *workload) bool {
 		return w.component != model.NVIDIAPlugin ||

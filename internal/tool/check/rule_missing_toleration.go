@@ -20,7 +20,7 @@ var missingToleration = rule{id: "missing-toleration", whole: func(f *forecast, 
 	}
 }}
 
-// lastingTaint passes over Kubernetes' own taints, which tell of a state that will end.
+// lastingTaint returns a taint that keeps the pod off the node, or nil. It ignores Kubernetes' own taints, which mark a passing state.
 func (r request) lastingTaint(n *node) *corev1.Taint {
 	passing := func(taint corev1.Taint) bool { return strings.HasPrefix(taint.Key, "node.kubernetes.io/") }
 	return r.place.RepelledBy(&corev1.Node{Spec: corev1.NodeSpec{Taints: slices.DeleteFunc(slices.Clone(n.Spec.Taints), passing)}})

@@ -10,7 +10,7 @@ import (
 )
 
 var noDriverForArchitecture = rule{id: "no-driver-for-architecture", gpu: func(_ *forecast, g *gpu) *finding.Finding {
-	if !g.isNVIDIA() || g.gets(model.NVIDIADriver) == nil {
+	if !g.getsNVIDIAPlugin() || g.gets(model.NVIDIADriver) == nil {
 		return nil
 	}
 	image := g.DriverImage(g.pool.Profile)

@@ -11,5 +11,5 @@ var noDriverForKernel = rule{id: "no-driver-for-kernel", gpu: func(_ *forecast, 
 		return nil
 	}
 	return found(finding.Error, "add the node's kernel to nvidia.driver.kernels, or remove that key to compile on the node",
-		"no precompiled driver serves the node's kernel; the closest is kept off because %s", why)
+		"no precompiled driver serves the node's kernel; the closest match is kept off because %s", why)
 }}

@@ -6,10 +6,10 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// noDriverForNode is a patch that keeps the driver off a node to which the plugin still goes.
+// noDriverForNode finds a patch that keeps the driver off a node that still gets the plugin.
 var noDriverForNode = rule{id: "no-driver-for-node", gpu: func(_ *forecast, g *gpu) *finding.Finding {
 	why := g.noDriver.First(placement.OwnLabel, placement.Choice, placement.Taint)
-	// By that label the node's owner says that the host has a driver.
+	// With the driver's switch label, the node's owner says that the host has its own driver.
 	if why == nil || len(g.noDriver.On(model.NVIDIADriver.SwitchLabel())) > 0 {
 		return nil
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// noDriverForOS passes a node whose label says that it has a driver already.
+// noDriverForOS says nothing of a node whose label says that it has a driver already.
 var noDriverForOS = rule{id: "no-driver-for-os", gpu: func(f *forecast, g *gpu) *finding.Finding {
 	why := g.noDriver.On(names.OSID, names.OSVersionID, names.OSMajor)
 	if len(why) == 0 || g.noDriver.First(placement.Choice) != nil {
@@ -22,5 +22,5 @@ var noDriverForOS = rule{id: "no-driver-for-os", gpu: func(f *forecast, g *gpu) 
 	default:
 		fix = "list the node's version in osVersions, with a nvidia.driver.version that NVIDIA published for " + image.Tag + "; or " + fix
 	}
-	return found(finding.Error, fix, "no driver DaemonSet serves %s, so the other pods will wait; the closest is kept off because %s", g.OS, why)
+	return found(finding.Error, fix, "no driver DaemonSet serves %s, so the other pods will wait; the closest match is kept off because %s", g.OS, why)
 }}

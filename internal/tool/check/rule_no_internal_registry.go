@@ -12,7 +12,7 @@ var noInternalRegistry = rule{id: "no-internal-registry", whole: func(f *forecas
 	}
 	fix := "enable the internal registry, or pin the nodes' builds in nvidia.driver.toolkitImages, as `gpuloom init --cluster` does"
 	for _, g := range f.gpus {
-		if f.follows(g) {
+		if f.followsDriverToolkit(g) {
 			all.add(g.Name, found(finding.Error, fix, "the driver pulls the Driver Toolkit from OpenShift's internal registry, which is off"))
 		}
 	}

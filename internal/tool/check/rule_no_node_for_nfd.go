@@ -6,17 +6,17 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model"
 )
 
-// noNodeForNFD only warns of the garbage collector: without the master no node gets a label.
+// noNodeForNFD is an error for nfd-master, without which no node gets a label, and only a warning for nfd-gc.
 var noNodeForNFD = rule{id: "no-node-for-nfd", whole: func(f *forecast, all *findings) {
 	for _, r := range f.Workloads {
 		if r.Kind != "Deployment" || len(f.nodes) == 0 {
 			continue
 		}
 		w := newWorkload(r)
-		if slices.ContainsFunc(f.nodes, func(n *node) bool { return !n.Spec.Unschedulable && w.wants(n) }) {
+		if slices.ContainsFunc(f.nodes, func(n *node) bool { return !n.Spec.Unschedulable && w.fits(n) }) {
 			continue
 		}
-		cause := "each is cordoned or fails its selector"
+		cause := "every node is cordoned or does not match the Deployment's selector"
 		for _, n := range f.nodes {
 			if taint := w.place.RepelledBy(n.Node.Node); taint != nil && w.place.Selects(n.Node.Node) {
 				cause = "it does not tolerate taints such as " + taint.ToString()

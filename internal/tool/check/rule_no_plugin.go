@@ -8,12 +8,12 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// noPlugin is for the causes that no other rule names.
+// noPlugin reports a GPU that gets no plugin, for a cause that no other rule names.
 var noPlugin = rule{id: "no-plugin", gpu: func(f *forecast, g *gpu) *finding.Finding {
-	if g.plugin != nil || !g.isMeant() || g.onOtherOS() || g.awaitsOS() {
+	if g.plugin != nil || !g.shouldBeServed() || g.onOtherOS() || g.awaitsOS() {
 		return nil
 	}
-	severity, fix := finding.Error, "label the node, or name labels that it has in "+g.vendor.Name+".detect"
+	severity, fix := finding.Error, "label the node, or list labels that it already has under "+g.vendor.Name+".detect"
 	switch {
 	case g.noPlugin.First(placement.Taint) != nil:
 		fix = "add the taint to `tolerations`, or remove that key to tolerate every taint"

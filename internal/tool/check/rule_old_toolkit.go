@@ -6,16 +6,16 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// oldToolkit is a node that may still run the first release's toolkit pod, which OnDelete never replaces.
+// oldToolkit finds a node that may still run the toolkit pod of gpuloom's first release, since OnDelete never replaces that pod.
 var oldToolkit = rule{id: "old-toolkit", gpu: func(f *forecast, g *gpu) *finding.Finding {
-	if !g.isNVIDIA() || g.gets(model.NVIDIAToolkit) == nil || f.Live.WasRead && !f.Live.MayRunOldToolkit {
+	if !g.getsNVIDIAPlugin() || g.gets(model.NVIDIAToolkit) == nil || f.Live.WasRead && !f.Live.MayRunOldToolkit {
 		return nil
 	}
 	const fix = "apply this stack, and then delete each nvidia-toolkit pod that `gpuloom doctor` calls old; a first install needs nothing"
 	switch exposure := g.OldToolkitExposure(); {
 	case g.Status.NodeInfo.ContainerRuntimeVersion == "containerd://Unknown" && exposure != nodes.Unexposed:
 		return found(finding.Warning, nodes.OldToolkitRecovery,
-			"containerd does not answer the node's kubelet, for which a toolkit pod of an earlier gpuloom may be the cause; %s", nodes.OldToolkitDanger)
+			"containerd does not answer the node's kubelet, and a toolkit pod of an earlier gpuloom may be the cause; %s", nodes.OldToolkitDanger)
 	case exposure == nodes.ExposedNow:
 		return found(finding.Warning, fix, "the node has %s and may run a toolkit pod of an earlier gpuloom; %s",
 			g.Status.NodeInfo.ContainerRuntimeVersion, nodes.OldToolkitDanger)

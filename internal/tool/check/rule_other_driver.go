@@ -8,7 +8,7 @@ import (
 var otherDriver = rule{id: "other-driver", whole: func(f *forecast, all *findings) {
 	for _, w := range f.others(model.RunsDriver) {
 		if f.Any(func(pool *plan.Pool) bool { return pool.NVIDIA != nil && pool.NVIDIA.Driver != nil }) {
-			f.reportClashes(all, w, "NVIDIA driver", func(g *gpu) bool { return g.isNVIDIA() && g.gets(model.NVIDIADriver) != nil })
+			f.reportClashes(all, w, "NVIDIA driver", func(g *gpu) bool { return g.getsNVIDIAPlugin() && g.gets(model.NVIDIADriver) != nil })
 		}
 	}
 }}

@@ -6,7 +6,8 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// stackMatchesNoNode only warns if no GPU is known: the cluster may scale from zero, or not have been labelled yet.
+// stackMatchesNoNode gives only a warning if no node is known to have a GPU, since the
+// cluster may scale from zero, or its nodes may not be labelled yet.
 var stackMatchesNoNode = rule{id: "stack-matches-no-node", whole: func(f *forecast, all *findings) {
 	if len(f.nodes) == 0 {
 		return

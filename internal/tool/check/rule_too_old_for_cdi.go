@@ -10,7 +10,7 @@ import (
 )
 
 var tooOldForCDI = rule{id: "too-old-for-cdi", gpu: func(_ *forecast, g *gpu) *finding.Finding {
-	if !g.isNVIDIA() {
+	if !g.getsNVIDIAPlugin() {
 		return nil
 	}
 	strategy := g.plugin.Env(listStrategy)
@@ -18,7 +18,7 @@ var tooOldForCDI = rule{id: "too-old-for-cdi", gpu: func(_ *forecast, g *gpu) *f
 		return nil
 	}
 	engine, has := g.Engine()
-	// The first versions that read the newest form of CDI spec that NVIDIA writes.
+	// These are the first versions that read the newest form of CDI spec that NVIDIA writes.
 	enough := map[string]string{"containerd": "1.7.16", "crio": "1.30"}[engine]
 	fix := "upgrade to " + engine + " " + enough + " or later"
 	if g.plugin.component != model.NVIDIADRA {

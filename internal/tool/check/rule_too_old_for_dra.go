@@ -6,7 +6,7 @@ import (
 )
 
 var tooOldForDRA = rule{id: "too-old-for-dra", gpu: func(_ *forecast, g *gpu) *finding.Finding {
-	if !g.isNVIDIA() || g.plugin.component != model.NVIDIADRA {
+	if !g.getsNVIDIAPlugin() || g.plugin.component != model.NVIDIADRA {
 		return nil
 	}
 	const fix = "upgrade the node, or write `allocation: devicePlugin`"

@@ -6,7 +6,8 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// twoPlugins only warns where a profile is made for Bottlerocket, whose plugin can be turned off unseen.
+// twoPlugins gives only a warning if the pool's profile is made for Bottlerocket. Its plugin
+// can be turned off, and the node does not show whether it was.
 var twoPlugins = rule{id: "two-plugins", gpu: func(_ *forecast, g *gpu) *finding.Finding {
 	platform := g.OwnPlugin(g.vendor)
 	if platform == "" || g.plugin == nil {

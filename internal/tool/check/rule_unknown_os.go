@@ -9,7 +9,7 @@ import (
 )
 
 var unknownOS = rule{id: "unknown-os", gpu: func(_ *forecast, g *gpu) *finding.Finding {
-	if !g.isMeant() || !g.awaitsOS() {
+	if !g.shouldBeServed() || !g.awaitsOS() {
 		return nil
 	}
 	return found(finding.Warning, "check again with the nodes' status in the listing, or once NFD runs",

@@ -10,7 +10,7 @@ import (
 )
 
 var wrongProfile = rule{id: "wrong-profile", gpu: func(_ *forecast, g *gpu) *finding.Finding {
-	if !g.isMeant() || g.OS.ID == "" {
+	if !g.shouldBeServed() || g.OS.ID == "" {
 		return nil
 	}
 	has, fits := g.pool.Profile, g.Profile
@@ -30,7 +30,7 @@ var wrongProfile = rule{id: "wrong-profile", gpu: func(_ *forecast, g *gpu) *fin
 		return nil
 	case fits.SecurityContextConstraints != has.SecurityContextConstraints:
 		return found(finding.Error, fix, "the node runs %s, and profile %s differs on whether this is OpenShift", g.Status.NodeInfo.OSImage, has.Name)
-	case g.isNVIDIA() && g.pool.NVIDIA.InstallToolkit && !slices.Contains(fits.NVIDIA.ToolkitModes, spec.Container):
+	case g.getsNVIDIAPlugin() && g.pool.NVIDIA.InstallToolkit && !slices.Contains(fits.NVIDIA.ToolkitModes, spec.Container):
 		return found(finding.Error, fix, "profile %s installs a toolkit that %s cannot take: %s", has.Name, g.OS, fits.NVIDIA.ModesReason)
 	}
 	return nil

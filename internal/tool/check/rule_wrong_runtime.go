@@ -7,10 +7,10 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// wrongRuntime passes a difference that changes nothing, as between k3s and RKE2.
+// wrongRuntime ignores a difference that changes nothing, such as that between k3s and RKE2.
 var wrongRuntime = rule{id: "wrong-runtime", gpu: func(f *forecast, g *gpu) *finding.Finding {
 	name, planned := g.Runtime(), g.pool.Runtime
-	if !g.isNVIDIA() || name == "" || name == planned.Name {
+	if !g.getsNVIDIAPlugin() || name == "" || name == planned.Name {
 		return nil
 	}
 	actual, fix := catalog.Runtimes.Get(name), "write `runtime: "+name+"`, in a pool if other nodes differ"

@@ -37,13 +37,13 @@ func requestsOf(spec *corev1.PodSpec) corev1.ResourceList {
 
 func demandsOf(spec *corev1.PodSpec) demands { return demands{placement.Of(spec), requestsOf(spec)} }
 
-func (d demands) wants(n *node) bool { return d.place.Fits(n.Node.Node) }
+func (d demands) fits(n *node) bool { return d.place.Fits(n.Node.Node) }
 
 // workload is a DaemonSet or Deployment.
 type workload struct {
 	*rendered.Workload
 	demands
-	// component is nil for someone else's.
+	// component is nil if the workload is no known part of a GPU stack.
 	component *model.Component
 }
 
@@ -62,12 +62,13 @@ type pendingPod struct {
 	sharesHostname bool
 }
 
-// scheduler binds the stack's DaemonSet pods. They outrank other pods, so it counts no others.
+// scheduler places the stack's DaemonSet pods on nodes. It ignores all other pods, because ours have a higher priority.
 type scheduler struct {
 	daemonSets []*workload
-	// rivals are those that may not share the value of a label with a DaemonSet.
+	// rivals lists, for each DaemonSet, those that an anti-affinity keeps apart from it.
 	rivals map[*workload][]rival
-	taken  map[domain]*node
+	// taken holds the node on which a DaemonSet has a pod, for each value of a topology label.
+	taken map[domain]*node
 }
 
 type rival struct {
@@ -100,7 +101,7 @@ func newScheduler(daemonSets []*workload) *scheduler {
 }
 
 func (s *scheduler) place(n *node) {
-	wanted := slices.DeleteFunc(slices.Clone(s.daemonSets), func(w *workload) bool { return !w.wants(n) })
+	wanted := slices.DeleteFunc(slices.Clone(s.daemonSets), func(w *workload) bool { return !w.fits(n) })
 	used := corev1.ResourceList{}
 	for _, w := range wanted {
 		if pending := s.repelled(w, n); pending != nil {
@@ -123,7 +124,8 @@ func (s *scheduler) repelled(w *workload, n *node) *pendingPod {
 	return nil
 }
 
-// shortage relies on the order of the DaemonSets, in which a vendor's plugin comes before its exporter.
+// shortage says which resource the node lacks for a pod, or returns "". It relies on a vendor's
+// plugin being placed before its exporter, which may ask for one of the plugin's resources.
 func shortage(w *workload, n *node, used corev1.ResourceList) string {
 	for _, name := range slices.Sorted(maps.Keys(w.requests)) {
 		total := w.requests[name].DeepCopy()

@@ -23,7 +23,7 @@ type Finding struct {
 	Severity Severity `json:"severity"`
 	// Node is empty for a finding about the whole stack or cluster.
 	Node string `json:"node,omitempty"`
-	// Message does not name the node, so that alike nodes can share it.
+	// Message does not name the node, so that nodes with the same finding can be listed together.
 	Message string `json:"message"`
 	Fix     string `json:"fix"`
 }

@@ -22,7 +22,7 @@ func (r Report) JSON() (string, error) {
 	return text.String(), err
 }
 
-// Text returns the report for people, with alike nodes together.
+// Text returns the report for people to read. Nodes with the same pods or the same finding are listed together.
 func (r Report) Text(page Page, colour bool) string {
 	var text strings.Builder
 	var rows groups[[2]string]
@@ -88,7 +88,7 @@ func listOrNone(words []string) string {
 	return strings.Join(words, ", ")
 }
 
-// someOf keeps a large cluster's report short. JSON has every name.
+// someOf names only the first few nodes, to keep a large cluster's report short. The JSON has every name.
 func someOf(nodes []string) string {
 	const most = 4
 	if len(nodes) <= most {
