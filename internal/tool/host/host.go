@@ -12,22 +12,22 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render"
 )
 
-// Options are the choices that a spec does not make, and filters.
+// Options hold the choices that a spec does not make, and narrow the output to a vendor or a pool.
 type Options struct {
-	// Branch, lts or production, and Modules, open or proprietary, choose Talos's NVIDIA extensions.
+	// Branch (lts or production) and Modules (open or proprietary) choose Talos's NVIDIA extensions.
 	Branch, Modules string
-	// IntelModule, i915 or xe, drives the Intel GPUs.
+	// IntelModule is the kernel module that drives the Intel GPUs: i915 or xe.
 	IntelModule string
 	// OSVersion, if set, takes the place of the spec's osVersions on Talos.
 	OSVersion string
-	// Vendor and Pool, if set, leave out the others. TopLevel names the nodes that are in no pool.
+	// Vendor and Pool, if set, leave out the other vendors and pools.
 	Vendor, Pool string
 }
 
-// TopLevel cannot be the name of a pool.
+// TopLevel stands for the nodes that are in no pool. No pool can have this name.
 const TopLevel = "."
 
-// Section is for one vendor, on the pools that need the same.
+// Section is the advice for one vendor's GPUs, in all the pools for which that advice is the same.
 type Section struct {
 	Vendor  *model.Vendor
 	Profile string
@@ -39,13 +39,13 @@ type Section struct {
 
 type advice struct {
 	Needs []string
-	// Talos has an entry for each set of Talos versions that need the same.
+	// Talos has an entry for each group of Talos versions that need the same files.
 	Talos    []TalosFiles
 	Workload []string
 	request  request
 }
 
-// Describe takes the test pods' images from the rendered stack, so that mirrors and digests apply.
+// Describe says what each pool's nodes need. The test pods use the rendered stack's images, so that mirrors and digests apply.
 func Describe(stack render.Stack, options Options) ([]Section, error) {
 	var sections []Section
 	for _, vendor := range model.Vendors {

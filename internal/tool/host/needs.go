@@ -26,7 +26,7 @@ func needs(pool *plan.Pool, vendor *model.Vendor, options Options) []string {
 	switch vendor {
 	case model.Intel:
 		return append(list, "An amd64 node on which the "+options.IntelModule+" module, with its firmware, drives the GPU. "+
-			"Arc cards need kernel 6.2 or later. Battlemage, Lunar Lake and later take xe, and older GPUs i915 (--intel-module).")
+			"Arc cards need kernel 6.2 or later. Battlemage, Lunar Lake and later use xe, and older GPUs use i915; choose with --intel-module.")
 	case model.AMD:
 		return append(list, "An amd64 node on which the amdgpu module, with its firmware, drives the GPU and provides /dev/kfd.")
 	}
@@ -73,7 +73,7 @@ func nvidiaDriver(pool *plan.Pool) []string {
 	case len(facts.Subscription) > 0:
 		list = append(list, "An active subscription, with which the driver container downloads headers for its kernel.")
 	default:
-		list = append(list, "A way to the distribution's package repositories, which must still have headers for its kernel.")
+		list = append(list, "Access to the distribution's package repositories, which must still have headers for its kernel.")
 	}
 	if d.HostMOFED {
 		list = append(list, "MOFED, installed on the host.")
@@ -89,7 +89,7 @@ func nvidiaToolkit(pool *plan.Pool) []string {
 	case isTalos(pool.Profile):
 		return nil
 	case pool.NVIDIA.InstallToolkit && runtime.OwnsRuntimeClass:
-		return []string{"A " + runtime.Name + " with containerd 2. The toolkit container restarts the whole service once, when it first installs."}
+		return []string{"A version of " + runtime.Name + " with containerd 2. The toolkit container restarts the whole service once, when it first installs."}
 	case pool.NVIDIA.InstallToolkit && runtime.Engine == "crio":
 		return []string{"CRI-O 1.30 or later, and a writable /usr/local. The toolkit container restarts CRI-O."}
 	case pool.NVIDIA.InstallToolkit:

@@ -30,7 +30,7 @@ func (s Section) podName() string {
 	return names.Workload("gpu-test", s.Vendor.Name, s.Pools[0])
 }
 
-// testPod passes the restricted pod security level, so it runs in any namespace.
+// testPod returns a pod that asks for one GPU. It meets the restricted pod security level, so it runs in any namespace.
 func testPod(p *plan.Plan, stack *rendered.Stack, s Section) (string, error) {
 	const nobody = 65534
 	image, err := testImage(stack, s.Vendor)
@@ -51,7 +51,8 @@ func testPod(p *plan.Plan, stack *rendered.Stack, s Section) (string, error) {
 		},
 	}
 	if p.UsesSCC() {
-		// OpenShift picks the user. Without the annotation an administrator's pod would get anyuid, and so root.
+		// OpenShift picks the user. Without the annotation, a pod that an administrator creates
+		// would get the anyuid constraints, and run as root.
 		pod.SecurityContext.RunAsUser = nil
 		meta.Annotations = map[string]string{"openshift.io/required-scc": "restricted-v2"}
 	}
@@ -73,7 +74,7 @@ func testPod(p *plan.Plan, stack *rendered.Stack, s Section) (string, error) {
 	case model.AMD:
 		container.Command = []string{"ls", "-l", "/dev/kfd", "/dev/dri"}
 	default:
-		// As in the validator: the sample runs on any driver for CUDA 12, if the image's own libraries are hidden.
+		// As in the validator, the image's compatibility libraries are hidden, so that the sample runs on any driver for CUDA 12.
 		container.Command = []string{"/cuda-samples/vectorAdd"}
 		container.Env = []corev1.EnvVar{{Name: "NVIDIA_DISABLE_REQUIRE", Value: "true"}}
 		container.VolumeMounts = []corev1.VolumeMount{{Name: "no-compat-libraries", MountPath: "/usr/local/cuda/compat"}}
@@ -120,10 +121,10 @@ func testImage(stack *rendered.Stack, vendor *model.Vendor) (string, error) {
 			}
 		}
 	}
-	return "", fmt.Errorf("it takes its image from the container %s of %s; remove the patch that deletes that", name, validator)
+	return "", fmt.Errorf("it takes its image from the container %s of %s; remove the patch that deletes that container", name, validator)
 }
 
-// poolAffinity keeps the pod on the pools' nodes. The resource that it asks for does the rest.
+// poolAffinity keeps the pod on the pools' nodes. Its request for a GPU then picks a GPU node among them.
 func poolAffinity(p *plan.Plan, pools []string) *corev1.Affinity {
 	term := corev1.NodeSelectorRequirement{Key: p.PoolLabel, Operator: corev1.NodeSelectorOpIn}
 	topLevel := slices.Contains(pools, TopLevel)

@@ -62,7 +62,8 @@ func bullets(items []string) string {
 	return text.String()
 }
 
-// Only prints one part. Test pods make a stream, but a node takes just one schematic or patch.
+// Only returns one part alone. Several test pods are joined into a stream. Several
+// schematics or patches are an error, because a node takes only one.
 func Only(sections []Section, part string) (string, error) {
 	var texts, choices []string
 	var first TalosFiles
@@ -87,7 +88,7 @@ func Only(sections []Section, part string) (string, error) {
 	case part == Pod:
 		return strings.Join(texts, "---\n"), nil
 	case len(texts) == 0:
-		return "", errors.New("only Talos nodes have a " + part + ", and these are none; leave out --only")
+		return "", errors.New("only Talos nodes have a " + part + ", and these nodes do not run Talos; leave out --only")
 	case len(texts) > 1:
 		return "", errors.New("the nodes differ in their " + part + "; choose one with:\n" + strings.Join(choices, "\n"))
 	}

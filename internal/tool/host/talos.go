@@ -38,7 +38,8 @@ func parseTalos(version string) (talos, error) {
 	return 0, fmt.Errorf("no extensions are known for Talos %.40q; name a version from v1.%d on, like v1.12.6", version, oldestTalos)
 }
 
-// hasDRMExtensions is false while i915 and amdgpu were in the base image, and only their firmware was not.
+// hasDRMExtensions reports whether i915 and amdgpu are extensions. Earlier versions had them
+// built in, with only their firmware as extensions.
 func (t talos) hasDRMExtensions() bool        { return t >= 9 }
 func (t talos) hasXe() bool                   { return t >= 12 }
 func (t talos) needsJITSysctl() bool          { return t <= 12 }

@@ -54,7 +54,7 @@ func nvidiaResource(n *plan.NVIDIA) (resource string, remarks []string) {
 		}
 	}
 	if n.Sharing != nil {
-		remarks = append(remarks, "Ask for one: more would give no more of a shared GPU.")
+		remarks = append(remarks, "Ask for only one: asking for more gives no larger part of a shared GPU.")
 	}
 	if n.MPS() {
 		remarks = append(remarks, "MPS serves one user ID at a time on a node, so run all GPU pods, the test too, as the same user.")

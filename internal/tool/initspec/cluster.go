@@ -16,7 +16,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
-// ReadCluster needs the nodes. Any other read that is forbidden goes to warn.
+// ReadCluster fails if it cannot list the nodes. If any other read is forbidden, it calls warn and goes on.
 func ReadCluster(ctx context.Context, c *cluster.Client, warn func(error)) (Facts, error) {
 	listed, err := nodes.List(ctx, c)
 	if err != nil {

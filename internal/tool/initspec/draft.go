@@ -23,7 +23,7 @@ type draft struct {
 	groups []*group
 }
 
-// page writes YAML by hand, to have comments. Text from a cluster is quoted, or goes through comment.
+// page writes YAML as text, so that it can include comments. Text from a cluster must be quoted, or written with the method comment.
 type page struct {
 	*strings.Builder
 	indent string
@@ -100,7 +100,7 @@ func (g *group) writeHost(p page) {
 	}
 }
 
-// writeNVIDIA writes nothing, and is false, if the defaults will do.
+// writeNVIDIA writes the group's nvidia block and reports true, unless the defaults will do.
 func (g *group) writeNVIDIA(p page) bool {
 	switch {
 	case g.ownPlugin != "":
@@ -122,11 +122,11 @@ func (g *group) writeNVIDIA(p page) bool {
 
 func (g *group) writeDriver(p page) {
 	if g.driverVersion != "" {
-		p.comment("The release has no driver for this OS. The nodes run this one now.")
+		p.comment("The release has no driver for this OS, so this is the version that the nodes run now.")
 		p.line("version: %q", g.driverVersion)
 	}
 	if len(g.toolkitImages) > 0 {
-		p.comment("The nodes' RHCOS builds. Others follow the cluster's newest image.")
+		p.comment("These are the nodes' RHCOS builds. A node on another build uses the cluster's newest image.")
 		p.line("toolkitImages:")
 	}
 	for _, build := range slices.Sorted(maps.Keys(g.toolkitImages)) {

@@ -23,7 +23,7 @@ type host struct {
 	profile, runtime string
 	// hostDriver says why a driver container, the profile's default, cannot work.
 	hostDriver string
-	// driverVersion is for osVersion, which the release has no driver for.
+	// driverVersion and osVersion are set if the release has no driver for the OS, but the nodes already run one that can be named.
 	driverVersion, osVersion string
 	// ownPlugin names the platform whose nodes must get no NVIDIA pod.
 	ownPlugin string
@@ -37,7 +37,8 @@ type group struct {
 	toolkitImages map[string]string
 }
 
-// groupNodes puts first, for the top level, the largest group that needs nothing unusual.
+// groupNodes groups the nodes by the settings that they need. The first group becomes the top
+// level: it is the largest one that needs no special driver settings, if there is such a group.
 func groupNodes(served, all []*nodes.Node, facts Facts, vendors []*model.Vendor) []*group {
 	var groups []*group
 	add := func(h host, n *nodes.Node) *group {
@@ -66,7 +67,8 @@ func groupNodes(served, all []*nodes.Node, facts Facts, vendors []*model.Vendor)
 	unusual := func(g *group) int { return min(1, len(g.hostDriver+g.driverVersion)) }
 	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Or(unusual(a)-unusual(b), len(b.nodes)-len(a.nodes)) })
 
-	// Any other profile keeps off these nodes by their OS.
+	// Nodes whose platform runs its own plugin get a pool with NVIDIA off, unless their OS already keeps the stack
+	// away. It does when no built-in profile is made for that OS, and the top level's profile names another.
 	for _, n := range all {
 		if platform := n.OwnPlugin(model.NVIDIA); hasNVIDIA && platform != "" && (groups[0].profile == anyLinux || n.Profile != nil) {
 			add(host{profile: anyLinux, runtime: generic.Runtimes[0], ownPlugin: platform}, n)
@@ -77,7 +79,7 @@ func groupNodes(served, all []*nodes.Node, facts Facts, vendors []*model.Vendor)
 
 func (h *host) chooseDriver(n *nodes.Node, release *catalog.Release) {
 	image := n.DriverImage(n.Profile)
-	// The GPU Operator's container runs this version, so NVIDIA published it for the OS.
+	// If the GPU Operator's driver container runs this version, NVIDIA must have published it for the OS.
 	running := n.Labels["nvidia.com/cuda.driver-version.full"]
 	switch engine, version := n.Engine(); {
 	case n.LacksCDI():

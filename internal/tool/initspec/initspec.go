@@ -43,7 +43,7 @@ func ForNodes(facts Facts, vendors []*model.Vendor) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Pools may go by labels that NFD has yet to set.
+	// The pool label may be one that NFD has yet to set.
 	for _, n := range all {
 		n.Foresee(nil)
 	}
@@ -88,6 +88,6 @@ func (d *draft) chooseNFD(seen spec.NFDMode, served []*nodes.Node) {
 	case seen == "" && slices.ContainsFunc(served, func(n *nodes.Node) bool { return n.HasNFD }):
 		d.nfd, d.nfdReason = spec.NFDExisting, "The nodes have NFD's labels. Write install if that NFD is gpuloom's own, or goes away with a GPU Operator."
 	case catalog.Profiles.Get(d.groups[0].profile).OwnNFD:
-		d.nfd, d.nfdReason = spec.NFDInstall, "The platform's own NFD is not there."
+		d.nfd, d.nfdReason = spec.NFDInstall, "The cluster does not run the platform's own NFD."
 	}
 }

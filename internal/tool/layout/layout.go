@@ -30,7 +30,7 @@ func Wrap(first, text string) string {
 	return lines.String() + strings.TrimRight(line, " ") + "\n"
 }
 
-// isGap includes control characters, with which text from a cluster could redraw the terminal.
+// isGap treats control characters as spaces, so that text from a cluster cannot redraw the terminal.
 func isGap(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
 
 // Count is a number with its noun.

@@ -18,7 +18,7 @@ type Schema struct {
 	Dialect     string `json:"$schema,omitempty"`
 	Description string `json:"description,omitempty"`
 	Type        string `json:"type,omitempty"`
-	// AnyOf is for a field that also takes a word.
+	// AnyOf is for a field that takes either its own type or one fixed word, such as all.
 	AnyOf      []*Schema          `json:"anyOf,omitempty"`
 	Enum       []string           `json:"enum,omitempty"`
 	Examples   []string           `json:"examples,omitempty"`
