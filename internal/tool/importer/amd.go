@@ -29,7 +29,7 @@ func amdKeys() *keys {
 }
 
 func (im *importer) amd(values *node) {
-	im.flag(values.at("nfd.enabled"), false)
+	im.flag(values.at("nfd.enabled"), false) // This settles the key, which installsNFD may not have been asked to read.
 	if selector := values.field("node_selector"); im.flag(values.field("node_selector_enabled"), false) {
 		gpuLabel := model.AMD.Present
 		if im.stack.NFD.Mode == spec.NFDExisting {

@@ -6,8 +6,8 @@ import (
 	"github.com/gpuloom/gpuloom/internal/input/limit"
 )
 
-// A file's size is limited, but aliases and references let a small one stand for
-// much more. So all reading draws on one budget, in which a byte costs 1.
+// A file's size is limited, but aliases and references let a small file stand for much more. So all reading draws
+// on one budget. A byte of text costs 1, and the other costs are set so that each limit alone uses up the budget.
 const (
 	budget       = 16 << 20
 	nodeCost     = budget / limit.ImportValues

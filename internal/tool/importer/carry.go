@@ -16,7 +16,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/input/problem"
 )
 
-// try keeps a change only if the spec still renders, so gpuloom's rules have no second copy here.
+// try keeps a change only if the spec still renders. That way the importer needs no copy of the rules for a valid spec.
 func (im *importer) try(change func(*spec.Stack)) error {
 	var draft spec.Stack
 	data, err := json.Marshal(im.stack)
@@ -76,7 +76,8 @@ func (im *importer) carryRepository(from *node, image string, rest ...string) {
 	}
 }
 
-// carryTag reports a tag that is not the release's, since gpuloom's flags and mounts are for that version.
+// carryTag only reports a tag that differs from the release's. It is not carried over, since
+// gpuloom's flags and mounts are written for the release's version.
 func (im *importer) carryTag(from *node, image string) {
 	ref := imageref.Parse(image)
 	if tag, found := im.text(from); found && tag != ref.Tag {
@@ -102,8 +103,8 @@ func (im *importer) carryPullSecrets(from *node) {
 	}
 }
 
-// carrySelector narrows a vendor's pods. Beside other vendors it must do so
-// through detect, which then has to name the GPU's own label too.
+// carrySelector carries over a chart's node selector. With one vendor it becomes the spec's nodeSelector. With several,
+// that would narrow them all, so it becomes the vendor's detect, which must then include gpuLabel to find the GPU nodes.
 func (im *importer) carrySelector(from *node, gpuLabel string, vendor func(*spec.Stack) *spec.Vendor) {
 	labels := im.labels(from)
 	if labels[gpuLabel] == "true" {
@@ -151,7 +152,7 @@ func encode(stack spec.GPUStack) ([]byte, error) {
 	return text.Bytes(), err
 }
 
-// restyle keeps JSON's quotes on whatever kustomize or kubectl could take for a number or a boolean.
+// restyle turns parsed JSON into block YAML. It keeps the quotes on whatever kustomize or kubectl could take for a number or a boolean.
 func restyle(n *yaml.Node, word *regexp.Regexp) {
 	_, isBool := parseBool(n.Value)
 	switch {

@@ -50,7 +50,7 @@ func chartAt(reference string) *chart {
 	return nil
 }
 
-// likelyCharts are those that know the most of the values' keys.
+// likelyCharts returns the chart that the values are filed under, or else the charts that know the most of their keys.
 func likelyCharts(values *node) []*chart {
 	if named := chartAt(values.key); named != nil {
 		return []*chart{named}
@@ -68,7 +68,7 @@ func likelyCharts(values *node) []*chart {
 	return best
 }
 
-// guess names the chart of values that do not say it.
+// guess chooses the chart for values that do not name one.
 func (im *importer) guess(values *node) (*chart, error) {
 	likely := likelyCharts(values)
 	if len(likely) == 1 && (im.Chart == "" || values.key != "") {
@@ -88,11 +88,11 @@ func (im *importer) guess(values *node) (*chart, error) {
 type install struct {
 	chart  *chart
 	values *node
-	// from is what to point at for the whole.
+	// from is the node at which to report a note about the whole install.
 	from *node
 }
 
-// installs joins each release with the values that came along, and keeps those that one stack can stand for.
+// installs joins each release with its values files. A second release that sets up the same vendor is reported and left out.
 func (im *importer) installs() ([]install, error) {
 	var releases []*release
 	for _, object := range im.releases {
@@ -132,7 +132,7 @@ func (im *importer) installs() ([]install, error) {
 	return installs, nil
 }
 
-// adoptPlainValues gives each values file that no release names to the release of its chart, or makes one of it.
+// adoptPlainValues handles the values files that no release refers to. Each joins the release of its chart, or becomes a new release.
 func (im *importer) adoptPlainValues(releases []*release) ([]*release, error) {
 	for _, values := range im.plain {
 		if slices.ContainsFunc(releases, func(r *release) bool { return slices.Contains(r.layers, values) }) {
@@ -152,7 +152,8 @@ func (im *importer) adoptPlainValues(releases []*release) ([]*release, error) {
 			}
 		}
 		r := releases[i]
-		// kustomize's configMapGenerator makes the ConfigMap that a release names from just such a file.
+		// A release often names a ConfigMap that kustomize's configMapGenerator makes from a values
+		// file. If just one is missing, this file is taken to be its source.
 		if len(r.unread) == 1 {
 			im.assumptions = append(im.assumptions, fmt.Sprintf("%s was read in the place of %s, which is not among the files.", values.file, r.unread[0].path()))
 			r.unread = nil
@@ -163,7 +164,7 @@ func (im *importer) adoptPlainValues(releases []*release) ([]*release, error) {
 	return releases, nil
 }
 
-// resolve merges a release's values. The chart is nil if it is none of ours.
+// resolve merges a release's values. The install's chart is nil if the release is not of a GPU chart.
 func (im *importer) resolve(r *release) (install, error) {
 	values := newMapping(r.from.origin)
 	for _, layer := range r.layers {
@@ -178,7 +179,7 @@ func (im *importer) resolve(r *release) (install, error) {
 	}
 	if r.chart == nil {
 		if len(likelyCharts(values)) == 0 && im.Chart == "" {
-			im.note(r.from, Lost, "Nothing tells that it is a GPU chart. If it is, add --chart.")
+			im.note(r.from, Lost, "Nothing shows that it is a GPU chart. If it is, add --chart.")
 			return install{}, nil
 		}
 		var err error

@@ -8,7 +8,8 @@ import (
 	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
-// steps put removal first: beside the old stack there would be two plugins, and its removal would take objects of ours.
+// steps returns the cut-over order. The old stack is removed before the new one is applied.
+// Otherwise a node would have two plugins, and the removal would delete some of the new objects too.
 func (im *importer) steps(installs []install) []string {
 	s := im.stack
 	driver := spec.Driver{}

@@ -43,7 +43,7 @@ type importer struct {
 	Options
 	release *catalog.Release
 	inputs
-	// stack renders after every change.
+	// stack is the spec so far. It is always valid, because try checks each change.
 	stack    spec.Stack
 	encoded  []byte
 	warnings []error

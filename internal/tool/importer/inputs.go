@@ -12,7 +12,7 @@ import (
 // secretData is the key that a Secret's decoded entries are filed under.
 const secretData = "data (decoded)"
 
-// inputs are the documents of all files, by what they are. An object's root has its kind and name as its key.
+// inputs are the documents of all the files, sorted by kind. The root node of a Kubernetes object has the key KIND/NAME.
 type inputs struct {
 	// releases name a chart and its values, or are an operator's custom resource.
 	releases []*node
@@ -29,12 +29,12 @@ func (im *importer) read(files []File) error {
 	im.byName = map[string]*node{}
 	var problems problem.List
 	for _, file := range files {
-		// Without -o yaml, helm get values starts with this line. As a comment it keeps the line numbers.
+		// Without -o yaml, helm get values starts with this line. Turning it into a comment keeps the line numbers right.
 		data := regexp.MustCompile(`(?m)^\x{FEFF}?USER-SUPPLIED VALUES:`).ReplaceAll(file.Data, []byte("#"))
 		documents, err := decode.Documents(file.Name, data)
 		if err != nil {
 			refusal := problem.From(err)[0]
-			// An unquoted password that starts with * reads as an alias, which the parser quotes.
+			// An unquoted password that starts with * reads as an alias. The parser's message would repeat it, so it is cut out.
 			refusal.Message = regexp.MustCompile(`anchor '.*'`).ReplaceAllString(refusal.Message, "anchor")
 			problems = append(problems, refusal)
 		}
@@ -51,23 +51,23 @@ func (im *importer) read(files []File) error {
 					Message: "not a YAML mapping; give Helm values, as `helm get values RELEASE -o yaml` prints them, or a Kubernetes object"})
 				continue
 			}
-			im.file(root)
+			im.addDocument(root)
 		}
 	}
 	return problems.Err()
 }
 
-func (im *importer) file(root *node) {
+func (im *importer) addDocument(root *node) {
 	kind := kindOf(root)
 	group, _, _ := strings.Cut(root.field("apiVersion").value, "/")
 	if kind == "" {
-		im.filePlain(root)
+		im.addPlainValues(root)
 		return
 	}
 	if items := root.field("items"); strings.HasSuffix(kind, "List") {
 		for _, item := range items.items {
 			if item.shape == mapping && im.spend(documentCost) {
-				im.file(item.detach())
+				im.addDocument(item.detach())
 			}
 		}
 		return
@@ -80,7 +80,7 @@ func (im *importer) file(root *node) {
 		im.byName[root.key] = root
 	case "HelmRelease.helm.toolkit.fluxcd.io", "Application.argoproj.io", "HelmChart.helm.cattle.io", "HelmChartConfig.helm.cattle.io",
 		"ClusterPolicy.nvidia.com", "GpuDevicePlugin.deviceplugin.intel.com":
-		im.fileRelease(root)
+		im.addRelease(root)
 	case "Namespace.v1", "HelmRepository.source.toolkit.fluxcd.io", "GitRepository.source.toolkit.fluxcd.io":
 	case "NVIDIADriver.nvidia.com":
 		im.note(root, Lost, driverPool)
@@ -92,7 +92,7 @@ func (im *importer) file(root *node) {
 	}
 }
 
-func (im *importer) filePlain(root *node) {
+func (im *importer) addPlainValues(root *node) {
 	// An umbrella chart has the values under the name of its dependency.
 	wrapped := false
 	for _, name := range Charts() {
@@ -112,8 +112,8 @@ func (im *importer) filePlain(root *node) {
 	}
 }
 
-// fileRelease takes a second object of one name as an overlay's patch of the first.
-func (im *importer) fileRelease(root *node) {
+// addRelease adds a release. A second object of the same kind and name is taken for an overlay's patch, and merged into the first.
+func (im *importer) addRelease(root *node) {
 	name := "release " + strings.Replace(root.key, "HelmChartConfig", "HelmChart", 1)
 	if first := im.byName[name]; first != nil && kindOf(first) == kindOf(root) {
 		im.reportRepeats(root)
@@ -127,7 +127,7 @@ func (im *importer) fileRelease(root *node) {
 	im.releases, im.byName[name] = append(im.releases, root), root
 }
 
-// store returns the entries of a ConfigMap or Secret that came along, or nil.
+// store returns the entries of a ConfigMap or Secret, or nil if it is not among the files.
 func (im *importer) store(kind, name string) *node {
 	object := im.byName[kind+"/"+name]
 	if object == nil {
@@ -155,8 +155,7 @@ func (im *importer) store(kind, name string) *node {
 	return entries
 }
 
-// configMap returns the entries of the ConfigMap that a block names. If that
-// did not come along, it reports what is lost with it, and returns nil.
+// configMap returns the entries of the ConfigMap that a block names. If that is not among the files, it reports the loss and returns nil.
 func (im *importer) configMap(block *node, loss string) *node {
 	name, found := im.text(block.field("name"))
 	if !found {
@@ -173,7 +172,7 @@ func (im *importer) configMap(block *node, loss string) *node {
 func (im *importer) reportUnused() {
 	for _, object := range im.stores {
 		if !object.settled {
-			im.note(object, NoEffect, "No setting that is in force names it.")
+			im.note(object, NoEffect, "No active setting refers to it.")
 		}
 	}
 }

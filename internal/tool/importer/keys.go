@@ -15,21 +15,21 @@ type verdict struct {
 	why  string
 }
 
-// rule is for a known key and all below it.
+// rule says what to report of a key that the chart knows, and of everything below that key.
 type rule struct {
 	verdict
-	// usual is a value that needs no mention, as gpuloom does the same.
+	// usual is a value that is not reported, because gpuloom already behaves that way.
 	usual string
 }
 
-// keys are all that a chart reads, as a tree whose leaves have rules.
+// keys is the tree of all the keys that a chart reads. Its leaves have rules.
 type keys struct {
 	rule     *rule
 	children map[string]*keys
 }
 
-// add takes paths separated by spaces. A part may be alternatives, as in
-// a|b.c, and a path may end in =value, which is its usual one.
+// add gives a verdict to each of the paths, which are separated by spaces. In a path, a|b.c
+// stands for both a.c and b.c. A path may end in =VALUE, which sets the rule's usual value.
 func (k *keys) add(fate Fate, why, paths string) {
 	for entry := range strings.FieldsSeq(paths) {
 		path, usual, _ := strings.Cut(entry, "=")
@@ -53,12 +53,13 @@ func (k *keys) insert(path []string, r *rule) {
 	}
 }
 
-// carried lists keys that a converter takes, unless a verdict covers their block.
+// carried lists the keys that a converter carries over. One that is still unsettled afterwards
+// must have had the wrong form, and is reported so, unless its block has a verdict.
 func (k *keys) carried(paths string) {
 	k.add(Lost, "It does not have the form that the chart takes; set it in the spec by hand.", paths)
 }
 
-// patched lists keys that become a patch of a component's pods.
+// patched lists the keys that the spec has no setting for, and that the user can replace with a patch of the component.
 func (k *keys) patched(component, paths string) {
 	k.add(Lost, fmt.Sprintf("The spec has no such setting. If you still need it, add a patch for %s (docs/patches.md).", component), paths)
 }
@@ -74,7 +75,7 @@ func (k *keys) score(n *node) int {
 	return total
 }
 
-// homes lists the paths that end in key, of those that are nearest to the top.
+// homes lists the paths at which the chart reads a key of this name. It returns only those nearest to the top.
 func (k *keys) homes(key string) []string {
 	for level := map[string]*keys{"": k}; len(level) > 0; {
 		var paths []string
@@ -116,7 +117,7 @@ func (im *importer) reportBelow(n *node, known, chart *keys, block *verdict) {
 			im.reportBelow(child, next, chart, block)
 		case next.rule != nil:
 			im.reportKey(child, next.rule, block)
-		case child.open():
+		case child.unsettled():
 			im.note(child, Lost, "The chart takes a mapping here; correct it and import again.")
 		}
 	}
@@ -124,13 +125,13 @@ func (im *importer) reportBelow(n *node, known, chart *keys, block *verdict) {
 
 func (im *importer) reportKey(n *node, r *rule, block *verdict) {
 	switch {
-	case !n.open() || n.shape == scalar && n.value == r.usual:
+	case !n.unsettled() || n.shape == scalar && n.value == r.usual:
 	case block != nil && onlyTurnsOff(n):
 	case block != nil:
 		im.note(n, block.fate, "%s", block.why)
 	case n.key == "env" && n.shape == list:
 		for _, variable := range n.items {
-			if variable.open() {
+			if variable.unsettled() {
 				im.note(variable, r.fate, "%s", r.why)
 			}
 		}

@@ -29,13 +29,13 @@ type node struct {
 	origin
 	parent *node
 	key    string
-	// settled means that the value was carried over or reported.
+	// settled means that the value has been carried over or reported, and needs no further note.
 	settled bool
-	// verdict, if any, goes for every known key below.
+	// verdict, if set, replaces the verdict of every known key below this one.
 	verdict *verdict
 	// repeats are the earlier values of this key, in the same mapping.
 	repeats []*node
-	// incomplete, on the root of a chart's values, means that others could not be read.
+	// incomplete is set on the root of a chart's values if some of the values could not be read.
 	incomplete bool
 }
 
@@ -48,7 +48,7 @@ func newMapping(at origin) *node {
 	return &node{shape: mapping, origin: at, fields: map[string]*node{}}
 }
 
-// newTree converts YAML whose lines are at place(line). A repeated key replaces the earlier one whole.
+// newTree converts parsed YAML. place maps each of its lines to a place in the user's files. A repeated key replaces the earlier one.
 func (im *importer) newTree(y *yaml.Node, place func(line int) origin) *node {
 	n := &node{origin: place(y.Line)}
 	if !im.spend(nodeCost) {
@@ -107,7 +107,7 @@ func (n *node) append(item *node) {
 	n.items = append(n.items, item)
 }
 
-// field is never nil: a key that is not there is absent, at its parent's line.
+// field returns the value of a key, and never nil. For a missing key it returns an absent node at its parent's line.
 func (n *node) field(key string) *node {
 	if child := n.fields[key]; child != nil {
 		return child
@@ -164,14 +164,14 @@ func (n *node) written() bool {
 	return n.parent != nil && (n.parent.fields[n.key] != nil || n.parent.shape == absent && n.parent.written())
 }
 
-// hidden reports whether the value cannot be told, since it is a placeholder or a block above it is no mapping.
-func (n *node) hidden() bool {
-	return placeholder().MatchString(n.value) || n.parent != nil && (n.parent.shape == scalar || n.parent.shape == list || n.parent.hidden())
+// unreadable reports whether the value cannot be known, because it is a placeholder or a block above it is not a mapping.
+func (n *node) unreadable() bool {
+	return placeholder().MatchString(n.value) || n.parent != nil && (n.parent.shape == scalar || n.parent.shape == list || n.parent.unreadable())
 }
 
-// open reports whether something in the node is still to be accounted for.
-func (n *node) open() bool {
-	return !n.settled && (n.value != "" || slices.ContainsFunc(n.items, (*node).open) || slices.ContainsFunc(n.children(), (*node).open))
+// unsettled reports whether the node holds a value that has been neither carried over nor reported.
+func (n *node) unsettled() bool {
+	return !n.settled && (n.value != "" || slices.ContainsFunc(n.items, (*node).unsettled) || slices.ContainsFunc(n.children(), (*node).unsettled))
 }
 
 // merge lays values over others as Helm does: mappings join, and anything else is replaced.
@@ -202,7 +202,7 @@ func (im *importer) overridden(earlier, later *node) {
 func (im *importer) reportRepeats(n *node) {
 	for _, child := range append(n.children(), n.items...) {
 		for _, earlier := range child.repeats {
-			im.note(earlier, NoEffect, "The key is repeated at line %d, and the last wins whole.", child.line)
+			im.note(earlier, NoEffect, "The key is repeated at line %d, and the last value replaces this one.", child.line)
 		}
 		child.repeats = nil
 		im.reportRepeats(child)

@@ -67,6 +67,7 @@ func (o operator) convert() {
 	}
 }
 
+// off says why the known keys in a block had no effect.
 func off(block *node, why string) { block.verdict = &verdict{NoEffect, why} }
 
 // container turns on a driver or toolkit container, if the block asks for one and the profile permits it.

@@ -28,7 +28,7 @@ func (o operator) driver() {
 	if !version.settled {
 		o.carryText(version, func(s *spec.Stack, version string) { s.NVIDIA.Driver.Version = version })
 	}
-	// Charts from before kernelModuleType had a switch.
+	// Older charts have this switch instead of kernelModuleType.
 	if open := block.field("useOpenKernelModules"); o.flag(open, false) {
 		o.carry(open, func(s *spec.Stack) { s.NVIDIA.Driver.Modules = "open" })
 	}
@@ -60,7 +60,7 @@ func (o operator) driverBuild(block *node) {
 	o.carryText(block.at("certConfig.name"), func(s *spec.Stack, name string) { build(s).CAConfigMap = name })
 	o.carryText(block.at("repoConfig.configMapName"), func(s *spec.Stack, name string) { build(s).RepoConfigMap = name })
 
-	// Each is usually written in both letter cases.
+	// Each proxy variable is usually written twice, in upper and in lower case.
 	taken := map[string]string{}
 	for _, variable := range block.field("env").items {
 		name, value := strings.ToUpper(variable.field("name").value), variable.field("value")

@@ -8,7 +8,7 @@ import (
 
 const (
 	sandboxComponents = "vfioManager|vgpuManager|vgpuDeviceManager|sandboxDevicePlugin|kataSandboxDevicePlugin|ccManager"
-	everyTaint        = "The spec keeps gpuloom's default, which tolerates every taint, these too. To tolerate fewer, write tolerations."
+	everyTaint        = "The spec keeps gpuloom's default, which tolerates every taint, including these. To tolerate fewer, write tolerations."
 	ownNames          = "gpuloom's objects have fixed names. For another namespace, write namespace."
 	ownNFD            = "gpuloom configures its own NFD. If other workloads rely on this, patch nfd-worker, nfd-master or nfd-gc, " +
 		"or run an NFD yourself and write `nfd.mode: existing`."
@@ -17,7 +17,7 @@ const (
 	alwaysPlugin = "gpuloom always runs a device plugin, or with `nvidia.allocation: dra` the DRA driver. Remove any other."
 )
 
-var alwaysGFD = "gpuloom runs GFD wherever NFD runs. To keep it off a node, label that " + model.NVIDIAGFD.SwitchLabel() + "=false."
+var alwaysGFD = "gpuloom runs GFD wherever NFD runs. To keep it off a node, label the node " + model.NVIDIAGFD.SwitchLabel() + "=false."
 
 // operatorKeys are those that the chart and the ClusterPolicy of GPU Operator v26.7.0 share.
 func operatorKeys() *keys {
@@ -67,7 +67,7 @@ func operatorKeys() *keys {
 	k.add(Lost, "gpuloom chooses how GPUs are injected from the toolkit's mode; `gpuloom host` shows what a workload must set.",
 		"cdi.enabled=true cdi.nriPluginEnabled|default=false operator.runtimeClass=nvidia")
 	k.add(Lost, "gpuloom's Namespace always has the pod security labels that its pods need.", "psa.enabled=false")
-	k.add(Lost, "The profile decides: openshift compiles in the Driver Toolkit, and no other does.", "operator.use_ocp_driver_toolkit=false")
+	k.add(Lost, "The profile decides this: only openshift compiles the driver in the Driver Toolkit.", "operator.use_ocp_driver_toolkit=false")
 	k.add(Lost, "The spec's runtime is containerd, crio, k3s or rke2; write one of them.", "operator.defaultRuntime")
 	k.add(Lost, noOperator, "operator.labels|annotations|metrics|initContainer")
 	k.add(NoEffect, "Kubernetes has had no pod security policies since 1.25.", "psp")

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// migLayouts only reports: which node has which layout is in node labels, which no file shows.
+// migLayouts reports the MIG layouts and carries none over, because only node labels say which node has which layout.
 func (o operator) migLayouts() {
 	block := o.values.field("migManager")
 	if !o.flag(block.field("enabled"), true) {

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// configLabel chooses a node's config, so as poolLabel it keeps each node's settings.
+	// configLabel is the node label that chooses the plugin's config. It becomes the spec's poolLabel, so each node keeps its settings.
 	configLabel = "nvidia.com/device-plugin.config"
 	mostConfigs = 16
 )
@@ -72,7 +72,7 @@ func (im *importer) configPool(entry *node, migSetBy string) {
 	if !ok {
 		return
 	}
-	// A config stands alone, while a pool inherits.
+	// A config inherits nothing, but a pool does. Empty blocks keep the pool from inheriting the top level's sharing and MIG.
 	ensure(&config.Sharing)
 	if migSetBy == "" && im.stack.NVIDIA.MIG != nil {
 		ensure(&config.MIG)
@@ -109,7 +109,8 @@ func (im *importer) pluginConfig(entry *node, migSetBy string) (config spec.NVID
 	return config, true
 }
 
-// sharing takes the replicas of whole GPUs, or else of the first resource: the spec has one number for all.
+// sharing converts a sharing block. The spec has one number of replicas for all resources,
+// so it takes the number for whole GPUs, or else the first resource's.
 func (im *importer) sharing(block *node) *spec.Sharing {
 	resources := block.field("resources")
 	var replicas *int

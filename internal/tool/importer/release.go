@@ -8,25 +8,25 @@ import (
 	"strings"
 )
 
-// release is what a delivery tool says of one chart.
+// release is one installation of a chart, as Flux, Argo CD or k3s's Helm controller describes it.
 type release struct {
 	// chart is nil if the object does not name it.
 	chart *chart
 	from  *node
-	// layers are values, the weakest first, and sets go over them all.
+	// layers are values, of which each overrides those before it. sets, like Helm's --set, override them all.
 	layers []*node
 	sets   []assignment
-	// unread are references to values that did not come along.
+	// unread are references to values that are not among the files.
 	unread []*node
 	// incomplete means that something else which may hold values, or change their effect, was not read.
 	incomplete bool
 	// custom means that the chart is the user's own, or a copy, so its values.yaml may not be upstream's.
 	custom bool
-	// adopted counts the first layers, which are files that it does not name.
+	// adopted counts the layers at the front that come from values files which the release does not name.
 	adopted int
 }
 
-// add takes nil for a layer that could not be read.
+// add appends a layer. A nil layer is one that could not be read, and marks the release as incomplete.
 func (r *release) add(layer *node) {
 	r.incomplete = r.incomplete || layer == nil
 	if layer != nil && layer.shape == mapping {
@@ -60,7 +60,7 @@ func (im *importer) unwrap(object *node) []*release {
 	return []*release{r}
 }
 
-// named starts a release. It is nil, and reported, if the name is certainly another chart's.
+// named starts a release of the named chart. If the name certainly belongs to no GPU chart, it reports that and returns nil.
 func (im *importer) named(from *node, name string, certain bool) *release {
 	if !im.spend(documentCost) {
 		return nil
@@ -218,7 +218,7 @@ func (im *importer) helmChart(object *node) []*release {
 	return im.finish(r, s)
 }
 
-// finish looks inside the values of an umbrella chart, and reports what the wrapper repeats.
+// finish takes the GPU chart's values out of an umbrella chart's, and reports the repeated keys in the values and in the object around them.
 func (im *importer) finish(r *release, wrapper *node) []*release {
 	for i, layer := range r.layers {
 		if layer.parent != nil && layer.parent.key == "" && chartAt(layer.key) != nil {
@@ -249,7 +249,7 @@ func (im *importer) finish(r *release, wrapper *node) []*release {
 // reportAround notes the values of an umbrella chart that are for no GPU chart.
 func (im *importer) reportAround(values *node) {
 	for _, other := range values.parent.children() {
-		if other.open() && !slices.Contains(Charts(), other.key) {
+		if other.unsettled() && !slices.Contains(Charts(), other.key) {
 			im.note(other, Lost, "It is for the chart around the GPU chart. Keep it if you still need it.")
 		}
 	}

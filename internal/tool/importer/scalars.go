@@ -16,7 +16,7 @@ var (
 	login = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:[^\s@]*@`) })
 )
 
-// text takes a scalar. It reports, and withholds, one that must not reach a spec.
+// text returns a scalar's value, and settles it. A placeholder or a login must not reach a spec, so it is reported and not returned.
 func (im *importer) text(n *node) (string, bool) {
 	switch {
 	case n.empty():
@@ -92,7 +92,7 @@ func (im *importer) labels(n *node) map[string]string {
 	return labels
 }
 
-// embedded parses the YAML mapping that a string holds. It is nil, and reported, if there is none.
+// embedded parses the YAML mapping that a string holds. If the string holds something else, it reports that and returns nil.
 func (im *importer) embedded(n *node) *node {
 	n.settled = true
 	switch {
@@ -106,7 +106,7 @@ func (im *importer) embedded(n *node) *node {
 		return newMapping(n.origin)
 	}
 	if err == nil && len(documents) > 0 {
-		// Only a block scalar keeps its lines, and it ends in a break or has some inside.
+		// The lines of a block scalar match the file's. A one-line string or a decoded Secret has no such lines, so notes point at its key.
 		place := func(line int) origin { return origin{n.file, n.line + line} }
 		if !strings.Contains(n.value, "\n") || n.parent != nil && n.parent.key == secretData {
 			place = func(int) origin { return n.origin }

@@ -13,7 +13,7 @@ type assignment struct {
 	value *node
 }
 
-// setStep is a key, in which a backslash escapes, or an index.
+// setStep matches one step of a --set path: an index in brackets, or a key, in which a backslash escapes the next character.
 var setStep = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[(\d+)\]|(?:\\.|[^.\[\\])+`) })
 
 func (im *importer) set(values *node, a assignment) {
@@ -57,7 +57,7 @@ func (im *importer) set(values *node, a assignment) {
 	}
 }
 
-// reshape empties a node that a path leads through as something else.
+// reshape replaces a node with an empty mapping or list, if a path needs it to be one and it is not.
 func (im *importer) reshape(n *node, want shape, by *node) {
 	if n.shape != want {
 		im.overridden(n, by)

@@ -34,7 +34,7 @@ func (o operator) update(driver *node) {
 	var force bool
 	switch {
 	case !o.updateIsKnown(driver):
-		const why = "Not all that decides how the operator treats running jobs could be read, so the spec says OnDelete, " +
+		const why = "Some settings that decide how the operator treats running jobs could not be read, so the spec says OnDelete, " +
 			"and evicts no pod that has an emptyDir or no controller. To allow more, edit nvidia.update."
 		o.assumptions, policy.verdict = append(o.assumptions, why), &verdict{Lost, why}
 	case !on || o.values.at("sandboxWorkloads.enabled").isTrue():
@@ -45,7 +45,7 @@ func (o operator) update(driver *node) {
 	default:
 		automatic.settled = true
 		force, *update.EvictEmptyDir = o.flag(deletion.field("force"), false), o.flag(deletion.field("deleteEmptyDir"), false)
-		if from, why := o.restraint(driver, deletion, evicts); from != nil {
+		if from, why := o.gentlerSetting(driver, deletion, evicts); from != nil {
 			o.note(from, Lost, "%s, %s", why, byHand)
 			policy.verdict = &verdict{Lost, "The spec says OnDelete, so you choose when each node is upgraded."}
 			break
@@ -87,13 +87,13 @@ func (o operator) updateIsKnown(driver *node) bool {
 	ownObjects := []*node{driver.at("nvidiaDriverCRD.enabled"), driver.field("useNvidiaDriverCRD")}
 	switches := append([]*node{driver.at("upgradePolicy.autoUpgrade"), o.values.at("sandboxWorkloads.enabled")}, ownObjects...)
 	others := []*node{env, driver.at("upgradePolicy.waitForCompletion.podSelector"), driver.at("upgradePolicy.maxUnavailable"), o.values.at("daemonsets.updateStrategy")}
-	return !o.values.incomplete && !slices.ContainsFunc(slices.Concat(switches, others), (*node).hidden) &&
+	return !o.values.incomplete && !slices.ContainsFunc(slices.Concat(switches, others), (*node).unreadable) &&
 		!slices.ContainsFunc(switches, func(n *node) bool { _, valid := parseBool(n.value); return !valid && !n.empty() }) &&
 		!slices.ContainsFunc(ownObjects, (*node).isTrue)
 }
 
-// restraint finds a setting by which automatic upgrades are gentler than a RollingUpdate, or returns nil.
-func (o operator) restraint(driver, deletion *node, evicts bool) (from *node, why string) {
+// gentlerSetting finds a setting that makes the operator's automatic upgrades gentler than a RollingUpdate, or returns nil.
+func (o operator) gentlerSetting(driver, deletion *node, evicts bool) (from *node, why string) {
 	jobs, most := driver.at("upgradePolicy.waitForCompletion.podSelector"), driver.at("upgradePolicy.maxUnavailable")
 	strategy := o.values.at("daemonsets.updateStrategy")
 	switch {
@@ -111,7 +111,7 @@ func (o operator) restraint(driver, deletion *node, evicts bool) (from *node, wh
 	return nil, ""
 }
 
-// managerSwitch reads one of the driver manager's variables, of which the last entry counts. Only a clear yes turns it on.
+// managerSwitch reads one of the driver manager's boolean variables. The last entry counts, and a value that is not a boolean means false.
 func managerSwitch(env *node, name string, fallback bool) bool {
 	on := fallback
 	for _, variable := range env.items {
@@ -123,14 +123,15 @@ func managerSwitch(env *node, name string, fallback bool) bool {
 	return on
 }
 
-// paceMPS slows the MPS daemon, whose restart stops jobs, to the charts' pace of one node at a time, or to their OnDelete.
+// paceMPS adds a patch that updates the MPS daemon as slowly as the chart did, since its restart stops
+// jobs. That is one node at a time, or OnDelete if the chart's strategy is that or cannot be read.
 func (im *importer) paceMPS(values, strategy *node) {
 	usesMPS := func(n *spec.NVIDIA) bool { return n != nil && n.Sharing != nil && n.Sharing.Strategy == "mps" }
 	if !usesMPS(im.stack.NVIDIA) && !slices.ContainsFunc(im.stack.Pools, func(p spec.Pool) bool { return usesMPS(p.NVIDIA) }) {
 		return
 	}
 	pace, patch := "on one node at a time", "- {op: add, path: /spec/updateStrategy/rollingUpdate, value: {maxUnavailable: 1}}\n"
-	if values.incomplete || strategy.hidden() || strategy.value == onDelete {
+	if values.incomplete || strategy.unreadable() || strategy.value == onDelete {
 		pace, patch = "only when you delete its pod", "- {op: add, path: /spec/updateStrategy, value: {type: OnDelete}}\n"
 	}
 	if im.carry(strategy, func(s *spec.Stack) { s.Patches = append(s.Patches, patchOf(model.NVIDIAMPS, patch)) }) {
