@@ -23,7 +23,7 @@ func Parse(file string, data []byte) (*Stack, error) {
 	return &Stack{p}, nil
 }
 
-// Warnings lists what the spec permits but may not mean.
+// Warnings lists what is valid in the spec, but may not be what its author meant.
 func (s *Stack) Warnings() []error {
 	var warnings []error
 	for _, warning := range s.plan.Report.Warnings() {
@@ -40,7 +40,7 @@ type Manifest struct {
 	YAML []byte
 }
 
-// Manifests are a whole stack, in an order in which one pass applies it.
+// Manifests are a whole stack, ordered so that a single apply succeeds.
 type Manifests []Manifest
 
 // YAML joins the manifests into one stream.

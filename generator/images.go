@@ -11,7 +11,7 @@ type Image struct {
 	Name string
 	// Digest is empty unless the image is pinned.
 	Digest string
-	// Fixed means that the image is named with its digest, so images.digests has no say.
+	// Fixed means that the image's own reference holds the digest, so images.digests does not apply to it.
 	Fixed bool
 }
 

@@ -15,10 +15,9 @@ import (
 	"github.com/gpuloom/gpuloom/internal/input/problem"
 )
 
-// Run reads a ResourceList whose functionConfig is a GPUStack, and writes it
-// back with the stack's objects in place of any from an earlier run. Faults go
-// in the list's results and in the error, warnings in the results and to stderr,
-// because kustomize never shows results.
+// Run reads a ResourceList whose functionConfig is a GPUStack, and writes it back with the stack's
+// objects in place of any from an earlier run. Faults go in the list's results and in the returned
+// error. Warnings go in the results and also to stderr, because kustomize never shows results.
 func Run(stdin io.Reader, stdout, stderr io.Writer) (err error) {
 	defer func() {
 		// kyaml panics on a list where it expects a mapping.
@@ -71,21 +70,21 @@ func render(config *yaml.RNode) (manifests generator.Manifests, warnings, failed
 	}
 	text, err := config.String()
 	if err != nil {
-		return nil, nil, unlined(err)
+		return nil, nil, withoutLines(err)
 	}
 	stack, err := generator.Parse(sourceOf(config), []byte(text))
 	if err != nil {
-		return nil, nil, unlined(err)
+		return nil, nil, withoutLines(err)
 	}
 	if manifests, err = generator.Render(stack); err != nil {
-		return nil, nil, unlined(err)
+		return nil, nil, withoutLines(err)
 	}
-	return manifests, unlined(stack.Warnings()...), nil
+	return manifests, withoutLines(stack.Warnings()...), nil
 }
 
-// unlined drops the line numbers, which count in the caller's rewriting of the
-// spec and not in the user's file.
-func unlined(errs ...error) problem.List {
+// withoutLines drops the line numbers. kustomize and kpt rewrite the spec before passing it
+// on, so the numbers would not match the user's file.
+func withoutLines(errs ...error) problem.List {
 	var problems problem.List
 	for _, err := range errs {
 		problems = append(problems, problem.From(err)...)

@@ -19,14 +19,14 @@ const (
 	kustomizeID = "kustomize.config.k8s.io/id"
 )
 
-// otherStack names what else may have made the generated objects among the items, or is empty.
-// The objects cannot say so themselves, because nothing in a spec's metadata affects them.
+// otherStack returns "" if the generated objects among the items come from this spec. Otherwise it names their likely
+// source, for the user to remove. The objects do not record their spec, because nothing in a spec's metadata affects them.
 func otherStack(items []*yaml.RNode, config *yaml.RNode) string {
-	// kustomize keeps nothing between builds, so it never gives a function that function's own output.
+	// kustomize keeps nothing between builds, so any generated objects that it passes in are another spec's.
 	if slices.ContainsFunc(items, func(item *yaml.RNode) bool { return item.GetAnnotations()[kustomizeID] != "" }) {
 		return "the other spec, or its rendered files, from the kustomization and its bases"
 	}
-	// kpt hands over the package's specs too. A lone one with our name is ours, even if an earlier function edited it.
+	// kpt passes in the package's specs too. If there is only one and it has our name, it is ours, even if an earlier function edited it.
 	specs := slices.DeleteFunc(slices.Clone(items), func(item *yaml.RNode) bool { return item.GetKind() != spec.Kind })
 	for _, other := range specs {
 		if (len(specs) > 1 || other.GetName() != config.GetName()) && !sameValue(settings(other), settings(config)) {
@@ -47,7 +47,8 @@ func sourceOf(object *yaml.RNode) string {
 	return cmp.Or(file, object.GetKind()+" "+object.GetName())
 }
 
-// sameValue leaves comments, style and the order of keys aside. It follows no alias, since those can stand for any amount.
+// sameValue compares two values, ignoring comments, style and the order of keys. It follows
+// no alias, since aliases can expand without limit.
 func sameValue(a, b *yaml.Node) bool {
 	switch {
 	case a == nil || b == nil || a.Kind != b.Kind || a.Value != b.Value || len(a.Content) != len(b.Content):
@@ -68,7 +69,8 @@ func entries(mapping *yaml.Node) map[string]*yaml.Node {
 	return values
 }
 
-// removalWarning is for what looks like an edit of the spec, as a second spec that is kept outside the package does too.
+// removalWarning lists the objects that were dropped. They usually come from an edit of the
+// spec, but a second spec outside the package looks the same.
 func removalWarning(dropped []string) string {
 	return fmt.Sprintf("removed what this spec does not render: %s. If another spec made them, restore them: %s", strings.Join(dropped, ", "), oneStack)
 }

@@ -13,10 +13,9 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
-// replace puts each manifest in the place of its earlier self, or at the end,
-// and drops earlier objects that are no longer rendered. kpt writes the output
-// back to its package, so a second run is given the first one's objects. If
-// those may be another stack's, it refuses to change or drop any of them.
+// replace puts each manifest in the place of the earlier object of that kind and name, or else at the end, and
+// drops earlier objects that are no longer rendered. There are earlier objects because kpt writes each run's
+// output back to its package. If they may be another stack's, replace refuses to change or drop any of them.
 func replace(items []*yaml.RNode, manifests generator.Manifests, config *yaml.RNode) (output []*yaml.RNode, dropped []string, err error) {
 	rendered := make([]*yaml.RNode, len(manifests))
 	position := map[[2]string]int{}
@@ -35,7 +34,7 @@ func replace(items []*yaml.RNode, manifests generator.Manifests, config *yaml.RN
 		}
 		name := item.GetKind() + " " + item.GetName()
 		if hasAnchor(item.YNode()) {
-			return nil, nil, fmt.Errorf("%s is generated, and has an anchor that others may use; move that to an object of yours", name)
+			return nil, nil, fmt.Errorf("%s is generated, and has a YAML anchor that other objects may use; move the anchor to an object of yours", name)
 		}
 		var successor *yaml.RNode
 		if i, found := position[[2]string{item.GetKind(), item.GetName()}]; found && rendered[i] != nil {
@@ -65,7 +64,7 @@ func isOurs(item *yaml.RNode) bool {
 
 var callersDomains = []string{"internal.config.kubernetes.io", "config.kubernetes.io", "config.k8s.io", "internal.kpt.dev"}
 
-// keepCallersAnnotations keeps an object in the file where the caller has it.
+// keepCallersAnnotations copies the annotations by which kustomize and kpt track an object, so that it stays in the same file.
 func keepCallersAnnotations(earlier, rendered *yaml.RNode) error {
 	annotations := earlier.GetAnnotations()
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {

@@ -90,7 +90,7 @@ func readComments(dir string) (comments, error) {
 	return docs, nil
 }
 
-// examples are for fields whose choices are data.
+// examples list the built-in choices of the fields whose values are the names of data files.
 var examples = map[string][]string{
 	"profile": catalog.Profiles.Names(),
 	"extends": catalog.Profiles.Names(),
@@ -134,7 +134,7 @@ func (c comments) schema(t reflect.Type, enum []string) *reference.Schema {
 
 type page struct {
 	strings.Builder
-	// homes has the section of each type, so that one used twice is written once.
+	// homes names the section that describes each type, so that a type which is used twice is described once.
 	homes map[reflect.Type]string
 }
 

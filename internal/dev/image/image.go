@@ -99,7 +99,7 @@ type file struct {
 	content []byte
 }
 
-// directory takes a name that ends in a slash, which is how tar tells.
+// directory needs a name that ends in a slash, by which tar recognises a directory.
 func directory(name string) file { return file{name: name, mode: 0o755} }
 
 func layerOf(files []file) (v1.Layer, error) {

@@ -21,7 +21,7 @@ func main() {
 	log.SetFlags(0)
 	var destination name.Reference
 	flag.Func("push", "also push the image to `REGISTRY/REPOSITORY:TAG`", func(text string) (err error) {
-		// Strict, so that a forgotten host does not mean Docker Hub.
+		// Validation is strict, so that a forgotten host does not mean Docker Hub.
 		destination, err = name.NewTag(text, name.StrictValidation)
 		return err
 	})

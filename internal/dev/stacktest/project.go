@@ -64,7 +64,7 @@ func Binary(t testing.TB) string {
 // Tool builds a program that a module under tools pins, and returns its path.
 func Tool(t testing.TB, module, name string) string {
 	t.Helper()
-	// The first run may name the file that it built before that is moved to the cache.
+	// The first run builds the tool and may print a temporary path. The second prints its path in the cache.
 	goCommand(t, Path("tools", module), "tool", "-n", name)
 	return goCommand(t, Path("tools", module), "tool", "-n", name)
 }
