@@ -44,6 +44,9 @@ func rolling(maxUnavailable intstr.IntOrString) appsv1.DaemonSetUpdateStrategy {
 	}
 }
 
+// usableNodes is required of every DaemonSet's nodes.
+var usableNodes = []Requirement{In(corev1.LabelOSStable, "linux"), NotIn(names.EKSComputeType, names.EKSWithoutPods...)}
+
 // AddDaemonSet adds a DaemonSet for the whole cluster, whatever the spec's pools and nodeSelector say.
 func (s *Set) AddDaemonSet(component string, d DaemonSet) {
 	s.Add(s.daemonSet(component, "", d))
@@ -55,7 +58,7 @@ func (s *Set) daemonSet(component, pool string, d DaemonSet) *appsv1.DaemonSet {
 	t.Annotations["cluster-autoscaler.kubernetes.io/enable-ds-eviction"] = "false"
 	t.Spec.PriorityClassName = "system-node-critical"
 	t.Spec.Tolerations = s.Plan.Tolerations
-	t.Spec.Affinity = d.Nodes.And(In(corev1.LabelOSStable, "linux"), NotIn(names.EKSComputeType, names.EKSWithoutPods...)).affinity()
+	t.Spec.Affinity = d.Nodes.And(usableNodes...).affinity()
 	if d.Exclusive != (Label{}) {
 		t.Labels[d.Exclusive.Key] = d.Exclusive.Value
 		// There must be only one term. With two, the scheduler takes minutes to notice that the other pod has gone.
