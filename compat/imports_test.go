@@ -28,7 +28,7 @@ var layers = []struct{ packages, mayImport string }{
 	{`internal/model/catalog`, facts + `|profiles`},
 	{`internal/input/.*`, `generator/spec|internal/input/.*|internal/render/dirlock`},
 	{`internal/plan|internal/render/rendered`, facts},
-	{`internal/render/outdir`, `internal/render/dirlock`},
+	{`internal/render/outdir`, `internal/render/dirlock|internal/input/decode`},
 	{`internal/render/nvidia`, blocks + `|internal/render/nfd`},
 	{`internal/render(/.*)?`, blocks},
 	{`generator`, planned + `|internal/render(/outdir)?`},

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/gpuloom/gpuloom/generator"
+	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/limit"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
 )
@@ -29,7 +30,7 @@ func Run(stdin io.Reader, stdout, stderr io.Writer) (err error) {
 	if err != nil {
 		return fmt.Errorf("standard input: %w", err)
 	}
-	list := &kio.ByteReadWriter{Reader: bytes.NewReader(input), OmitReaderAnnotations: true}
+	list := &kio.ByteReadWriter{Reader: bytes.NewReader(decode.Plain(input)), OmitReaderAnnotations: true}
 	items, err := list.Read()
 	if err != nil {
 		return fmt.Errorf("standard input is not a ResourceList: %w", err)

@@ -37,10 +37,8 @@ func Documents(file string, data []byte) ([]*yaml.Node, error) {
 	if _, err := budget.Write(data); err != nil {
 		return nil, refusal(file, 0, err.Error())
 	}
-	// Files that were joined with cat keep a byte-order mark each, which the parser would take for part of a key.
-	data = bytes.ReplaceAll(data, []byte("\n\uFEFF"), []byte("\n"))
 	var roots []*yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	for decoder := yaml.NewDecoder(bytes.NewReader(Plain(data))); ; {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):

@@ -2,44 +2,87 @@ package decode
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"io"
-	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
 	"github.com/gpuloom/gpuloom/internal/input/limit"
 )
 
-const byteOrderMark = '\uFEFF'
+// ByteOrderMark is what some editors put at the start of a file, to say how it is encoded.
+const ByteOrderMark = "\uFEFF"
 
-// Text reads UTF-8, or what a byte-order mark announces: PowerShell's > writes UTF-16.
-func Text(r io.Reader) io.Reader { return transform.NewReader(r, toUTF8()) }
-
-func toUTF8() transform.Transformer {
-	marks := runes.Remove(runes.Predicate(func(r rune) bool { return r == byteOrderMark }))
-	return transform.Chain(unicode.BOMOverride(transform.Nop), laterMarks{marks})
+// plain turns a file into UTF-8 with no byte-order mark, and with \n at the end of each line.
+// PowerShell's > writes UTF-16, for one. A file that starts with no mark goes through unmarked.
+func plain(unmarked transform.Transformer) transform.Transformer {
+	return transform.Chain(
+		unicode.BOMOverride(unmarked),
+		replacement{from: "\r\n", to: "\n"},
+		replacement{from: "\r", to: "\n"},
+		// Files that were joined with cat keep a mark each. Anywhere else, a mark is part of a value.
+		replacement{from: "\n" + ByteOrderMark, to: "\n"},
+		replacement{from: "}" + ByteOrderMark + "{", to: "}{"},
+	)
 }
 
-// laterMarks removes the marks of files that were joined with cat. Text that has none is copied, which is far faster.
-type laterMarks struct{ transform.Transformer }
-
-func (m laterMarks) Transform(to, from []byte, atEOF bool) (written, read int, err error) {
-	if utf8.Valid(from) && !bytes.Contains(from, []byte(string(byteOrderMark))) {
-		return transform.Nop.Transform(to, from, atEOF)
-	}
-	return m.Transformer.Transform(to, from, atEOF)
+// Plain is a file's text, however it was saved. It leaves bytes that are not
+// UTF-8 for the parser to refuse, so it suits text that reaches the output.
+func Plain(data []byte) []byte {
+	text, _, _ := transform.Bytes(plain(transform.Nop), data) // None of the steps can fail.
+	return text
 }
 
-// ReadText reads one file of YAML or JSON as UTF-8. What it returns is within the budget, aliases included, and so is safe to parse.
+// Text is Plain for a stream that is only examined. Like kubectl, it reads a byte that is not UTF-8 as U+FFFD.
+func Text(r io.Reader) io.Reader { return transform.NewReader(r, plain(unicode.UTF8.NewDecoder())) }
+
+// ReadText reads the Text of one file of YAML or JSON. What it returns is within the budget, aliases included, and so is safe to parse.
 func ReadText(budget *limit.Budget, r io.Reader) ([]byte, error) {
 	data, err := budget.ReadAll(r)
 	if err != nil {
 		return nil, err
 	}
-	if data, _, err = transform.Bytes(toUTF8(), data); err != nil {
+	if data, err = io.ReadAll(Text(bytes.NewReader(data))); err != nil {
 		return nil, err
 	}
 	return data, budget.ExpandText(data)
+}
+
+// ForEditing returns a file's text with its own line ends, and the encoder that gives the same bytes back.
+func ForEditing(data []byte) (string, *encoding.Encoder, error) {
+	text, _, _ := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data)) // It replaces what it cannot decode.
+	for _, saved := range []encoding.Encoding{
+		unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		if again, _ := saved.NewEncoder().String(text); again == string(data) {
+			return text, saved.NewEncoder(), nil
+		}
+	}
+	return "", nil, errors.New("some of its bytes are not valid text; save it as UTF-8")
+}
+
+// replacement replaces a text in a stream with one that is no longer, which x/text has no transformer for.
+type replacement struct {
+	transform.NopResetter
+	from, to string
+}
+
+func (r replacement) Transform(out, in []byte, atEOF bool) (written, read int, err error) {
+	if len(in) > len(out) {
+		in, atEOF, err = in[:len(out)], false, transform.ErrShortDst
+	}
+	// What may be the start of a match waits for the bytes that follow it.
+	for n := len(r.from) - 1; n > 0 && !atEOF; n-- {
+		if before, cut := bytes.CutSuffix(in, []byte(r.from[:n])); cut {
+			in, err = before, cmp.Or(err, transform.ErrShortSrc)
+			break
+		}
+	}
+	if !bytes.Contains(in, []byte(r.from)) {
+		return copy(out, in), len(in), err
+	}
+	return copy(out, bytes.ReplaceAll(in, []byte(r.from), []byte(r.to))), len(in), err
 }

@@ -2,7 +2,6 @@
 package outdir
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 )
@@ -38,9 +37,4 @@ func Files(resources []Resource) map[string][]byte {
 func kustomization(resources ...string) []byte {
 	return []byte(header + "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n- " +
 		strings.Join(resources, "\n- ") + "\n")
-}
-
-// asWritten undoes what Git on Windows and some editors do to a text file.
-func asWritten(content []byte) []byte {
-	return bytes.ReplaceAll(bytes.TrimPrefix(content, []byte("\uFEFF")), []byte("\r\n"), []byte("\n"))
 }

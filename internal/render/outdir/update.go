@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/render/dirlock"
 )
 
@@ -73,8 +74,8 @@ func prepare(dir string, files map[string][]byte) (*Update, error) {
 	for _, entry := range entries {
 		name := entry.Name()
 		want, wanted := files[name]
-		// There is no need to read more: a longer file differs from the wanted one, even if it has Windows's line ends.
-		enough := int64(2*len(want) + len(header))
+		// A file that is longer than this differs, even in UTF-16 with Windows's line ends.
+		enough := int64(4*len(want) + len(header))
 		content, err := readOurs(dir, entry, func(r io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(r, enough)) })
 		if err != nil {
 			return nil, err
@@ -127,14 +128,14 @@ func readOurs(dir string, entry fs.DirEntry, read func(io.Reader) ([]byte, error
 	}
 	defer file.Close()
 	start, err := io.ReadAll(io.LimitReader(file, int64(len(header))))
-	if err != nil || !bytes.HasPrefix(asWritten(start), []byte(marker)) {
+	if err != nil || !bytes.HasPrefix(decode.Plain(start), []byte(marker)) {
 		return nil, err
 	}
 	content, err := read(io.MultiReader(bytes.NewReader(start), file))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Name(), err)
 	}
-	return asWritten(content), nil
+	return decode.Plain(content), nil
 }
 
 // Needed reports whether the directory is out of date.

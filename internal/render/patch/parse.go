@@ -1,7 +1,6 @@
 package patch
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -28,7 +27,8 @@ type change struct {
 }
 
 func parse(factory *resource.Factory, patch spec.Patch) ([]change, error) {
-	documents, err := decode.Documents("", []byte(patch.Patch))
+	text := decode.Plain([]byte(patch.Patch))
+	documents, err := decode.Documents("", text)
 	if err != nil {
 		return nil, err
 	}
@@ -57,12 +57,12 @@ func parse(factory *resource.Factory, patch spec.Patch) ([]change, error) {
 			return nil, fmt.Errorf("more than the limit of %d copy operations; write the values out", mostCopies)
 		}
 		// kustomize reads text that starts with a bracket as strict JSON.
-		filter := patchjson6902.Filter{Patch: "\n" + patch.Patch}
+		filter := patchjson6902.Filter{Patch: "\n" + string(text)}
 		c, err := newChange(*patch.Target, func(r *resource.Resource) error { return r.ApplyFilter(filter) })
 		return []change{c}, err
 	}
 
-	merges, err := factory.SliceFromBytes(bytes.TrimPrefix([]byte(patch.Patch), []byte("\uFEFF")))
+	merges, err := factory.SliceFromBytes(text)
 	if err != nil || len(merges) == 0 {
 		return nil, errors.New("not a patch; write a list of JSON patch operations, or part of an object with its kind and metadata.name")
 	}

@@ -30,7 +30,7 @@ func (im *importer) read(files []File) error {
 	var problems problem.List
 	for _, file := range files {
 		// Without -o yaml, helm get values starts with this line. Turning it into a comment keeps the line numbers right.
-		data := regexp.MustCompile(`(?m)^\x{FEFF}?USER-SUPPLIED VALUES:`).ReplaceAll(file.Data, []byte("#"))
+		data := regexp.MustCompile(`(?m)^USER-SUPPLIED VALUES:`).ReplaceAll(decode.Plain(file.Data), []byte("#"))
 		documents, err := decode.Documents(file.Name, data)
 		if err != nil {
 			refusal := problem.From(err)[0]
