@@ -8,7 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// listed is the part of a Node that matters here. Most of a real one is its images and conditions.
+// listed is the part of a Node that the tools read. A corev1.Node would also hold the images and
+// conditions, which are most of a real one, and it has no tags for the YAML parser.
 type listed struct {
 	Kind     string
 	Metadata struct {
@@ -35,7 +36,7 @@ func (l *listed) node() (*corev1.Node, error) {
 	node := &corev1.Node{}
 	node.Name, node.Labels, node.Annotations = l.Metadata.Name, l.Metadata.Labels, l.Metadata.Annotations
 	for key := range node.Annotations {
-		node.Annotations[key] = "" // Only keys are read, and NFD's values are long.
+		node.Annotations[key] = "" // The tools read only the keys, and NFD's values are long.
 	}
 	node.Spec.Unschedulable = l.Spec.Unschedulable
 	for _, taint := range l.Spec.Taints {

@@ -3,15 +3,14 @@ package nodes
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
@@ -51,34 +50,30 @@ func List(ctx context.Context, c *cluster.Client) ([]*corev1.Node, error) {
 	return all.nodes, nil
 }
 
-// eachPiece counts the nodes before it parses any, as parsing is far slower.
-// A pipe cannot be read twice, so the text waits in compressed form.
+// eachPiece splits the whole listing before it visits any piece, so that too many nodes are refused
+// without the far slower parsing. A pipe cannot be read twice, so the pieces wait in compressed form.
 func eachPiece(r io.Reader, visit func(piece) error) error {
-	var held bytes.Buffer
-	compressor, _ := zstd.NewWriter(&held, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(cutAt)) // The options are valid.
-	encoder := gob.NewEncoder(compressor)
-	err := split(bufio.NewReaderSize(decode.Text(r), cutAt), func(p piece) error { return encoder.Encode(p) })
-	if err := errors.Join(err, compressor.Close()); err != nil {
-		return err
-	}
-	text, err := zstd.NewReader(&held, zstd.WithDecoderConcurrency(1))
+	var held []piece
+	compressor, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithLowerEncoderMem(true)) // The options are valid.
+	err := split(bufio.NewReaderSize(decode.Text(r), cutAt), func(p piece) {
+		p.text = compressor.EncodeAll(p.text, nil)
+		held = append(held, p)
+	})
 	if err != nil {
 		return err
 	}
-	defer text.Close()
-	for decoder := gob.NewDecoder(text); ; {
-		var p piece
-		if err := decoder.Decode(&p); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+	for _, p := range held {
+		if p.text, err = zstd.DecodeTo(nil, p.text); err != nil {
 			return err
 		}
 		if err := visit(p); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
+// listing gathers the nodes of one file or cluster.
 type listing struct {
 	budget *limit.Budget
 	nodes  []*corev1.Node
@@ -91,10 +86,10 @@ func (l *listing) addPiece(p piece) error {
 		Items  *[]listed
 	}
 	unmarshal := l.unmarshalYAML
-	if p.JSON {
+	if p.isJSON {
 		unmarshal = json.Unmarshal
 	}
-	if err := unmarshal(p.Text, &document); errors.As(err, new(*limit.Error)) {
+	if err := unmarshal(p.text, &document); errors.As(err, new(*limit.Error)) {
 		return err
 	} else if err != nil {
 		return fmt.Errorf("not a list of nodes%s", p.explain(err))
@@ -117,7 +112,7 @@ func (l *listing) addPiece(p piece) error {
 
 func (l *listing) unmarshalYAML(text []byte, target any) error {
 	var root yaml.Node
-	if err := yaml.Unmarshal(text, &root); err != nil {
+	if err := yaml.Unmarshal(decode.Tolerantly(text), &root); err != nil {
 		return err
 	}
 	if err := cmp.Or(l.budget.Expand(&root), limit.CheckKeys(&root)); err != nil {
@@ -131,11 +126,11 @@ func (p piece) explain(err error) string {
 	if wrongType, is := errors.AsType[*json.UnmarshalTypeError](err); is {
 		return fmt.Sprintf(" (%s cannot be a %s)", wrongType.Field, wrongType.Value)
 	}
-	complaint, line := strings.TrimPrefix(err.Error(), "yaml: "), 0
+	complaint := strings.TrimPrefix(err.Error(), "yaml: ")
 	if match := regexp.MustCompile(`line (\d+): (.*)`).FindStringSubmatch(complaint); match != nil {
-		_, _ = fmt.Sscan(match[1], &line) // They are digits.
+		line, _ := strconv.Atoi(match[1]) // The pattern allows only digits.
 		complaint, _, _ = strings.Cut(match[2], " into ")
-		complaint = fmt.Sprintf("line %d: %s", p.LinesBefore+line, strings.Replace(complaint, "cannot construct !!", "unexpected ", 1))
+		complaint = fmt.Sprintf("line %d: %s", p.linesBefore+line, strings.Replace(complaint, "cannot construct !!", "unexpected ", 1))
 	}
 	return fmt.Sprintf(" (%.200s)", strings.Join(strings.Fields(complaint), " "))
 }
@@ -143,7 +138,7 @@ func (p piece) explain(err error) string {
 func (l *listing) add(item *listed) error {
 	name := item.Metadata.Name
 	switch {
-	case item.Kind != "" && item.Kind != "Node": // The API server's own lists name no kind.
+	case item.Kind != "" && item.Kind != "Node": // The items of the API server's own lists have no kind.
 		return fmt.Errorf("holds a %.40q, not nodes", item.Kind)
 	case name == "":
 		return fmt.Errorf("node %d has no name", len(l.nodes)+1)

@@ -29,6 +29,7 @@ func forms(count int) map[string]string {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(list, "\n", "\r\n"))
 	return map[string]string{
 		"list": list, "PowerShell": utf16, "documents": "---\n" + join(yamlNode, "---\n") + "---\n",
+		"Latin-1": "# Caf\xe9\n" + list, "joined JSON": join("\ufeff"+jsonNode, ""),
 		"joined files": join("\ufeff"+yamlNode, "---\n"),
 		"JSON":         "\ufeff{\n \"kind\": \"NodeList\", \"items\": [" + join(jsonNode, ",\n") + "]}\n", "JSON stream": join(jsonNode, "\n"),
 	}

@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// cutAt is the size at which a list is cut, at its next item. A parser needs many times its input in memory.
-	cutAt    = 1 << 19
+	// cutAt is the size past which a list is cut, before its next item.
+	cutAt = 1 << 19
+	// maxPiece is reached only by text that has no place to be cut.
 	maxPiece = limit.NodeMiB << 20
 )
 
@@ -20,29 +21,35 @@ var errPieceTooLarge = fmt.Errorf("holds over %d MiB that is not laid out as nod
 
 // piece is a document, or a run of a long list's items made into a list of its own.
 type piece struct {
-	Text        []byte
-	JSON        bool
-	LinesBefore int
+	text   []byte
+	isJSON bool
+	// linesBefore turns a line of the piece into a line of the file, for messages.
+	linesBefore int
 }
 
 // splitter cuts a listing into pieces, and counts its nodes, without parsing it.
+//
+// No library does this. A YAML parser holds a whole document, which for 5,000 nodes takes five times
+// the memory. encoding/json can read item by item, but then takes over twice as long to refuse too
+// many nodes, which is past what docs/limits.md promises. BenchmarkSplitting has both pairs.
 type splitter struct {
 	piece
-	emit  func(piece) error
+	emit  func(piece)
 	nodes int
 	// isList is set once the document has shown an item.
 	isList bool
 }
 
-func split(r *bufio.Reader, emit func(piece) error) error {
+func split(r *bufio.Reader, emit func(piece)) error {
 	start, err := r.Peek(cutAt)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	s := &splitter{emit: emit}
+	// YAML can start with a brace too, but only JSON has a quoted key after it.
 	rest, braced := bytes.CutPrefix(bytes.TrimSpace(start), []byte("{"))
-	s.JSON = braced && bytes.HasPrefix(bytes.TrimSpace(rest), []byte(`"`))
-	if s.JSON {
+	s.isJSON = braced && bytes.HasPrefix(bytes.TrimSpace(rest), []byte(`"`))
+	if s.isJSON {
 		return s.splitJSON(r)
 	}
 	return s.splitYAML(r)
@@ -55,24 +62,24 @@ func (s *splitter) count() error {
 	return nil
 }
 
-// cut ends the piece with one text, and starts the next with another.
-func (s *splitter) cut(end, start string) error {
-	s.Text = append(s.Text, end...)
-	err := s.emit(s.piece)
-	s.Text = append(s.Text[:0], start...)
-	return err
+// cut ends the piece with the text that closes a list, and starts the next with the text that opens one.
+func (s *splitter) cut(closing, opening string) {
+	s.text = append(s.text, closing...)
+	s.emit(s.piece)
+	s.text = append(s.text[:0], opening...)
 }
 
+// endDocument counts a document that is no list as one node.
 func (s *splitter) endDocument() error {
-	if !s.isList {
-		if err := s.count(); err != nil {
-			return err
-		}
+	s.cut("", "")
+	if s.isList {
+		s.isList = false
+		return nil
 	}
-	s.isList = false
-	return s.cut("", "")
+	return s.count()
 }
 
+// splitYAML goes by lines: an item is a dash under the top-level key items.
 func (s *splitter) splitYAML(r io.Reader) error {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, 1<<16), maxPiece)
@@ -86,18 +93,19 @@ func (s *splitter) splitYAML(r io.Reader) error {
 		switch {
 		case len(text) == 0 || text[0] == '#':
 		case indent == 0 && (startsWithWord(text, "---") || startsWithWord(text, "...") || text[0] == '%'):
+			// The edge of a document, or a directive. Only what follows a --- on its line is kept.
 			if hasContent {
 				err = s.endDocument()
 			}
-			s.Text, s.LinesBefore, inItems = s.Text[:0], n, false
+			s.text, s.linesBefore, inItems = s.text[:0], n, false
 			if line = bytes.TrimSpace(text[min(len(text), len("---")):]); text[0] == '%' {
 				line = nil
 			}
 			hasContent = len(line) > 0 && line[0] != '#'
 		case inItems && (itemIndent < 0 || indent == itemIndent) && startsWithWord(text, "-"):
-			if err = s.count(); err == nil && s.isList && len(s.Text) > cutAt {
-				err = s.cut("", "items:\n")
-				s.LinesBefore = n - 1
+			if err = s.count(); err == nil && s.isList && len(s.text) > cutAt {
+				s.cut("", "items:\n")
+				s.linesBefore = n - 1
 			}
 			itemIndent, s.isList = indent, true
 		case indent == 0:
@@ -108,7 +116,7 @@ func (s *splitter) splitYAML(r io.Reader) error {
 		if err != nil {
 			return err
 		}
-		if s.Text = append(append(s.Text, line...), '\n'); len(s.Text) > maxPiece {
+		if s.text = append(append(s.text, line...), '\n'); len(s.text) > maxPiece {
 			return errPieceTooLarge
 		}
 	}
@@ -124,7 +132,8 @@ func startsWithWord(text []byte, word string) bool {
 	return len(text) >= len(word) && string(text[:len(word)]) == word && (len(text) == len(word) || text[len(word)] <= ' ')
 }
 
-// splitJSON drops the indentation, which is half of what kubectl prints.
+// splitJSON counts brackets: an item is an object in the top-level key items.
+// It drops the indentation, which is half of what kubectl prints.
 func (s *splitter) splitJSON(r io.Reader) error {
 	tokens := bufio.NewScanner(r)
 	tokens.Buffer(make([]byte, 1<<16), maxPiece)
@@ -138,19 +147,19 @@ func (s *splitter) splitJSON(r io.Reader) error {
 		if len(token) == 0 {
 			continue
 		}
-		if s.Text = append(s.Text, token...); len(s.Text) > maxPiece {
+		if s.text = append(s.text, token...); len(s.text) > maxPiece {
 			return errPieceTooLarge
 		}
 		var err error
 		switch last := token[len(token)-1]; last {
 		case '[', '{':
 			if depth++; depth == 2 {
-				inItems = bytes.HasSuffix(s.Text, []byte(`"items":[`))
+				inItems = bytes.HasSuffix(s.text, []byte(`"items":[`))
 			} else if depth == 3 && inItems {
 				s.isList = true
-				if err = s.count(); err == nil && len(s.Text) > cutAt && bytes.HasSuffix(s.Text, []byte(",{")) {
-					s.Text = s.Text[:len(s.Text)-len(",{")]
-					err = s.cut("]}", `{"items":[{`)
+				if err = s.count(); err == nil && len(s.text) > cutAt && bytes.HasSuffix(s.text, []byte(",{")) {
+					s.text = s.text[:len(s.text)-len(",{")]
+					s.cut("]}", `{"items":[{`)
 				}
 			}
 		case ']', '}':
@@ -164,10 +173,10 @@ func (s *splitter) splitJSON(r io.Reader) error {
 	}
 	if errors.Is(tokens.Err(), bufio.ErrTooLong) {
 		return errPieceTooLarge
-	} else if tokens.Err() != nil || len(s.Text) == 0 {
+	} else if tokens.Err() != nil || len(s.text) == 0 {
 		return tokens.Err()
 	}
-	return s.endDocument() // It was cut short, which the parser will say.
+	return s.endDocument() // A bracket is still open, which the parser will report.
 }
 
 // upToBracket is a bufio.SplitFunc for JSON. A token ends with a bracket, or before white space.

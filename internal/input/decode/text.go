@@ -17,10 +17,10 @@ import (
 const ByteOrderMark = "\uFEFF"
 
 // plain turns a file into UTF-8 with no byte-order mark, and with \n at the end of each line.
-// PowerShell's > writes UTF-16, for one. A file that starts with no mark goes through unmarked.
-func plain(unmarked transform.Transformer) transform.Transformer {
+// Editors and shells save it otherwise: PowerShell's >, for one, writes UTF-16 with \r\n.
+func plain() transform.Transformer {
 	return transform.Chain(
-		unicode.BOMOverride(unmarked),
+		unicode.BOMOverride(transform.Nop),
 		replacement{from: "\r\n", to: "\n"},
 		replacement{from: "\r", to: "\n"},
 		// Files that were joined with cat keep a mark each. Anywhere else, a mark is part of a value.
@@ -29,25 +29,25 @@ func plain(unmarked transform.Transformer) transform.Transformer {
 	)
 }
 
-// Plain is a file's text, however it was saved. It leaves bytes that are not
-// UTF-8 for the parser to refuse, so it suits text that reaches the output.
+// Plain is a file's text, however it was saved. It leaves bytes that are not UTF-8 for the parser to refuse.
 func Plain(data []byte) []byte {
-	text, _, _ := transform.Bytes(plain(transform.Nop), data) // None of the steps can fail.
+	text, _, _ := transform.Bytes(plain(), data) // None of the steps can fail.
 	return text
 }
 
-// Text is Plain for a stream that is only examined. Like kubectl, it reads a byte that is not UTF-8 as U+FFFD.
-func Text(r io.Reader) io.Reader { return transform.NewReader(r, plain(unicode.UTF8.NewDecoder())) }
+// Text is Plain for a stream.
+func Text(r io.Reader) io.Reader { return transform.NewReader(r, plain()) }
 
-// ReadText reads the Text of one file of YAML or JSON. What it returns is within the budget, aliases included, and so is safe to parse.
+// Tolerantly replaces the bytes that are not UTF-8, as kubectl does. It is for text that is examined and never written out.
+func Tolerantly(text []byte) []byte { return bytes.ToValidUTF8(text, []byte("\uFFFD")) }
+
+// ReadText reads one file of YAML or JSON, Tolerantly. What it returns is within the budget, aliases included, and so is safe to parse.
 func ReadText(budget *limit.Budget, r io.Reader) ([]byte, error) {
 	data, err := budget.ReadAll(r)
 	if err != nil {
 		return nil, err
 	}
-	if data, err = io.ReadAll(Text(bytes.NewReader(data))); err != nil {
-		return nil, err
-	}
+	data = Tolerantly(Plain(data))
 	return data, budget.ExpandText(data)
 }
 

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/gpuloom/gpuloom/internal/input/limit"
 )
 
 func TestTextIsTheSameWhereverTheReadsEnd(t *testing.T) {
@@ -37,7 +39,7 @@ func TestBytesThatAreNotTextNeverReachTheOutputChanged(t *testing.T) {
 	_, _, err = ForEditing([]byte(latin1))
 	assert.ErrorContains(t, err, "save it as UTF-8")
 
-	examined, err := io.ReadAll(Text(strings.NewReader(latin1)))
+	examined, err := ReadText(limit.Workloads.Budget(), strings.NewReader(latin1))
 	require.NoError(t, err)
 	assert.Equal(t, "a: caf\uFFFD\n", string(examined))
 }
