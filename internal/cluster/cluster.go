@@ -1,7 +1,9 @@
 // Package cluster reads from a live cluster. It can send nothing but GET.
 //
-// It uses client-go for kubeconfig files and logins, but not its typed clients,
-// whose registration of every API type would slow the start of each command.
+// client-go reads the kubeconfig, logs in and makes the connection. The requests are our own:
+//   - Its typed and discovery clients register every API type as the program starts, which slows a render by a third.
+//   - Its dynamic client and pager take over three times as long to list nodes, as BenchmarkListing shows.
+//   - Its metadata client has no spec or status, and its REST client cannot be given a limit on an answer's size.
 package cluster
 
 import (
@@ -29,10 +31,11 @@ import (
 )
 
 const (
-	// firstAnswer is how long an unreachable server is waited for.
+	// firstAnswer is how long to wait before calling a server unreachable.
 	firstAnswer = 8 * time.Second
-	anyAnswer   = time.Minute
-	pageSize    = 500
+	// anyAnswer is the default of --request-timeout.
+	anyAnswer = time.Minute
+	pageSize  = 500
 )
 
 // Flags are kubectl's flags for choosing a cluster.
@@ -90,7 +93,8 @@ func (f *Flags) Connect(ctx context.Context) (*Client, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, firstAnswer, fmt.Errorf("no answer in %s", firstAnswer))
 	defer cancel()
-	if err := c.get(ctx, "/version", nil, &c.Version); err != nil && !errors.As(err, new(*Forbidden)) {
+	// A server that refuses to tell its version has still answered.
+	if err := c.get(ctx, request{path: "/version"}, &c.Version); err != nil && !errors.As(err, new(*Forbidden)) {
 		return nil, fmt.Errorf("%w; check the kubeconfig's context, your login and the network", err)
 	}
 	return c, nil
@@ -150,24 +154,22 @@ type Forbidden struct {
 
 func (f *Forbidden) Error() string { return "the permission to " + f.Permission + " is missing" }
 
-func (r Resource) explain(verb string, err error) error {
-	if forbidden, is := errors.AsType[*Forbidden](err); is {
-		forbidden.Permission = verb + " " + r.Plural
-		if group, _, grouped := strings.Cut(r.APIVersion, "/"); grouped {
-			forbidden.Permission += "." + group
-		}
-		if r.Namespace != "" {
-			forbidden.Permission += " in namespace " + r.Namespace
-		}
+func (r Resource) permission(verb string) string {
+	permission := verb + " " + r.Plural
+	if group, _, grouped := strings.Cut(r.APIVersion, "/"); grouped {
+		permission += "." + group
 	}
-	return err
+	if r.Namespace != "" {
+		permission += " in namespace " + r.Namespace
+	}
+	return permission
 }
 
 // Get reads one object.
 func Get[T any](ctx context.Context, c *Client, r Resource, name string) (*T, error) {
 	object := new(T)
-	if err := c.get(ctx, r.path()+"/"+url.PathEscape(name), nil, object); err != nil {
-		return nil, r.explain("get", err)
+	if err := c.get(ctx, request{path: r.path() + "/" + url.PathEscape(name), needs: r.permission("get")}, object); err != nil {
+		return nil, err
 	}
 	return object, nil
 }
@@ -183,8 +185,8 @@ func Each[T any](ctx context.Context, c *Client, r Resource, selector Selector, 
 			Metadata metav1.ListMeta
 			Items    []*T
 		}
-		if err := c.get(ctx, r.path(), query, &page); err != nil {
-			return r.explain("list", err)
+		if err := c.get(ctx, request{r.path(), query, r.permission("list")}, &page); err != nil {
+			return err
 		}
 		for _, item := range page.Items {
 			if err := visit(item); err != nil {
@@ -199,7 +201,7 @@ func Each[T any](ctx context.Context, c *Client, r Resource, selector Selector, 
 	return fmt.Errorf("%s: %w", r.Plural, limit.TooMany(limit.Listed, "objects of one kind", "delete those that are finished or unused"))
 }
 
-// List is Each for a list that is worth holding whole.
+// List returns all the objects at once. Each needs less memory for a long list.
 func List[T any](ctx context.Context, c *Client, r Resource, selector Selector) ([]*T, error) {
 	var items []*T
 	err := Each(ctx, c, r, selector, func(item *T) error {
@@ -211,14 +213,21 @@ func List[T any](ctx context.Context, c *Client, r Resource, selector Selector) 
 
 // Log returns the last lines of a container's log.
 func (c *Client) Log(ctx context.Context, namespace, pod, container string, lines int) (string, error) {
-	pods := Resource{"v1", "pods", namespace}
+	path := Resource{"v1", "pods", namespace}.path() + "/" + url.PathEscape(pod) + "/log"
 	query := url.Values{"container": {container}, "tailLines": {fmt.Sprint(lines)}, "limitBytes": {"65536"}}
-	body, err := c.read(ctx, pods.path()+"/"+url.PathEscape(pod)+"/log", query)
-	return string(body), Resource{"v1", "pods/log", namespace}.explain("get", err)
+	body, err := c.read(ctx, request{path, query, Resource{"v1", "pods/log", namespace}.permission("get")})
+	return string(body), err
 }
 
-func (c *Client) get(ctx context.Context, path string, query url.Values, target any) error {
-	body, err := c.read(ctx, path, query)
+type request struct {
+	path  string
+	query url.Values
+	// needs is the permission to name if the server refuses.
+	needs string
+}
+
+func (c *Client) get(ctx context.Context, r request, target any) error {
+	body, err := c.read(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -228,14 +237,14 @@ func (c *Client) get(ctx context.Context, path string, query url.Values, target 
 	return nil
 }
 
-func (c *Client) read(ctx context.Context, path string, query url.Values) ([]byte, error) {
-	address := c.server.JoinPath(path)
-	address.RawQuery = query.Encode()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+func (c *Client) read(ctx context.Context, r request) ([]byte, error) {
+	address := c.server.JoinPath(r.path)
+	address.RawQuery = r.query.Encode()
+	get, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, err
 	}
-	response, err := c.http.Do(request)
+	response, err := c.http.Do(get)
 	if failed, is := errors.AsType[*url.Error](err); is {
 		return nil, fmt.Errorf("cannot reach %s: %w", c.server.Redacted(), failed.Err)
 	}
@@ -245,13 +254,13 @@ func (c *Client) read(ctx context.Context, path string, query url.Values) ([]byt
 	case err != nil:
 		return nil, fmt.Errorf("cannot read from %s: %w", c.server.Redacted(), err)
 	case response.StatusCode == http.StatusForbidden:
-		return nil, &Forbidden{"get " + path}
-	case response.StatusCode == http.StatusNotFound && path != "/version":
+		return nil, &Forbidden{r.needs}
+	case response.StatusCode == http.StatusNotFound && r.path != "/version":
 		return nil, ErrNotFound
 	case response.StatusCode != http.StatusOK:
 		var status metav1.Status
-		_ = json.Unmarshal(body, &status) // A proxy's page has no message.
-		return nil, fmt.Errorf("%s answers %s to %s: %s", c.server.Redacted(), response.Status, path, status.Message)
+		_ = json.Unmarshal(body, &status) // A proxy may answer with a web page, which leaves the message empty.
+		return nil, fmt.Errorf("%s answers %s to %s: %s", c.server.Redacted(), response.Status, r.path, status.Message)
 	}
 	return body, nil
 }
