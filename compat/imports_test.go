@@ -78,5 +78,10 @@ func TestBinaryLinksNoTestLibraryAndNoTypedClient(t *testing.T) {
 }
 
 func TestRenderingCannotReachAClusterOrRegistry(t *testing.T) {
-	assert.NotRegexp(t, `k8s\.io/client-go|go-containerregistry`, list(t, "-deps", "./generator"))
+	for linked := range strings.FieldsSeq(list(t, "-deps", "./generator")) {
+		// This one package only parses the names of images.
+		if linked != "github.com/google/go-containerregistry/pkg/name" {
+			assert.NotRegexp(t, `k8s\.io/client-go|go-containerregistry`, linked)
+		}
+	}
 }

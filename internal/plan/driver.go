@@ -52,7 +52,7 @@ func (p poolPlanner) driver(s spec.Driver) *Driver {
 		p.build(d, valueOr(s.Build, spec.Build{}))
 	}
 	if len(p.Profile.NVIDIA.DriverImages) > 0 {
-		d.Targets = p.driverTargets(s)
+		d.Targets = p.driverTargets(s, d.Version)
 	}
 	return d
 }

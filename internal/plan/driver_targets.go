@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/input/imageref"
 )
 
 // DriverTarget is a set of nodes that one driver DaemonSet serves.
@@ -24,7 +25,15 @@ type DriverTarget struct {
 	ExceptBuilds []string
 }
 
-func (p poolPlanner) driverTargets(s spec.Driver) []DriverTarget {
+// Tag is the tag of the target's driver image.
+func (t DriverTarget) Tag(version string) string {
+	if t.Kernel != "" {
+		version += "-" + t.Kernel
+	}
+	return version + "-" + t.OS.Tag
+}
+
+func (p poolPlanner) driverTargets(s spec.Driver, version string) []DriverTarget {
 	images := p.driverImages(s.Version != "")
 	for _, image := range images {
 		if ids := p.Profile.OS.IDs; len(ids) > 0 && !slices.Contains(ids, image.ID) {
@@ -33,7 +42,7 @@ func (p poolPlanner) driverTargets(s spec.Driver) []DriverTarget {
 		}
 	}
 	if s.Kernels != nil {
-		return p.precompiledTargets(s.Kernels, images)
+		return p.precompiledTargets(s.Kernels, version, images)
 	}
 	images = p.withGPUDirect(s, images)
 	pins := p.pins(s.ToolkitImages, images)
@@ -51,7 +60,7 @@ func (p poolPlanner) driverTargets(s spec.Driver) []DriverTarget {
 	return targets
 }
 
-func (p poolPlanner) precompiledTargets(kernels []string, images []spec.DriverImage) []DriverTarget {
+func (p poolPlanner) precompiledTargets(kernels []string, branch string, images []spec.DriverImage) []DriverTarget {
 	field := p.at("nvidia.driver.kernels")
 	if len(kernels) == 0 {
 		p.Errorf(field, "the list is empty; name a kernel, or remove the key to compile on the node")
@@ -67,7 +76,12 @@ func (p poolPlanner) precompiledTargets(kernels []string, images []spec.DriverIm
 		for _, image := range images {
 			// One kernel can match several images: Ubuntu has 6.8 in two releases.
 			if kernel != "" && isLabelValue(kernel) && matches(image.Kernels, kernel) {
-				targets = append(targets, DriverTarget{OS: image, VersionIDs: p.versionIDs(image), Kernel: kernel})
+				target := DriverTarget{OS: image, VersionIDs: p.versionIDs(image), Kernel: kernel}
+				if !p.Refused(p.at("nvidia.driver.version")) && imageref.Check("driver:"+target.Tag(branch)) != nil {
+					p.Errorf(decode.Entry(field, i), "its image would have the tag %q, which is not valid; a tag has up to 128 characters, "+
+						"so shorten the tag in the profile's driverImages", target.Tag(branch))
+				}
+				targets = append(targets, target)
 			}
 		}
 		if len(targets) == before {

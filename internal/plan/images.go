@@ -6,6 +6,8 @@ import (
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
 )
 
+const digestPattern = `sha256:[0-9a-f]{64}`
+
 func (p planner) images(s spec.Images) spec.Images {
 	const field = "spec.images"
 	if p.Wrote(field + ".registry") {
@@ -33,7 +35,7 @@ func (p planner) images(s spec.Images) spec.Images {
 		overridden[repository] = true
 	}
 	for image, digest := range sorted(s.Digests) {
-		if !matches(repositoryPattern+":"+tagPattern, image) || !matches(digestPattern, digest) {
+		if !matches(imageref.RepositoryPattern+":"+imageref.TagPattern, image) || !matches(digestPattern, digest) {
 			p.Errorf(decode.Entry(field+".digests", image), "not `repository:tag: sha256:<64 hex digits>`; remove it, and run `gpuloom lock`")
 		}
 	}
@@ -42,17 +44,25 @@ func (p planner) images(s spec.Images) spec.Images {
 
 func (p planner) override(field string, s spec.ImageOverride) {
 	const form = "write it like nvcr.io/nvidia/driver, with no tag"
-	if !matches(repositoryPattern, s.Name) {
+	// The old name is never rendered, so it may be a placeholder such as REGISTRY/plugin.
+	if !matches(imageref.RepositoryPattern, s.Name) {
 		p.Errorf(field+".name", "%s; %s", found(s.Name), form)
 	}
-	if s.NewName != "" && !matches(repositoryPattern, s.NewName) {
+	if s.NewName != "" && imageref.Check(s.NewName+":tag") != nil {
 		p.Errorf(field+".newName", "%s; %s", found(s.NewName), form)
 	}
-	if s.NewTag != "" && !matches(tagPattern, s.NewTag) {
-		p.Errorf(field+".newTag", "%.80q is not a tag; use letters, digits, '.', '-' and '_', and leave digests to `gpuloom lock`", s.NewTag)
+	if s.NewTag != "" && (!matches(imageref.TagPattern, s.NewTag) || imageref.Check("image:"+s.NewTag) != nil) {
+		p.Errorf(field+".newTag", "%.80q is not a tag; use up to 128 letters, digits, '.', '-' and '_', and leave digests to `gpuloom lock`", s.NewTag)
 	}
 	if s.NewName == "" && s.NewTag == "" && !p.RefusedWithin(field) {
 		p.Errorf(field, "changes nothing; write newName or newTag")
+	}
+}
+
+// imageReference checks an image that must name its tag or its digest.
+func (p planner) imageReference(field, image string) {
+	if imageref.Check(image) != nil || !matches(`.*:`+imageref.TagPattern, image) {
+		p.Errorf(field, "%.200q is not an image with a tag or digest; write it like quay.io/team/name@sha256:<64 hex digits>", image)
 	}
 }
 

@@ -49,18 +49,6 @@ func (p planner) objectName(field, name string) string {
 	return name
 }
 
-const (
-	repositoryPattern = `([a-zA-Z0-9][a-zA-Z0-9.-]*(:[0-9]+)?/)?[a-z0-9]+(([._/]|__|-+)[a-z0-9]+)*`
-	tagPattern        = `\w[\w.-]*`
-	digestPattern     = `sha256:[0-9a-f]{64}`
-)
-
-func (p planner) imageReference(field, image string) {
-	if !matches(repositoryPattern+`(:`+tagPattern+`|(:`+tagPattern+`)?@`+digestPattern+`)`, image) {
-		p.Errorf(field, "%.200q is not an image with a tag or digest; write it like quay.io/team/name@sha256:<64 hex digits>", image)
-	}
-}
-
 // patterns holds what matches has compiled, as every pool asks for the same few.
 var patterns sync.Map
 

@@ -45,24 +45,50 @@ func Images(p *plan.Plan) ([]Image, error) {
 
 // resolveImages applies the spec's images to each one that a container names.
 func resolveImages(p *plan.Plan, objects []kube.Object) (map[string]Image, error) {
-	overrides := map[string]spec.ImageOverride{}
-	for _, override := range p.Images.Overrides {
-		overrides[imageref.Parse(override.Name).Repository()] = override
-	}
+	rules := newImageRules(p.Images)
 	images, repositories, streams := map[string]Image{}, map[string]bool{}, p.DriverToolkitStreams()
 	for _, pod := range pods(objects) {
 		for _, c := range kube.Containers(pod) {
-			if _, done := images[c.Image]; !done && !streams[c.Image] {
-				upstream := imageref.Parse(c.Image)
-				repositories[upstream.Repository()] = true
-				images[c.Image] = resolveImage(p.Images, upstream, overrides[upstream.Repository()])
+			if _, done := images[c.Image]; done || streams[c.Image] {
+				continue
 			}
+			image := rules.resolve(c.Image)
+			// The plan has judged the other settings, and checkPatched the patches.
+			if err := imageref.Check(image.String()); err != nil {
+				return nil, p.Report.Problem("spec.images.registry", fmt.Sprintf("the image %s is %v", image.Name, err))
+			}
+			images[c.Image], repositories[imageref.Parse(c.Image).Repository()] = image, true
 		}
 	}
 	return images, checkOverrides(p, slices.Sorted(maps.Keys(repositories)))
 }
 
-func resolveImage(rules spec.Images, source imageref.Ref, override spec.ImageOverride) Image {
+// imageRules are the spec's images, with the overrides by the repository that each is for.
+type imageRules struct {
+	spec.Images
+	overrideOf map[string]spec.ImageOverride
+}
+
+func newImageRules(images spec.Images) imageRules {
+	rules := imageRules{images, map[string]spec.ImageOverride{}}
+	for _, override := range images.Overrides {
+		rules.overrideOf[imageref.Parse(override.Name).Repository()] = override
+	}
+	return rules
+}
+
+// checkPatched refuses a bad name that a patch wrote, unless the rules replace the part that is bad.
+func (rules imageRules) checkPatched(written string) error {
+	if imageref.Check(rules.resolve(written).String()) == nil {
+		return nil
+	}
+	rules.Registry = "" // A name that only the registry makes too long is not the patch's fault.
+	return imageref.Check(rules.resolve(written).String())
+}
+
+func (rules imageRules) resolve(written string) Image {
+	source := imageref.Parse(written)
+	override := rules.overrideOf[source.Repository()]
 	if override.NewName != "" {
 		renamed := imageref.Parse(override.NewName)
 		source.Host, source.Path = renamed.Host, renamed.Path

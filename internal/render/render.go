@@ -80,7 +80,7 @@ func Manifests(p *plan.Plan) ([]Manifest, error) {
 func assemble(p *plan.Plan) ([]kube.Object, error) {
 	set := build(p)
 	built := set.Objects()
-	patched, err := patch.Apply(p, built, nvidia.ManagedPods(p))
+	patched, err := patch.Apply(p, built, nvidia.ManagedPods(p), newImageRules(p.Images).checkPatched)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,7 @@ package decode
 
 import "strings"
 
-// absences are the cures for keys that people bring from other tools, by the key and the one above it.
+// absences are the cures for keys that other tools have and gpuloom lacks. Each is listed as parent.key.
 var absences = map[string]string{
 	"amd.sharing":           "AMD's plugin cannot share a GPU; partition it on the host, and write `resourceNaming: mixed`",
 	"amd.driver":            "AMD's driver must come from the host; remove it",

@@ -1,16 +1,15 @@
-// Package imageref takes image references apart, as a container runtime reads them.
+// Package imageref judges the names of images, and takes them apart as a container runtime does.
 package imageref
 
-import (
-	"errors"
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // Ref is an image reference, with Docker Hub's defaults written out.
 type Ref struct{ Host, Path, Tag, Digest string }
 
-// Parse splits a reference. It does not check it.
+// Parse splits a reference, and leaves judging it to Check.
+//
+// go-containerregistry cannot do the splitting without changing what is rendered. It turns docker.io into
+// index.docker.io, drops the tag beside a digest, and refuses a placeholder that an override will replace.
 func Parse(image string) Ref {
 	var r Ref
 	image, r.Digest, _ = strings.Cut(image, "@")
@@ -52,22 +51,10 @@ func (r Ref) String() string {
 	return text
 }
 
-// In moves the image to a registry and keeps its path, unless it is there already.
+// In moves the image into a registry, under its own path. An image that is there already stays as it is.
 func (r Ref) In(registry string) Ref {
 	if !strings.HasPrefix(r.Repository(), registry+"/") {
 		r.Host, r.Path, _ = strings.Cut(registry+"/"+r.Path, "/")
 	}
 	return r
-}
-
-// Registry checks a registry's address, which may have a path, and drops a last slash.
-func Registry(address string) (string, error) {
-	address = strings.TrimSuffix(strings.TrimSpace(address), "/")
-	host, _, _ := strings.Cut(address, "/")
-	valid, _ := regexp.MatchString(`^[a-zA-Z0-9][a-zA-Z0-9.-]*(:[0-9]+)?(/[a-z0-9]+([._-]+[a-z0-9]+)*)*$`, address)
-	if !valid || !isHost(host) {
-		// It may hold a password, so it is not repeated.
-		return "", errors.New("not a registry; write it like registry.example.com:5000/mirror, with no https:// and no login")
-	}
-	return address, nil
 }

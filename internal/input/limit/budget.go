@@ -11,7 +11,8 @@ import (
 type Budget struct {
 	limit                        Limit
 	files, bytes, items, aliased int
-	previous                     byte
+	// previous is the last byte counted, since a write may end between a dash and its space.
+	previous byte
 }
 
 // Budget starts the count for one input.
@@ -34,7 +35,7 @@ func (b *Budget) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-// items counts the signs that can set off a key or an item, even inside a string, and so needs no parser.
+// items counts the characters that can start a key or a list item. It counts those inside strings too, and so needs no parser.
 func items(text []byte) (count int) {
 	for _, sign := range []byte(",:[{") {
 		count += bytes.Count(text, []byte{sign})

@@ -10,6 +10,7 @@ import (
 // Limit bounds one input, over all its files. Items are counted as well as bytes,
 // because a parser spends hundreds of bytes on an item that takes two to write.
 type Limit struct {
+	// of names the input in a refusal, and cure ends it.
 	of, cure string
 	// Items is zero where they are not counted. AliasMiB is what YAML aliases may add.
 	MiB, Items, AliasMiB int

@@ -10,7 +10,7 @@ import (
 // nodeBytes is what an alias is taken to add for each value, besides its text.
 const nodeBytes = 4
 
-// Expand counts what a document's aliases add to it, in time that is in proportion to its own text.
+// Expand counts how much larger a document would be with its aliases written out. It does not write them out, so it is quick for any document.
 func (b *Budget) Expand(document *yaml.Node) error {
 	most := b.limit.AliasMiB << 20
 	anchored := map[*yaml.Node]int{}
@@ -39,8 +39,8 @@ func (b *Budget) Expand(document *yaml.Node) error {
 	return nil
 }
 
-// ExpandText is Expand for a stream that another parser will read, and whose faults that one will report.
-// It parses only the documents that may have an alias.
+// ExpandText is Expand for text that another parser will read. It parses only the documents
+// that may have an alias, and leaves syntax errors for that parser to report.
 func (b *Budget) ExpandText(stream []byte) error {
 	for text := range bytes.SplitSeq(stream, []byte("\n---")) {
 		var document yaml.Node
@@ -53,7 +53,7 @@ func (b *Budget) ExpandText(stream []byte) error {
 	return nil
 }
 
-// startsName reports whether sign stands anywhere before a name, unlike a shell's && or a rule's "*".
+// startsName reports whether a name follows the sign anywhere, as in &anchor or *alias. A shell's && and an RBAC rule's "*" do not count.
 func startsName(text []byte, sign byte) bool {
 	for found := true; found; {
 		if _, text, found = bytes.Cut(text, []byte{sign}); len(text) > 0 && (text[0] == '-' || text[0] >= '0') {

@@ -88,11 +88,7 @@ func driverPod(s kube.Scope, target plan.DriverTarget) kube.Pod {
 }
 
 func driverImage(s kube.Scope, target plan.DriverTarget) string {
-	version := s.NVIDIA.Driver.Version
-	if target.Kernel != "" {
-		version += "-" + target.Kernel
-	}
-	return s.Plan.Release.NVIDIADriver.Repository + ":" + version + "-" + target.OS.Tag
+	return s.Plan.Release.NVIDIADriver.Repository + ":" + target.Tag(s.NVIDIA.Driver.Version)
 }
 
 // compileProbe is a startup probe that leaves enough time for a module to be compiled.

@@ -11,20 +11,22 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/gpuloom/gpuloom/internal/input/imageref"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
-// guard protects the labels and affinities that a stack relies on. It compares each object with how
-// it was built, not with the other patched objects, because running pods and the GPU Operator's
+// guard protects the labels, affinities and image names that a stack relies on. It compares each object
+// with how it was built, not with the other patched objects, because running pods and the GPU Operator's
 // still have the original labels. So a fault is cleared only if a later patch restores the original.
 type guard struct {
 	built map[kube.Identity]kube.Object
 	// reliedOn says what depends on each pod label, in words that end an error's sentence.
 	reliedOn map[kube.Label]string
 	// pausedBy holds the node label by which a manager stops the pods with each label.
-	pausedBy map[kube.Label]string
-	faults   map[kube.Identity]fault
+	pausedBy   map[kube.Label]string
+	checkImage func(string) error
+	faults     map[kube.Identity]fault
 }
 
 // fault is what is wrong with an object, and the index of the patch that did it.
@@ -33,8 +35,8 @@ type fault struct {
 	text  string
 }
 
-func newGuard(built []kube.Object, managed map[kube.Label]string) *guard {
-	g := &guard{built: map[kube.Identity]kube.Object{}, reliedOn: map[kube.Label]string{}, pausedBy: managed, faults: map[kube.Identity]fault{}}
+func newGuard(built []kube.Object, managed map[kube.Label]string, checkImage func(string) error) *guard {
+	g := &guard{built: map[kube.Identity]kube.Object{}, reliedOn: map[kube.Label]string{}, pausedBy: managed, checkImage: checkImage, faults: map[kube.Identity]fault{}}
 	for label := range managed {
 		g.reliedOn[label] = "by which NVIDIA's managers know the pods on a node"
 	}
@@ -100,6 +102,23 @@ func (g *guard) check(built, patched kube.Object) error {
 	for key, value := range before.Labels {
 		if err := checkPause(g.pausedBy[kube.Label{Key: key, Value: value}], &before.Spec, &after.Spec); err != nil {
 			return err
+		}
+	}
+	return g.checkImages(&after.Spec)
+}
+
+func (g *guard) checkImages(pod *corev1.PodSpec) error {
+	for _, c := range kube.Containers(pod) {
+		if err := g.checkImage(c.Image); err != nil {
+			return fmt.Errorf("the image of container %s is %w", c.Name, err)
+		}
+	}
+	for _, volume := range pod.Volumes {
+		// Such an image is rendered as it is written. Kubernetes lets a template leave it empty.
+		if volume.Image != nil && volume.Image.Reference != "" {
+			if err := imageref.Check(volume.Image.Reference); err != nil {
+				return fmt.Errorf("the image of volume %s is %w", volume.Name, err)
+			}
 		}
 	}
 	return nil

@@ -22,13 +22,13 @@ import (
 
 // Apply returns the objects with the plan's patches applied. managed maps each pod label that
 // NVIDIA's managers look for to the node label that pauses those pods, or to "" if none does.
-func Apply(p *plan.Plan, objects []kube.Object, managed map[kube.Label]string) ([]kube.Object, error) {
+func Apply(p *plan.Plan, objects []kube.Object, managed map[kube.Label]string, checkImage func(string) error) ([]kube.Object, error) {
 	if len(p.Patches) == 0 {
 		return objects, nil
 	}
 	objects = slices.Clone(objects)
 	factory := provider.NewDefaultDepProvider().GetResourceFactory()
-	guard := newGuard(objects, managed)
+	guard := newGuard(objects, managed, checkImage)
 	failures := map[int]string{}
 	for i, patch := range p.Patches {
 		var err error

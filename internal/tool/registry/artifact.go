@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
@@ -30,13 +29,12 @@ const (
 // ParseArtifact reads an oci:// address. Its tag is latest unless it has another.
 func ParseArtifact(address string) (imageref.Ref, error) {
 	rest, isOCI := strings.CutPrefix(address, "oci://")
-	host, path, _ := strings.Cut(rest, "/")
-	_, badHost := imageref.Registry(host)
-	if _, badTag := name.NewTag(rest); !isOCI || path == "" || errors.Join(badHost, badTag) != nil {
+	ref := imageref.Parse(rest)
+	if !isOCI || imageref.Check(rest) != nil || !strings.HasPrefix(rest, ref.Host+"/") || ref.Digest != "" {
 		// It may hold a password, so it is not repeated.
 		return imageref.Ref{}, errors.New("write the artifact's address like oci://registry.example.com/gpu-stack:v1, in lower case, with no login and no digest")
 	}
-	return imageref.Parse(rest), nil
+	return ref, nil
 }
 
 // PushArtifact pushes files as a Flux artifact, and returns its digest, which

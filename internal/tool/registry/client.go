@@ -38,12 +38,12 @@ type Client struct {
 	Insecure []string
 	// Pause is the wait before the first retry, and doubles. The default is a second.
 	Pause time.Duration
-	// Retrying, if set, hears of each fault that will be retried, from any goroutine.
+	// Retrying, if set, is called with each fault that will be retried, from any goroutine.
 	Retrying func(fault error, pause time.Duration)
 }
 
-// Digests looks up what each tag points at: the index, where an image has
-// several architectures. The error has a line for each image that failed.
+// Digests looks up the digest of each tag, which for an image with several architectures
+// is that of its index. The error has a line for each image that failed.
 func (c Client) Digests(ctx context.Context, images []string) (map[string]string, error) {
 	found, s := make([]string, len(images)), c.open()
 	defer s.close()
@@ -111,8 +111,8 @@ func (s *connections) parse(image string) (name.Reference, error) {
 	return name.ParseReference(image)
 }
 
-// retry runs work until it succeeds or cannot. The library's own retries can
-// neither be interrupted nor heed Retry-After, so it gets just one, a quick one.
+// retry runs work until it succeeds, or another try cannot help. The library's own waits cannot
+// be interrupted and ignore Retry-After, so it is allowed only one quick retry.
 func (s *connections) retry(ctx context.Context, image string, work func([]remote.Option) error) error {
 	first := cmp.Or(s.Pause, time.Second)
 	for n := 1; ; n++ {
@@ -130,7 +130,7 @@ func (s *connections) retry(ctx context.Context, image string, work func([]remot
 		}
 		fault := explain(image, err)
 		pause := max(first<<(n-1), time.Duration(try.retryAfter.Load())*time.Second)
-		if !fault.passing || n == attempts || pause > longestPause {
+		if !fault.temporary || n == attempts || pause > longestPause {
 			return fault
 		}
 		if s.Retrying != nil {
@@ -144,7 +144,8 @@ func (s *connections) retry(ctx context.Context, image string, work func([]remot
 	}
 }
 
-// attempt is the transport of one try at one image.
+// attempt is the transport of one try at one image. It does what the library has no option for: it trusts
+// some hosts only, notes Retry-After, limits a manifest's size and counts the bytes received.
 type attempt struct {
 	*connections
 	retryAfter atomic.Int64

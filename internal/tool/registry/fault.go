@@ -21,8 +21,8 @@ import (
 // that it was sent, and a URL may be signed, so neither is ever shown.
 type fault struct {
 	image, cause, cure string
-	// passing means that another try can help.
-	passing bool
+	// temporary means that another try can help.
+	temporary bool
 }
 
 func (f fault) Error() string { return f.image + ": " + f.cause + "; " + f.cure }
@@ -35,8 +35,8 @@ func explain(image string, err error) fault {
 		lookup  *net.DNSError
 		tooMuch *limit.Error
 	)
-	// A private registry is asked by HTTPS and by HTTP, and err may hold both
-	// outcomes. The one from the scheme that it does not speak is noise.
+	// The library tries a private registry by both HTTPS and HTTP, and err may hold both
+	// results. Only the one from the scheme that the registry speaks tells the cause.
 	plain := errors.Is(err, http.ErrSchemeMismatch)
 	switch {
 	case errors.As(err, &tooMuch):
@@ -121,7 +121,7 @@ func (e loginError) Error() string { return string(e) }
 func (keychain) Resolve(target authn.Resource) (authn.Authenticator, error) {
 	authenticator, err := authn.DefaultKeychain.Resolve(target)
 	if err != nil {
-		// What follows is whatever a credential helper printed.
+		// The rest is whatever a credential helper printed, which may be a password.
 		cause, _, _ := strings.Cut(firstLine(err), ", out:")
 		return nil, loginError(cause)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
 )
 
-// Copy is an image's way into a mirror. To always has a tag.
+// Copy is where an image comes from, and where it goes in a mirror. To always has a tag.
 type Copy struct{ From, To imageref.Ref }
 
 // Copies plans how images get into a registry, each under its own path and tag.
@@ -20,7 +20,7 @@ func Copies(images []imageref.Ref, registry string) ([]Copy, error) {
 	var copies []Copy
 	var clashes []error
 	holders := map[imageref.Ref]imageref.Ref{}
-	// Those with no digest go first, because only they cannot do without their tag.
+	// Images with no digest choose first, since a tag is their only name. The others can take any tag.
 	for _, pinned := range []bool{false, true} {
 		for _, from := range images {
 			if pinned != (from.Digest != "") || slices.ContainsFunc(copies, func(c Copy) bool { return c.From == from }) {
@@ -32,7 +32,7 @@ func Copies(images []imageref.Ref, registry string) ([]Copy, error) {
 			case taken && !pinned:
 				clashes = append(clashes, fmt.Errorf("%s and %s would both be %s; use one of them, or name one by its digest", holder, from, to))
 			case taken || to.Tag == "":
-				// Registries collect what has no tag. A tag of sha256-... would pass for a list of signatures.
+				// A registry may delete an image that has no tag. Tags of the form sha256-HEX are taken to hold signatures.
 				_, hex, _ := strings.Cut(from.Digest, ":")
 				to.Tag = fmt.Sprintf("pinned-%.64s", hex)
 			}
@@ -43,7 +43,7 @@ func Copies(images []imageref.Ref, registry string) ([]Copy, error) {
 	return copies, errors.Join(clashes...)
 }
 
-// Progress hears how a mirror is going, from several goroutines.
+// Progress is told how the copying goes, from several goroutines.
 type Progress interface {
 	// Received counts bytes that were downloaded.
 	Received(bytes int)
@@ -84,7 +84,7 @@ func (s *connections) copy(ctx context.Context, c Copy) (digest string, copied b
 			present = there.Digest.String()
 		}
 		if digest = c.From.Digest; digest != "" && digest == present {
-			return nil // Upstream is not even asked.
+			return nil // The mirror has it, so upstream need not be reachable.
 		}
 		manifest, err := remote.Get(from, options...)
 		if err != nil {
