@@ -51,13 +51,29 @@ var layouts = map[string]struct{ before, after string }{
 		"spec:\n  images:\n    digests:\n      r/d:1: &x sha:b\n      r/b:1: *x\n",
 		"spec:\n  images:\n    digests:\n      r/d:1: &x sha:d\n      r/b:1: sha:b\n",
 	},
+	"comments stay with what they are about": {
+		"spec:\n  images:\n    digests:\n      r/a:1: sha:a\n\n      # about b\n      r/b:1: sha:old\n\n  # about a\n  a: 1\n",
+		"spec:\n  images:\n    digests:\n\n      # about b\n      r/b:1: sha:b\n      r/d:1: sha:d\n\n  # about a\n  a: 1\n",
+	},
+	"as formatters write long lines": {
+		"spec:\n  images:\n    digests:\n      ? r/b:1\n      : sha:old\n      r/d:1: >-\n        sha:old\n",
+		"spec:\n  images:\n    digests:\n      ? r/b:1\n      : sha:b\n      r/d:1: >-\n        sha:d\n",
+	},
+	"braces with a last comma": {
+		"spec:\n  images: {\n    registry: r,\n  }\n",
+		"spec:\n  images: {\n    registry: r,\n    \"digests\": {\n      \"r/b:1\": \"sha:b\",\n      \"r/d:1\": \"sha:d\"\n    },\n  }\n",
+	},
+	"braces with a last comment": {
+		"spec:\n  images: {\n    registry: r # ours }\n  }\n",
+		"spec:\n  images: {\n    \"digests\": {\n      \"r/b:1\": \"sha:b\",\n      \"r/d:1\": \"sha:d\"\n    },\n    registry: r # ours }\n  }\n",
+	},
 	"flow": {
 		"spec: {é: it's, b: [\"}\", '#''']} # end\n",
-		"spec: {é: it's, b: [\"}\", '#'''], images: {\n  digests: {\n    \"r/b:1\": \"sha:b\",\n    \"r/d:1\": \"sha:d\"\n  }}} # end\n",
+		"spec: {é: it's, b: [\"}\", '#'''],\n  \"images\": {\n    \"digests\": {\n      \"r/b:1\": \"sha:b\",\n      \"r/d:1\": \"sha:d\"\n    }\n  }} # end\n",
 	},
 	"flow on one line": {
 		"spec:\n  images: {digests: {r/a:1: sha:a, r/b:1: sha:old, r/e:1: sha:e}, registry: r}\n",
-		"spec:\n  images: {digests: {r/b:1: sha:b, \"r/d:1\": \"sha:d\"}, registry: r}\n",
+		"spec:\n  images: {digests: {\n    r/b:1: sha:b,\n    \"r/d:1\": \"sha:d\"}, registry: r}\n",
 	},
 	"flow with comments": {
 		"spec:\n  images:\n    digests: {\n      'r/b:1': 'sha:b' # one, }\n    }\n",
@@ -68,8 +84,8 @@ var layouts = map[string]struct{ before, after string }{
 		"{\n\t\"spec\": {\n\t\t\"a\": \"\\\"}\",\n\t\t\"images\": {\n\t\t\t\"digests\": {\n\t\t\t\t\"r/b:1\": \"sha:b\",\n\t\t\t\t\"r/d:1\": \"sha:d\"\n\t\t\t}\n\t\t}\n\t}\n}\n",
 	},
 	"JSON on one line": {
-		`{"spec":{"a":{}},"kind":"k"}`,
-		`{"spec":{"a":{}, "images": {"digests": {"r/b:1": "sha:b", "r/d:1": "sha:d"}}},"kind":"k"}`,
+		`{"spec":{"a":{}},"kind":"k"}` + "\n",
+		"{\"spec\":{\"a\":{},\n  \"images\": {\n    \"digests\": {\n      \"r/b:1\": \"sha:b\",\n      \"r/d:1\": \"sha:d\"\n    }\n  }},\"kind\":\"k\"}\n",
 	},
 }
 
@@ -84,6 +100,7 @@ func TestOnlyTheDigestsChange(t *testing.T) {
 	for saved, save := range map[string]func(string) string{
 		"clean":    func(text string) string { return text },
 		"Notepad":  func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") },
+		"CR":       func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
 		"UTF-16LE": utf16As(binary.LittleEndian),
 		"UTF-16BE": utf16As(binary.BigEndian),
 	} {
@@ -136,10 +153,24 @@ func TestRefusesToChangeAnythingElse(t *testing.T) {
 		"spec:\n  images:\n    digests: &d {r/b:1: sha:old}\n  other: *d\n",
 		"spec:\n  other: &i {registry: r}\n  images: *i\n",
 		"spec:\n  <<: {images: {registry: r}}\n",
+		"spec:\n  images:\n    digests:\n      r/a:1: # a comment that would be lost\n        sha:a\n",
 	} {
 		_, err := SetDigests("f", []byte(text), pins)
 		assert.ErrorContains(t, err, "f: cannot write spec.images.digests without changing something else", text)
 	}
+}
+
+func FuzzSetDigests(f *testing.F) {
+	for _, layout := range layouts {
+		f.Add(layout.before)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if once, err := SetDigests("f", []byte(text), pins); err == nil {
+			twice, err := SetDigests("f", once, pins)
+			require.NoError(t, err)
+			require.Equal(t, once, twice)
+		}
+	})
 }
 
 func TestReplace(t *testing.T) {
