@@ -64,7 +64,7 @@ func TestFounding3PluginHasNoSelectorAndThenTheWrongOne(t *testing.T) {
 
 	c.standIn("DaemonSet", "plugin", "name: nvidia-device-plugin-ds", tolerates+`nodeSelector: {nvidia.com/gpu.present: "true"}`)
 	c.heal()
-	c.expect(result{ID: "gpu-label-missing", Node: unlabelled, Message: "nor does it tolerate the taint dedicated=gpu"})
+	c.expect(result{ID: "gpu-label-missing", Node: unlabelled, Message: "no such label; it does not tolerate the taint dedicated=gpu"})
 }
 
 func TestFounding4OperatorMayNotListConfigMaps(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gpuloom/gpuloom/internal/cluster"
+	"github.com/gpuloom/gpuloom/internal/render"
 	"github.com/gpuloom/gpuloom/internal/render/dirlock"
-	"github.com/gpuloom/gpuloom/internal/render/rendered"
 	"github.com/gpuloom/gpuloom/internal/tool/doctor"
 )
 
@@ -56,7 +56,7 @@ that it finds: gpuloom's, a Helm chart's or the GPU Operator's.`,
 		if err != nil {
 			return err
 		}
-		// A bundle that cannot be saved does not cost the user the report.
+		// The report is printed even if the bundle cannot be saved.
 		unsaved := saveBundle(cmd, diagnosis, *bundle)
 		return cmp.Or(unsaved, printReport(cmd, diagnosis.Report, doctor.Page, format))
 	})
@@ -64,18 +64,15 @@ that it finds: gpuloom's, a Helm chart's or the GPU Operator's.`,
 }
 
 // doctorSpec is nil if no spec is named and the default one does not exist.
-func doctorSpec(cmd *cobra.Command, args []string) (*rendered.Stack, error) {
+func doctorSpec(cmd *cobra.Command, args []string) (*render.Stack, error) {
 	if _, err := os.Stat(defaultSpec); len(args) == 0 && errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	manifests, err := renderSpec(cmd, args)
-	if err != nil {
-		return nil, err
-	}
-	return rendered.Read(manifests.YAML())
+	stack, err := loadSpec(cmd, args)
+	return &stack, err
 }
 
-// requireRoomForBundle keeps a slip such as "--bundle gpuloom.yaml" from losing that file.
+// requireRoomForBundle keeps a slip such as "--bundle gpuloom.yaml" from overwriting that file.
 func requireRoomForBundle(name string) error {
 	if info, err := os.Stat(name); err != nil || info.Size() == 0 {
 		return nil

@@ -44,6 +44,11 @@ type Vendor struct {
 	Parts []string
 	// DRADriver is the name of its DRA driver, and of the DeviceClass for a whole GPU.
 	DRADriver string
+	// PartClasses are its DeviceClasses for a part of a GPU.
+	PartClasses []string
+
+	// OptOuts are node labels, each with the values by which a node's owner keeps all of the vendor's pods away.
+	OptOuts map[string][]string
 }
 
 // The vendors.
@@ -57,7 +62,11 @@ var (
 		InstanceTypes: `(g[2356-9][a-z]*|g4dn|gr\d[a-z]*|p\d[a-z0-9-]*)\.\w+|Standard_N[CDV]\w+_(T4|A10|A100|H100|H200)_v\d|` +
 			`(a[234]|g2)-(highgpu|ultragpu|megagpu|standard)-\w+`,
 		Domain: "nvidia.com/", Whole: []string{"gpu"}, Parts: []string{"mig-"},
-		DRADriver: "gpu.nvidia.com",
+		DRADriver: "gpu.nvidia.com", PartClasses: []string{"mig.nvidia.com"},
+		OptOuts: map[string][]string{
+			names.DeployPrefix + "operands":  {"false"},
+			"nvidia.com/gpu.workload.config": {"vm-passthrough", "vm-vgpu"},
+		},
 	}
 	Intel = &Vendor{
 		Name: "intel", Title: "Intel", Present: "intel.feature.node.kubernetes.io/gpu",
@@ -101,6 +110,13 @@ func VendorNamed(name string) *Vendor {
 // VendorOf returns the vendor whose GPUs a resource stands for, or nil.
 func VendorOf(resource corev1.ResourceName) *Vendor {
 	return first(Vendors, func(v *Vendor) bool { return v.IsGPU(resource) })
+}
+
+// VendorOfClass returns the vendor whose GPUs a DeviceClass stands for, or nil.
+func VendorOfClass(class string) *Vendor {
+	return first(Vendors, func(v *Vendor) bool {
+		return class != "" && class == v.DRADriver || slices.Contains(v.PartClasses, class)
+	})
 }
 
 // Resource is the full name of one of the vendor's resources.

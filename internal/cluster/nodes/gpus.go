@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
@@ -17,7 +18,11 @@ type GPU struct {
 	Sign string
 	// Sure is false if that sign is also seen on nodes that have no GPU, or only one that is built into the CPU.
 	Sure bool
+	// MaybeIntegrated is the second of those cases: the bus shows graphics, but they may be the CPU's own.
+	MaybeIntegrated bool
 }
+
+func sure(v *model.Vendor, sign string) GPU { return GPU{Vendor: v, Sign: sign, Sure: true} }
 
 const gkeAccelerator = "cloud.google.com/gke-accelerator"
 
@@ -36,9 +41,9 @@ func (d describer) findGPUs(n *Node, extended []string) []GPU {
 	}
 	for _, v := range model.Vendors {
 		if slices.Contains(extended, v.Name) {
-			gpus = append(gpus, GPU{v, "an extension of its OS", false})
+			gpus = append(gpus, GPU{Vendor: v, Sign: "an extension of its OS"})
 		} else if i := slices.IndexFunc(n.Spec.Taints, func(t corev1.Taint) bool { return v.IsGPU(corev1.ResourceName(t.Key)) }); i >= 0 {
-			gpus = append(gpus, GPU{v, "the taint " + n.Spec.Taints[i].Key, false})
+			gpus = append(gpus, GPU{Vendor: v, Sign: "the taint " + n.Spec.Taints[i].Key})
 		}
 	}
 	return gpus
@@ -52,19 +57,30 @@ func (d describer) sign(n *Node, v *model.Vendor) GPU {
 	}
 	switch {
 	case n.Labels[v.Present] == "true":
-		return GPU{v, "the label " + v.Present, true}
+		return sure(v, "the label "+v.Present)
+	case hasDeviceLabel(n, v):
+		return sure(v, "the labels "+v.DevicePrefix+"*")
 	case onBus && !onlyIntegrated:
-		return GPU{v, "NFD's PCI labels", true}
+		return sure(v, "NFD's PCI labels")
 	case v.Count(n.Status.Capacity) > 0 || v.Count(n.Status.Allocatable) > 0:
-		return GPU{v, "the resources that it has", true}
+		return sure(v, "the resources that it has")
 	case v.CloudName != "" && slices.Contains(platform, v.CloudName):
-		return GPU{v, "the platform's labels", true}
+		return sure(v, "the platform's labels")
 	case v.InstanceTypes != "" && d.patterns[v.InstanceTypes].MatchString(n.Labels[corev1.LabelInstanceTypeStable]):
-		return GPU{v, "its instance type", true}
+		return sure(v, "its instance type")
 	case onBus:
-		return GPU{v, "NFD's PCI labels", false}
+		return GPU{Vendor: v, Sign: "NFD's PCI labels", MaybeIntegrated: true}
 	}
 	return GPU{}
+}
+
+func hasDeviceLabel(n *Node, v *model.Vendor) bool {
+	for key, value := range n.Labels {
+		if v.DevicePrefix != "" && strings.HasPrefix(key, v.DevicePrefix) && value == "true" {
+			return true
+		}
+	}
+	return false
 }
 
 // pciLabels reads the labels pci-[CLASS_]VENDOR[_DEVICE].present, whose parts depend on how that NFD is set up.
@@ -103,12 +119,19 @@ func (n *Node) Has(vendor *model.Vendor) bool { return n.GPU(vendor) != nil }
 // Declare takes someone's word that the node has a vendor's GPUs, such as that of a spec's detect.
 func (n *Node) Declare(vendor *model.Vendor, sign string) {
 	if known := n.GPU(vendor); known == nil {
-		n.GPUs = append(n.GPUs, GPU{vendor, sign, true})
+		n.GPUs = append(n.GPUs, sure(vendor, sign))
 		slices.SortFunc(n.GPUs, func(a, b GPU) int {
 			return slices.Index(model.Vendors, a.Vendor) - slices.Index(model.Vendors, b.Vendor)
 		})
 	} else if !known.Sure {
-		*known = GPU{vendor, sign, true}
+		*known = sure(vendor, sign)
+	}
+}
+
+// Detect declares a vendor's GPUs if the node has the labels of a spec's detect, which may be empty.
+func (n *Node) Detect(vendor *model.Vendor, detect map[string]string) {
+	if len(detect) > 0 && labels.SelectorFromSet(detect).Matches(labels.Set(n.Labels)) {
+		n.Declare(vendor, vendor.Name+".detect")
 	}
 }
 

@@ -3,6 +3,7 @@ package placement
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -57,6 +58,12 @@ func (p *Pod) RepelledBy(n *corev1.Node) *corev1.Taint {
 		return &taint
 	}
 	return nil
+}
+
+// LastingTaint is RepelledBy without Kubernetes' own taints, which tell of a state that will end.
+func (p *Pod) LastingTaint(n *corev1.Node) *corev1.Taint {
+	passing := func(taint corev1.Taint) bool { return strings.HasPrefix(taint.Key, "node.kubernetes.io/") }
+	return p.RepelledBy(&corev1.Node{Spec: corev1.NodeSpec{Taints: slices.DeleteFunc(slices.Clone(n.Spec.Taints), passing)}})
 }
 
 // Fits reports whether the node's labels and taints let the pod run there.

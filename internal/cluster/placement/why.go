@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
@@ -46,9 +47,18 @@ type Reasons []Reason
 // Why explains the nearest miss among pods that do the same job, of which none fits the node. It returns that pod's index, or -1 for no pods.
 func Why(pods []*Pod, n *corev1.Node) (nearest int, reasons Reasons) {
 	nearest = -1
+	pooled := pooledValues(pods)
 	for i, p := range pods {
 		for _, term := range Terms(p.spec) {
-			if all := p.unmet(term, n); len(all) > 0 && (nearest < 0 || all.distance() < reasons.distance()) {
+			all := p.unmet(term, n)
+			for j, r := range all {
+				// Any label can tell pools apart, even one of NFD's. The pod then stays away because it is for another pool.
+				otherPool := pooled[r.Key].Has(r.Value) && slices.ContainsFunc(r.Values, pooled[r.Key].Has)
+				if otherPool && (r.Cause == Label || r.Cause == OtherOS) {
+					all[j].Cause = OwnLabel
+				}
+			}
+			if len(all) > 0 && (nearest < 0 || all.distance() < reasons.distance()) {
 				nearest, reasons = i, all
 			}
 		}
@@ -56,16 +66,31 @@ func Why(pods []*Pod, n *corev1.Node) (nearest int, reasons Reasons) {
 	return nearest, reasons
 }
 
+// pooledValues lists, by label, the values that one of the pods keeps away from. That is how the top level's pod leaves nodes to their pools.
+func pooledValues(pods []*Pod) map[string]sets.Set[string] {
+	pooled := map[string]sets.Set[string]{}
+	for _, p := range pods {
+		for _, term := range Terms(p.spec) {
+			for _, r := range term.MatchExpressions {
+				if r.Operator == corev1.NodeSelectorOpNotIn && r.Key != names.OSBuild {
+					pooled[r.Key] = sets.New(r.Values...).Union(pooled[r.Key])
+				}
+			}
+		}
+	}
+	return pooled
+}
+
 // distance prefers the node's own pool, and then its own OS.
 func (all Reasons) distance() (distance int) {
 	for _, r := range all {
 		switch distance++; {
+		case r.Cause == OwnLabel || r.Cause == Choice && r.Operator == corev1.NodeSelectorOpNotIn:
+			distance += 100
 		case r.Key == names.OSID:
 			distance += 10
 		case r.Key == names.OSVersionID || r.Key == names.OSMajor:
 			distance += 3
-		case r.Cause == OwnLabel || r.Cause == Choice && r.Operator == corev1.NodeSelectorOpNotIn:
-			distance += 100
 		}
 	}
 	return distance
@@ -108,7 +133,7 @@ func (p *Pod) unmet(term corev1.NodeSelectorTerm, n *corev1.Node) (all Reasons) 
 func (p *Pod) causeOf(r Reason) Cause {
 	anyVendor := func(matches func(*model.Vendor) bool) bool { return slices.ContainsFunc(model.Vendors, matches) }
 	switch {
-	case r.Key == names.OSID:
+	case r.Key == names.OSID && r.Operator != corev1.NodeSelectorOpNotIn:
 		return OtherOS
 	case IsPaused(r.Value):
 		return Pause

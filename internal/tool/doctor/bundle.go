@@ -14,19 +14,19 @@ import (
 const BundleStart = "{\n  \"kind\": \"GPULoomBundle\""
 
 type bundle struct {
-	Kind       string            `json:"kind"`
-	Time       time.Time         `json:"time"`
-	Kubernetes string            `json:"kubernetes"`
-	Findings   []finding.Finding `json:"findings"`
-	Nodes      []*corev1.Node    `json:"nodes"`
-	Workloads  []*workload       `json:"workloads"`
-	Pods       []*corev1.Pod     `json:"pods"`
-	GPUPods    []*gpuPod         `json:"gpuPods"`
-	Policies   []*clusterPolicy  `json:"clusterPolicies,omitempty"`
-	Devices    map[string]int    `json:"resourceSliceDevices,omitempty"`
-	Events     []*event          `json:"events"`
-	Logs       map[string]string `json:"logs"`
-	Forbidden  []string          `json:"missingPermissions,omitempty"`
+	Kind       string              `json:"kind"`
+	Time       time.Time           `json:"time"`
+	Kubernetes string              `json:"kubernetes"`
+	Findings   []finding.Finding   `json:"findings"`
+	Nodes      []*corev1.Node      `json:"nodes"`
+	Workloads  []*workload         `json:"workloads"`
+	Pods       []*corev1.Pod       `json:"pods"`
+	GPUPods    []*gpuPod           `json:"gpuPods"`
+	Policies   []*clusterPolicy    `json:"clusterPolicies,omitempty"`
+	Devices    map[string]int      `json:"resourceSliceDevices,omitempty"`
+	Events     []*event            `json:"events"`
+	Logs       map[string]evidence `json:"logs"`
+	Forbidden  []string            `json:"missingPermissions,omitempty"`
 }
 
 // Bundle returns the evidence as JSON, without credentials.
@@ -34,15 +34,20 @@ func (d *Diagnosis) Bundle() ([]byte, error) {
 	e := d.exam
 	b := bundle{
 		Kind: "GPULoomBundle", Time: e.now.UTC(), Kubernetes: e.client.Version.GitVersion, Findings: d.Report.Findings,
-		Workloads: e.workloads, GPUPods: e.gpuPods, Policies: e.policies, Devices: e.devices, Logs: e.logs,
+		Workloads: e.workloads, GPUPods: e.gpuPods, Policies: e.policies, Devices: map[string]int{}, Logs: e.logs,
 	}
 	for _, n := range e.nodes {
-		b.Nodes = append(b.Nodes, n.Node)
+		b.Nodes = append(b.Nodes, n.live())
+	}
+	for _, byNode := range e.devices {
+		for name, count := range byNode {
+			b.Devices[name] += count
+		}
 	}
 	for _, w := range e.workloads {
 		b.Events = append(b.Events, e.events(w.UID)...)
 		for _, p := range w.pods {
-			e.trouble(p) // Reads the logs of pods past the first broken link too.
+			e.trouble(p) // This reads the pod's log, which no rule did if an earlier link was broken.
 			b.Pods, b.Events = append(b.Pods, p.Pod), append(b.Events, e.events(p.UID)...)
 		}
 	}
@@ -62,7 +67,7 @@ func (s *secrets) scrubJSON(text []byte) []byte {
 	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`).ReplaceAllFunc(text, func(literal []byte) []byte {
 		if scrubbed[string(literal)] == nil {
 			var value string
-			_ = json.Unmarshal(literal, &value) // Marshal wrote it.
+			_ = json.Unmarshal(literal, &value) // It cannot fail, since Marshal wrote the literal.
 			scrubbed[string(literal)], _ = json.Marshal(s.scrub(value))
 		}
 		return scrubbed[string(literal)]

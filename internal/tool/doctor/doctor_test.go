@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
+	"github.com/gpuloom/gpuloom/internal/input/imageref"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
@@ -64,7 +65,7 @@ func TestEachIDIsTestedAndAHeading(t *testing.T) {
 		}
 	}
 	ids := []string{couldNotCheck.id, stillStarting(&trouble{}).ID}
-	for _, r := range rules() {
+	for _, r := range rules {
 		ids = append(ids, r.id)
 	}
 	for _, id := range ids {
@@ -80,10 +81,10 @@ func TestEachIDIsTestedAndAHeading(t *testing.T) {
 func TestWhatOnlyLooksLikeAFault(t *testing.T) {
 	for name, stage := range map[string]func(*world){
 		"no spec":                       func(w *world) { w.wanted = nil },
-		"a host with its own driver":    func(w *world) { w.label(deployPrefix+"driver", "pre-installed") },
+		"a host with its own driver":    func(w *world) { w.label(names.DeployPrefix+"driver", "pre-installed") },
 		"an OS with only a host driver": func(w *world) { w.label(names.OSMajor, "7") },
 		"a node with its own plugin":    func(w *world) { w.label(names.OSID, "bottlerocket") },
-		"an unused integrated GPU":      func(w *world) { w.node("cpu").Labels[pci+"0300_8086.present"] = "true" },
+		"an unused integrated GPU":      func(w *world) { w.node("cpu").Labels[names.NFDPrefix+"pci-0300_8086.present"] = "true" },
 		"a refusal that has passed":     func(w *world) { w.warn("nvidia-toolkit", "FailedCreate", "no RuntimeClass") },
 		"a sandbox that came up":        func(w *world) { w.warn(pluginPod, "FailedCreatePodSandBox", "no runtime for nvidia") },
 		"a failed MIG state of old":     func(w *world) { w.label(migState, "failed") },
@@ -96,7 +97,7 @@ func TestWhatOnlyLooksLikeAFault(t *testing.T) {
 		},
 		"an overlay's registry": func(w *world) {
 			c := &w.workload("nvidia-gfd").Spec.Template.Spec.Containers[0]
-			c.Image = "registry.example.com:5000/gfd:" + tagOf(c.Image)
+			c.Image = "registry.example.com:5000/gfd:" + imageref.Parse(c.Image).Tag
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -7,13 +7,69 @@ import (
 	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gpuloom/gpuloom/internal/cluster"
 )
+
+// evidence is what another program wrote: an event, a termination message or the end of a log.
+// Rules search it for that program's phrases, which they give in lower case.
+type evidence string
+
+// These phrases come from the scripts that gpuloom renders.
+const (
+	noHostDriver       = "there is no nvidia-smi"
+	driverAnswers      = "the driver answers, but"
+	wrongToolkitKernel = "lacks the node's kernel"
+	toolkitUnfinished  = "pod has not finished on this node"
+	toolkitInstalling  = "the toolkit is not installed yet"
+)
+
+// withReason puts Kubernetes' one-word reason before its message.
+func withReason(reason, message string) evidence { return evidence(reason + ": " + message) }
+
+// lineWith returns the last line that has one of the phrases, or nothing.
+func (text evidence) lineWith(phrases ...string) evidence {
+	for _, line := range slices.Backward(strings.Split(string(text), "\n")) {
+		line = strings.TrimSpace(line)
+		lower := strings.ToLower(line)
+		if line != "" && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) }) {
+			return evidence(line)
+		}
+	}
+	return ""
+}
+
+func (text evidence) lastLine() evidence { return text.lineWith("") }
+
+func (text evidence) has(phrases ...string) bool { return text.lineWith(phrases...) != "" }
+
+// The API server fetches each log from a kubelet, so these limits keep a large outage quick to diagnose.
+const (
+	logLines        = 60
+	mostLogs        = 50
+	mostLogFailures = 3
+	logPatience     = 5 * time.Second
+)
+
+// log is the end of a container's log, or empty if that cannot be read.
+func (e *exam) log(p *pod, container string) evidence {
+	key := p.Namespace + "/" + p.Name + "/" + container
+	if text, known := e.logs[key]; known || len(e.logs) >= mostLogs || e.logFailures >= mostLogFailures {
+		return text
+	}
+	ctx, cancel := context.WithTimeout(e.ctx, logPatience)
+	defer cancel()
+	text, err := e.client.Log(ctx, p.Namespace, p.Name, container, logLines)
+	if err != nil {
+		e.noteForbidden(err)
+		e.logFailures++
+	}
+	// The log is scrubbed whole, because a credential may span several lines and a finding quotes only one.
+	e.logs[key] = evidence(e.secrets.scrub(text))
+	return e.logs[key]
+}
 
 // event is a warning about one of the stack's objects, or about a pending GPU pod.
 type event struct {
@@ -31,6 +87,7 @@ func (e *exam) events(uid types.UID) []*event {
 	return e.warnings[uid]
 }
 
+// readEvents first makes an entry for each object that matters, and keeps only the warnings about those.
 func (e *exam) readEvents() {
 	e.warnings = map[types.UID][]*event{}
 	for _, w := range e.workloads {
@@ -52,95 +109,28 @@ func (e *exam) readEvents() {
 		}
 	})
 	for _, events := range e.warnings {
-		slices.Reverse(events) // Their names end in a finer time than Last.
+		// Last has only whole seconds. Events are listed by name, which ends in a finer time, so that order settles ties.
+		slices.Reverse(events)
 		slices.SortStableFunc(events, func(a, b *event) int { return b.Last.Compare(a.Last) })
 	}
 }
 
-// latest is the message of an object's last warning with one of the reasons.
-func (e *exam) latest(uid types.UID, reasons ...string) string {
+// latest is an object's last warning that has one of the reasons, or nothing.
+func (e *exam) latest(uid types.UID, reasons ...string) evidence {
 	for _, warning := range e.events(uid) {
 		if slices.Contains(reasons, warning.Reason) {
-			return warning.Reason + ": " + warning.Message
+			return withReason(warning.Reason, warning.Message)
 		}
 	}
 	return ""
 }
 
-// The API server fetches a log from the kubelet, so these limits keep a large outage quick to diagnose.
-const (
-	logLines        = 60
-	mostLogs        = 50
-	mostLogFailures = 3
-	logPatience     = 5 * time.Second
-)
-
-// log is the end of a container's log, or empty if that cannot be had.
-func (e *exam) log(p *pod, container string) string {
-	key := p.Namespace + "/" + p.Name + "/" + container
-	if text, known := e.logs[key]; known || len(e.logs) >= mostLogs || e.logFailures >= mostLogFailures {
-		return text
-	}
-	ctx, cancel := context.WithTimeout(e.ctx, logPatience)
-	defer cancel()
-	text, err := e.client.Log(ctx, p.Namespace, p.Name, container, logLines)
-	if err != nil {
-		e.noteForbidden(err)
-		e.logFailures++
-	}
-	// Now, because a credential may span lines, and a quote is only one.
-	e.logs[key] = e.secrets.scrub(text)
-	return e.logs[key]
-}
-
-const draDriver = "gpu.nvidia.com"
-
-// slices counts, by node, the devices in NVIDIA's ResourceSlices.
-func (e *exam) slices() map[string]int {
-	type slice struct {
-		Spec struct {
-			NodeName string
-			Devices  []struct{}
+// pullFailure is the kubelet's last warning that it could not pull one of the pod's images, or nothing.
+func (e *exam) pullFailure(p *pod) evidence {
+	for _, warning := range e.events(p.UID) {
+		if strings.HasPrefix(warning.Message, "Failed to pull image") {
+			return evidence(warning.Message)
 		}
 	}
-	if e.devices == nil {
-		e.devices = map[string]int{}
-		each(e, cluster.Resource{APIVersion: "resource.k8s.io/v1", Plural: "resourceslices"}, "spec.driver="+draDriver, func(s *slice) {
-			e.devices[s.Spec.NodeName] += len(s.Spec.Devices)
-		})
-	}
-	return e.devices
-}
-
-func (e *exam) couldList(plural string) bool {
-	return !slices.ContainsFunc(e.forbidden, func(permission string) bool { return strings.HasPrefix(permission, "list "+plural) })
-}
-
-// metaRevision is a ControllerRevision without the template that it holds.
-type metaRevision struct {
-	metav1.ObjectMeta `json:"metadata"`
-	Revision          int64
-}
-
-// outdated lists a DaemonSet's pods that an earlier template made.
-func (e *exam) outdated(w *workload) []*pod {
-	if w.Status.UpdatedNumberScheduled >= w.Status.CurrentNumberScheduled {
-		return nil
-	}
-	if _, known := e.revisions[w.Namespace]; !known {
-		e.revisions[w.Namespace] = nil
-		each(e, cluster.Resource{APIVersion: "apps/v1", Plural: "controllerrevisions", Namespace: w.Namespace}, "", func(r *metaRevision) {
-			e.revisions[w.Namespace] = append(e.revisions[w.Namespace], r)
-		})
-	}
-	var newest *metaRevision
-	for _, r := range e.revisions[w.Namespace] {
-		if metav1.IsControlledBy(r, w) && (newest == nil || r.Revision > newest.Revision) {
-			newest = r
-		}
-	}
-	const hash = appsv1.DefaultDaemonSetUniqueLabelKey
-	return slices.DeleteFunc(slices.Clone(w.pods), func(p *pod) bool {
-		return newest == nil || p.Labels[hash] == newest.Labels[hash] || e.byName[p.Spec.NodeName] == nil
-	})
+	return ""
 }

@@ -9,11 +9,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/gpuloom/gpuloom/internal/cluster"
 	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
-	"github.com/gpuloom/gpuloom/internal/render/rendered"
+	"github.com/gpuloom/gpuloom/internal/cluster/placement"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/render"
 )
 
 // exam is what is known of a cluster. Nodes, workloads and pods are read at the
@@ -21,40 +22,44 @@ import (
 type exam struct {
 	ctx    context.Context
 	client *cluster.Client
-	wanted *rendered.Stack
+	// wanted is nil if there is no spec.
+	wanted *render.Stack
 	now    time.Time
 
 	nodes     []*node
 	byName    map[string]*node
-	workloads []*workload
+	workloads workloads
 	gpuPods   []*gpuPod
-	// requested are the vendors whose resources some pod asks for.
-	requested map[*vendor]bool
-	secrets   secrets
+	// inUse are the vendors of which the cluster has a workload, or a pod that asks for a GPU.
+	inUse   map[*model.Vendor]bool
+	secrets secrets
 
+	// These hold what was read or worked out when a rule first asked.
 	warnings    map[types.UID][]*event
-	devices     map[string]int
-	claims      map[string]bool
+	devices     map[*model.Vendor]map[string]int
+	claims      map[string]*model.Vendor
 	policies    []*clusterPolicy
-	revisions   map[string][]*metaRevision
-	logs        map[string]string
+	revisions   map[string]map[types.UID]revision
+	logs        map[string]evidence
 	logFailures int
-	examined    map[*pod]*trouble
+	troubles    map[*pod]*trouble
 
-	// forbidden are the permissions that were missing. Any other failure to read ends the exam.
+	// forbidden are the permissions that were missing, and unlisted the kinds that could therefore not be listed.
 	forbidden []string
-	failure   error
+	unlisted  map[cluster.Resource]bool
+	// failure is any other failure to read. It ends the exam.
+	failure error
 }
 
-func newExam(ctx context.Context, client *cluster.Client, wanted *rendered.Stack) *exam {
+func newExam(ctx context.Context, client *cluster.Client, wanted *render.Stack) *exam {
 	return &exam{
 		ctx: ctx, client: client, wanted: wanted, now: time.Now(),
-		byName: map[string]*node{}, requested: map[*vendor]bool{}, revisions: map[string][]*metaRevision{},
-		logs: map[string]string{}, examined: map[*pod]*trouble{},
+		byName: map[string]*node{}, inUse: map[*model.Vendor]bool{}, devices: map[*model.Vendor]map[string]int{},
+		revisions: map[string]map[types.UID]revision{}, logs: map[string]evidence{}, troubles: map[*pod]*trouble{}, unlisted: map[cluster.Resource]bool{},
 	}
 }
 
-// each lists a kind that may not exist, and notes a failure in the exam.
+// each visits the objects of a kind, and notes any failure in the exam. A kind that the cluster does not serve has no objects.
 func each[T any](e *exam, r cluster.Resource, fields string, visit func(*T)) {
 	if e.failure != nil {
 		return
@@ -63,11 +68,14 @@ func each[T any](e *exam, r cluster.Resource, fields string, visit func(*T)) {
 		visit(item)
 		return nil
 	})
-	if !e.noteForbidden(err) && !errors.Is(err, cluster.ErrNotFound) {
+	if e.noteForbidden(err) {
+		e.unlisted[r] = true
+	} else if !errors.Is(err, cluster.ErrNotFound) {
 		e.failure = err
 	}
 }
 
+// noteForbidden reports whether the error is a missing permission.
 func (e *exam) noteForbidden(err error) bool {
 	forbidden, is := errors.AsType[*cluster.Forbidden](err)
 	if is && !slices.Contains(e.forbidden, forbidden.Permission) {
@@ -76,13 +84,9 @@ func (e *exam) noteForbidden(err error) bool {
 	return is
 }
 
-// readStack reports whether it could read everything.
+// readStack reads the nodes, workloads and pods, and reports whether it could read them all.
 func (e *exam) readStack() bool {
-	each(e, cluster.Resource{APIVersion: "v1", Plural: "nodes"}, "", func(live *corev1.Node) {
-		live.ObjectMeta, live.Status.Images = trimMeta(live.ObjectMeta), nil
-		n := &node{Node: live}
-		e.nodes, e.byName[n.Name] = append(e.nodes, n), n
-	})
+	e.readNodes()
 	for _, kind := range []string{"DaemonSet", "Deployment"} {
 		each(e, cluster.Resource{APIVersion: "apps/v1", Plural: strings.ToLower(kind) + "s"}, "", func(w *workload) {
 			w.Kind = kind
@@ -93,24 +97,30 @@ func (e *exam) readStack() bool {
 	for _, w := range e.workloads {
 		slices.SortStableFunc(w.pods, func(a, b *pod) int { return strings.Compare(a.Spec.NodeName, b.Spec.NodeName) })
 	}
+	for _, n := range e.nodes {
+		e.declareGPUs(n)
+	}
 	return e.failure == nil && e.forbidden == nil
 }
 
 func (e *exam) addWorkload(w *workload) {
 	template := &w.Spec.Template
-	if w.identity = identify(template.Labels, &template.Spec); w.component == "" {
+	if w.identity = identify(template.Labels, &template.Spec); w.component == nil {
 		return
 	}
 	e.secrets.learn(&template.Spec)
 	w.ObjectMeta, template.ObjectMeta = trimMeta(w.ObjectMeta), trimMeta(template.ObjectMeta)
 	template.Spec = trimTemplate(template.Spec)
-	w.affinity = nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: template.Spec})
+	w.place = placement.OfDaemonSet(template)
 	e.workloads = append(e.workloads, w)
+	if vendor := w.component.Vendor; vendor != nil {
+		e.inUse[vendor] = true
+	}
 }
 
 func (e *exam) addPod(live *corev1.Pod) {
 	p := &pod{Pod: live, identity: identify(live.Labels, &live.Spec)}
-	if p.component == "" {
+	if p.component == nil {
 		e.addGPUPod(live)
 		return
 	}
@@ -124,19 +134,4 @@ func (e *exam) addPod(live *corev1.Pod) {
 	p.oldToolkit = p.ours && nodes.IsOldToolkit(&live.Spec)
 	e.secrets.learn(&live.Spec)
 	live.ObjectMeta, live.Spec = trimMeta(live.ObjectMeta), trimPod(live.Spec)
-}
-
-// all lists the workloads of some components.
-func (e *exam) all(components ...component) []*workload {
-	var found []*workload
-	for _, w := range e.workloads {
-		if slices.Contains(components, w.component) {
-			found = append(found, w)
-		}
-	}
-	return found
-}
-
-func (e *exam) hasOwn(components ...component) bool {
-	return slices.ContainsFunc(e.all(components...), func(w *workload) bool { return w.ours })
 }

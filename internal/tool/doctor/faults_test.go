@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
@@ -71,8 +72,8 @@ var faults = []fault{
 		w.foreign("Deployment", "gpu-operator", nil)
 		w.lists["clusterpolicies"] = `[{"status": {"conditions": [{"type": "Error", "status": "True", "message": "bad version"}]}}]`
 	}},
-	{"nfd-master-failing", failure, "untolerated taint", rhel, func(w *world) { w.pod("nfd-master.cpu").Status = unschedulable("untolerated taint") }},
-	{"node-left-out", info, "operands=false", rhel, func(w *world) { w.label(deployPrefix+"operands", "false") }},
+	{"nfd-master-failing", failure, "untolerated taint", rhel, func(w *world) { w.pod("nfd-master.cpu").Status = refusedByScheduler("untolerated taint") }},
+	{"node-left-out", info, "operands=false", rhel, func(w *world) { w.label(names.DeployPrefix+"operands", "false") }},
 	{"node-left-out", info, "gpuloom.dev/pool", rhel + ", pools: [{name: off-pool, nvidia: {enabled: false}}]", func(w *world) {
 		w.offer("gpu", 0, 0)
 		w.label("gpuloom.dev/pool", "off-pool")
@@ -87,9 +88,9 @@ var faults = []fault{
 		w.foreign("DaemonSet", "nvidia-device-plugin-daemonset", nil)
 		w.crash("nvidia-device-plugin-daemonset.cpu", "main", "NVML not found")
 	}},
-	{"labels-paused", failure, "paused-for-driver-upgrade", rhel, func(w *world) { w.label(deployPrefix+"device-plugin", "paused-for-driver-upgrade") }},
+	{"labels-paused", failure, "paused-for-driver-upgrade", rhel, func(w *world) { w.label(names.DeployPrefix+"device-plugin", "paused-for-driver-upgrade") }},
 	{"labels-paused", warning, "pending", withMIG, func(w *world) {
-		w.label(deployPrefix+"device-plugin", "paused-for-mig-change")
+		w.label(names.DeployPrefix+"device-plugin", "paused-for-mig-change")
 		w.label(migState, "pending")
 	}},
 	{"gpu-label-missing", failure, "nvidia.com/gpu.present", rhel, func(w *world) {
@@ -102,12 +103,12 @@ var faults = []fault{
 	{"pod-blocked", failure, "gpu-system/nvidia-driver-daemonset holds", rhel, func(w *world) {
 		w.foreign("DaemonSet", "nvidia-driver-daemonset", gpuOnly)
 		p := w.pod(driverPod)
-		p.Spec.NodeName, p.Status = "", unschedulable("didn't match pod anti-affinity rules")
-		requiredTerms(&p.Spec)[0].MatchFields = []corev1.NodeSelectorRequirement{{Key: "metadata.name", Values: []string{"gpu"}}}
+		p.Spec.NodeName, p.Status = "", refusedByScheduler("didn't match pod anti-affinity rules")
+		placement.Terms(&p.Spec)[0].MatchFields = []corev1.NodeSelectorRequirement{{Key: "metadata.name", Values: []string{"gpu"}}}
 	}},
 	{"eviction-blocked", failure, "team/train (no controller)", rhel, func(w *world) {
 		w.offer("gpu", 2, 0)
-		w.label(deployPrefix+"device-plugin", "paused-for-driver-upgrade")
+		w.label(names.DeployPrefix+"device-plugin", "paused-for-driver-upgrade")
 		w.job("gpu", "nvidia.com/gpu")
 		w.crash(driverPod, "driver-manager", "cannot delete Pods that declare no controller\nfailed to delete all GPU pods")
 	}},
@@ -132,10 +133,10 @@ var faults = []fault{
 	{"still-starting", warning, "anti-affinity", rhel, func(w *world) {
 		w.foreign("DaemonSet", "nvidia-driver-daemonset", gpuOnly)
 		w.pod("nvidia-driver-daemonset.gpu").DeletionTimestamp = new(metav1.Now())
-		w.pod(driverPod).Status, w.pod(driverPod).CreationTimestamp = unschedulable("anti-affinity"), metav1.Now()
+		w.pod(driverPod).Status, w.pod(driverPod).CreationTimestamp = refusedByScheduler("anti-affinity"), metav1.Now()
 	}},
 	{"stale-pre-installed", failure, "there is no nvidia-smi", rhel, func(w *world) {
-		w.label(deployPrefix+"driver", "pre-installed")
+		w.label(names.DeployPrefix+"driver", "pre-installed")
 		w.wait(toolkitPod, "wait-for-driver", time.Minute, noSMI)
 	}},
 	{"no-driver-for-node", failure, `the node has "7"`, rhel, func(w *world) {
@@ -147,7 +148,7 @@ var faults = []fault{
 		w.wait("nvidia-operator-validator.gpu", "driver-validation", time.Hour, "")
 	}},
 	{"driver-not-answering", failure, "exited 9", rhel, func(w *world) {
-		w.label(deployPrefix+"driver", "pre-installed")
+		w.label(names.DeployPrefix+"driver", "pre-installed")
 		w.crash(toolkitPod, "wait-for-driver", "gave up waiting for the driver after 1800 s: host: /usr/bin/nvidia-smi exited 9")
 	}},
 	{"toolkit-failing", failure, "no such socket", rhel, func(w *world) {
@@ -160,7 +161,7 @@ var faults = []fault{
 		w.warn(pluginPod, "FailedCreatePodSandBox", `no runtime for "nvidia" is configured`)
 	}},
 	{"mig-failed", failure, "in use", withMIG, func(w *world) {
-		w.label(deployPrefix+"device-plugin", "paused-for-mig-change")
+		w.label(names.DeployPrefix+"device-plugin", "paused-for-mig-change")
 		w.label(migState, "failed")
 		w.logs["nvidia-mig-manager"] = "error: GPU in use\nwaiting for a change"
 	}},
@@ -198,7 +199,7 @@ var faults = []fault{
 	}},
 	{"leftover", warning, "another stack's nvidia-device-plugin", rhel, func(w *world) { w.foreign("DaemonSet", "nvidia-device-plugin-daemonset", gpuOnly) }},
 	{"leftover", warning, "nvidia-driver-rhel8 is gpuloom's", rhel, func(w *world) {
-		w.wanted = stacktest.Render(w.t, rhel+`, osVersions: ["9", "10"]`).Read()
+		w.wanted = load(w.t, rhel+`, osVersions: ["9", "10"]`)
 	}},
 	{"leftover", warning, operatorUpgrades, rhel, func(w *world) { w.node("gpu").Annotations = map[string]string{operatorUpgrades: "true"} }},
 }

@@ -6,8 +6,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/component-helpers/resource"
 
-	"github.com/gpuloom/gpuloom/internal/cluster"
+	"github.com/gpuloom/gpuloom/internal/model"
 )
 
 // gpuPod is all that is kept of a user's pod that may want a GPU.
@@ -17,11 +18,11 @@ type gpuPod struct {
 	Pending   bool                  `json:"pending"`
 	Resources []corev1.ResourceName `json:"resources,omitempty"`
 	Claims    []string              `json:"claims,omitempty"`
-	// Controller is the kind of its owner.
+	// Controller is the kind of the object that owns the pod.
 	Controller  string              `json:"controller,omitempty"`
 	EmptyDir    bool                `json:"emptyDir,omitempty"`
 	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
-	// Unschedulable is the scheduler's reason.
+	// Unschedulable is why the scheduler found no node for the pod.
 	Unschedulable string `json:"unschedulable,omitempty"`
 
 	uid types.UID
@@ -37,13 +38,9 @@ func (e *exam) addGPUPod(live *corev1.Pod) {
 		Tolerations: live.Spec.Tolerations,
 		EmptyDir:    slices.ContainsFunc(live.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }),
 	}
-	for _, c := range slices.Concat(live.Spec.InitContainers, live.Spec.Containers) {
-		for name, quantity := range c.Resources.Limits {
-			for _, v := range vendors {
-				if v.isGPU(name) && !quantity.IsZero() && !slices.Contains(p.Resources, name) {
-					p.Resources, e.requested[v] = append(p.Resources, name), true
-				}
-			}
+	for name, quantity := range resource.PodLimits(live, resource.PodResourcesOptions{}) {
+		if vendor := model.VendorOf(name); vendor != nil && !quantity.IsZero() {
+			p.Resources, e.inUse[vendor] = append(p.Resources, name), true
 		}
 	}
 	slices.Sort(p.Resources)
@@ -68,35 +65,5 @@ func (e *exam) addGPUPod(live *corev1.Pod) {
 	}
 }
 
-// usesGPU tells a claim for a GPU from one for another kind of device.
-func (e *exam) usesGPU(p *gpuPod) bool {
-	if p.Resources != nil {
-		return true
-	}
-	if e.claims == nil {
-		e.readClaims()
-	}
-	return slices.ContainsFunc(p.Claims, func(name string) bool { return e.claims[name] })
-}
-
-func (e *exam) readClaims() {
-	type class struct{ DeviceClassName string }
-	type request struct {
-		Exactly        class
-		FirstAvailable []class
-	}
-	type claim struct {
-		Metadata struct{ Namespace, Name string }
-		Spec     struct{ Devices struct{ Requests []request } }
-	}
-	e.claims = map[string]bool{}
-	each(e, cluster.Resource{APIVersion: "resource.k8s.io/v1", Plural: "resourceclaims"}, "", func(c *claim) {
-		for _, r := range c.Spec.Devices.Requests {
-			for _, wanted := range append(r.FirstAvailable, r.Exactly) {
-				if wanted.DeviceClassName == draDriver || wanted.DeviceClassName == "mig.nvidia.com" {
-					e.claims[c.Metadata.Namespace+"/"+c.Metadata.Name] = true
-				}
-			}
-		}
-	})
-}
+// usesGPU is false for a pod whose claims are all for other kinds of device.
+func (e *exam) usesGPU(p *gpuPod) bool { return p.Resources != nil || e.claimedVendor(p) != nil }

@@ -3,20 +3,22 @@ package doctor
 import (
 	"strings"
 
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// driverToolkitPull is an OpenShift follower that cannot pull from the internal registry.
+// driverToolkitPull is a driver pod on OpenShift that cannot pull the Driver Toolkit from the cluster's internal registry.
 var driverToolkitPull = rule{id: "driver-toolkit-pull", link: func(c *chain) *finding.Finding {
-	t := c.troubleOf(driver)
+	t := c.troubleOf(model.RunsDriver)
 	if t == nil || !t.failed {
 		return nil
 	}
-	if t.container != "wait-for-pull-secret" && !strings.Contains(t.state, "cannot pull the image image-registry.openshift-image-registry.svc") {
+	pullFails := t.state == cannotPull && strings.HasPrefix(t.image, "image-registry.openshift-image-registry.svc")
+	if !pullFails && t.container != "wait-for-pull-secret" {
 		return nil
 	}
 	return report(finding.Error,
-		"Enable the internal image registry and leave the ServiceAccount's own pull secret in force, then delete the pod. "+
+		"Enable the internal image registry, make sure that the pod has its ServiceAccount's own pull secret, and delete the pod. "+
 			"Or pin the node's build in nvidia.driver.toolkitImages.",
-		"the Driver Toolkit image is out of reach: %s", t.describe())
+		"the Driver Toolkit image cannot be pulled: %s", t.describe())
 }}

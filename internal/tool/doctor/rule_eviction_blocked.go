@@ -3,23 +3,22 @@ package doctor
 import (
 	"strings"
 
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// evictionBlocked is a GPU pod that the driver manager cannot remove to unload the old driver.
+// evictionBlocked is a GPU pod that the driver manager must remove before it can unload the old driver, and cannot.
 var evictionBlocked = rule{id: "eviction-blocked", link: func(c *chain) *finding.Finding {
+	// The driver manager logs the cause before the outcome, and the cause is the better line to quote.
 	causes := []string{"cannot delete", "disruption budget", "still hold gpu resource claims"}
-	t := c.troubleOf(driver)
-	if t == nil || !strings.HasSuffix(t.container, "driver-manager") ||
-		!t.says(append(causes, "failed to delete all gpu pods", "until all gpu pods are drained")...) {
+	t := c.troubleOf(model.RunsDriver)
+	if !t.says(append(causes, "failed to delete all gpu pods", "until all gpu pods are drained")...) || !strings.HasSuffix(t.container, "driver-manager") {
 		return nil
 	}
 	var holders []string
 	for _, p := range c.gpuPods {
-		if p.Node != c.node.Name || !c.usesGPU(p) {
-			continue
-		}
 		switch {
+		case p.Node != c.node.Name || !c.usesGPU(p):
 		case p.Controller == "":
 			holders = append(holders, p.Name+" (no controller)")
 		case p.Controller == "DaemonSet":
@@ -31,9 +30,9 @@ var evictionBlocked = rule{id: "eviction-blocked", link: func(c *chain) *finding
 		}
 	}
 	if holders == nil {
-		return report(finding.Warning, "Wait for its next try, or delete the driver pod.", "no GPU pod is left on the node, but %s", t.describe(causes...))
+		return report(finding.Warning, "Wait for the driver pod to try again, or delete it.", "no GPU pod is left on the node, but %s", t.describe(causes...))
 	}
 	return report(finding.Error,
-		"Remove those pods, or relax their disruption budget. In a spec, nvidia.update.evictUnmanaged and evictEmptyDir allow more.",
-		"the old driver is held by %s; %s", someOf(holders), t.describe(causes...))
+		"Remove those pods, or relax their disruption budget. In a spec, nvidia.update.evictUnmanaged and evictEmptyDir let more pods be evicted.",
+		"the old driver is still in use by %s; %s", someOf(holders), t.describe(causes...))
 }}

@@ -1,13 +1,16 @@
 package doctor
 
-import "github.com/gpuloom/gpuloom/internal/tool/finding"
+import (
+	"github.com/gpuloom/gpuloom/internal/cluster/placement"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
 
 // gpuLabelMissing is a GPU node without a label that the plugin selects.
 var gpuLabelMissing = rule{id: "gpu-label-missing", link: func(c *chain) *finding.Finding {
-	x := c.exclusion()
-	if x == nil || x.missingLabel() == "" {
+	x := c.pluginExclusion()
+	if x == nil || len(x.reasons) == 0 || x.reasons[0].Cause == placement.Taint || x.reasons[0].Labelled {
 		return nil
 	}
-	return report(c.severity(), "Have NFD or the node's group set "+x.missingLabel()+", or select a label that the node has (in a spec: "+c.vendor.name+".detect).",
-		"the node has an %s GPU, going by %s, but gets no plugin: %s", c.vendor.title, c.sign.text, x)
+	return report(c.severity(), "Have NFD or the node's group set "+x.reasons[0].Key+", or select a label that the node has (in a spec: "+c.Vendor.Name+".detect).",
+		"%s, but gets no plugin: %s", c.describeGPUs(), x)
 }}

@@ -4,32 +4,31 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpuloom/gpuloom/internal/cluster/placement"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
 // labelsPaused is a pause that NVIDIA's driver manager or MIG manager began and never ended.
 var labelsPaused = rule{id: "labels-paused", link: func(c *chain) *finding.Finding {
-	paused := c.paused()
-	// A driver pod that is not Ready, or a failed MIG change, is the cause of the pause.
-	if paused == nil || c.troubleOf(driver) != nil || c.node.Labels[migState] == "failed" {
+	paused, mig := c.pausedLabels(), c.node.Labels[migState]
+	// If the driver's pod is not Ready or a MIG change has failed, that is the cause, and a later rule names it.
+	if paused == nil || c.troubleOf(model.RunsDriver) != nil || mig == "failed" {
 		return nil
 	}
-	var resumed []string
-	for _, key := range paused {
-		resumed = append(resumed, key+"=true")
+	if mig == "pending" || mig == "rebooting" {
+		return report(finding.Warning, "If this lasts over five minutes, delete the node's "+model.NVIDIAMIGManager.Name+" pod, which then tries again.",
+			"%s's pods are paused for a MIG change, whose state is %s", c.Vendor.Title, mig)
 	}
-	fix := "kubectl label --overwrite node NODE " + strings.Join(resumed, " ")
-	if state := c.node.Labels[migState]; state == "pending" || state == "rebooting" {
-		return report(finding.Warning, "If this lasts over five minutes, delete the node's nvidia-mig-manager pod, which then tries again.",
-			"NVIDIA's pods are paused for a MIG change, whose state is %s", state)
-	}
-	return report(finding.Error, "Run: "+fix, "%s is %q though no change is under way, which keeps NVIDIA's pods off the node",
-		paused[0], c.node.Labels[paused[0]])
+	return report(finding.Error, "Run: kubectl label --overwrite node NODE "+strings.Join(paused, "=true ")+"=true",
+		"the label %s is %q, which keeps %s's pods off the node, though no driver or MIG change is under way", paused[0], c.node.Labels[paused[0]], c.Vendor.Title)
 }}
 
-func (c *chain) paused() (keys []string) {
+// pausedLabels are the node's labels by which one of those managers has paused a pod.
+func (c *chain) pausedLabels() (keys []string) {
 	for key, value := range c.node.Labels {
-		if c.vendor == nvidia && strings.HasPrefix(key, deployPrefix) && isPaused(value) {
+		if c.Vendor == model.NVIDIA && strings.HasPrefix(key, names.DeployPrefix) && placement.IsPaused(value) {
 			keys = append(keys, key)
 		}
 	}

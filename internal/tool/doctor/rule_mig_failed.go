@@ -3,24 +3,31 @@ package doctor
 import (
 	"fmt"
 
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-const migState = "nvidia.com/mig.config.state"
+// The MIG manager reads the first of these node labels, and reports in the second.
+const (
+	migLayout = "nvidia.com/mig.config"
+	migState  = migLayout + ".state"
+)
 
-// migFailed is a layout that the MIG manager could not apply. Its pod keeps running.
+// migFailed is a layout that the MIG manager could not apply. The manager's pod stays Ready, so only the label tells.
 var migFailed = rule{id: "mig-failed", link: func(c *chain) *finding.Finding {
-	if c.vendor != nvidia || c.node.Labels[migState] != "failed" || !c.runs(migManager) && c.paused() == nil {
+	// With no manager and no pause, the label is left from earlier days and does no harm.
+	if c.node.Labels[migState] != "failed" || !c.gets(model.PartitionsGPUs) && c.pausedLabels() == nil {
 		return nil
 	}
-	message := fmt.Sprintf("%s is failed for the layout %q", migState, c.node.Labels["nvidia.com/mig.config"])
+	message := fmt.Sprintf("the MIG layout %q could not be applied, as the label %s shows", c.node.Labels[migLayout], migState)
 	for _, p := range c.node.pods {
-		if p.component != migManager {
+		if p.component != model.NVIDIAMIGManager {
 			continue
 		}
-		if line := lineWith(c.log(p, string(migManager)), "error", "fatal"); line != "" {
+		if line := c.log(p, p.mainContainer(&p.Spec).Name).lineWith("error", "fatal"); line != "" {
 			message += ": " + quote(line)
 		}
 	}
-	return report(finding.Error, "Stop the node's GPU pods, check that its GPUs support the layout, then delete its nvidia-mig-manager pod.", "%s", message)
+	return report(finding.Error, "Stop the node's GPU pods, check that its GPUs support the layout, then delete its "+model.NVIDIAMIGManager.Name+" pod.",
+		"%s", message)
 }}

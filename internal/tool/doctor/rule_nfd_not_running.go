@@ -4,39 +4,39 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/gpuloom/gpuloom/internal/cluster/placement"
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
 // nfdNotRunning is a node without NFD's labels, in a stack that needs them.
-var nfdNotRunning = rule{id: "nfd-not-running", link: func(c *chain) *finding.Finding {
-	if c.node.labelledByNFD() || len(c.meant(c.plugins())) > 0 || c.offers() {
+var nfdNotRunning = rule{id: "nfd-not-running", anyNode: true, link: func(c *chain) *finding.Finding {
+	if c.node.labelledByNFD() || c.gets(pluginJobs...) || c.offers() {
 		return nil
 	}
-	workers := c.all(nfdWorker)
-	if len(c.meant(workers)) > 0 {
-		if t := c.troubleOf(nfdWorker); t != nil {
+	workers := c.workloads.doing(model.FindsGPUs)
+	if workers.meantFor(c.node) != nil {
+		if t := c.firstTrouble(workers); t != nil {
 			return t.finding("The node gets no GPU pods until NFD's worker runs there.")
 		}
-		return report(c.severity(), "Wait a minute, then read the logs of nfd-worker and nfd-master.",
-			"NFD's worker runs, but the node has none of NFD's labels")
+		return report(c.severity(), "Wait a minute, then read the logs of NFD's worker and master.", "NFD's worker runs, but the node has none of NFD's labels")
 	}
-	if c.vendor == nil {
-		return nil
-	}
-	if len(workers) > 0 {
-		x := exclusionFrom(workers, c.node.Node)
-		if x.deliberate {
-			return nil
-		}
+	switch x := exclusionFrom(workers, c.node); {
+	case c.Vendor == nil:
+	case x != nil && !x.deliberate:
 		return report(c.severity(), "Give NFD's worker the toleration or selector that this node needs.", "NFD never labels this GPU node: %s", x)
-	}
-	needsNFD := func(r corev1.NodeSelectorRequirement) bool { return strings.Contains(r.Key, names.NFDPrefix) }
-	if x := c.exclusion(); x != nil && slices.ContainsFunc(x.unmet, needsNFD) || c.vendor == nvidia && c.all(operator) != nil {
+	case workers == nil && c.needsNFD():
 		return report(c.severity(), "Install Node Feature Discovery; in a spec, set nfd.mode to install.",
 			"the GPU pods are placed by NFD's labels, and the cluster has no NFD")
 	}
 	return nil
 }}
+
+// needsNFD reports whether the plugin, or an operator that would make one, waits for one of NFD's labels.
+func (c *chain) needsNFD() bool {
+	// A vendor's label may have a subdomain before NFD's prefix.
+	isNFDs := func(r placement.Reason) bool { return strings.Contains(r.Key, names.NFDPrefix) }
+	x := c.pluginExclusion()
+	return x != nil && slices.ContainsFunc(x.reasons, isNFDs) || c.inCluster(model.Operates) != nil
+}

@@ -7,11 +7,14 @@ import (
 )
 
 // noGPUNode keeps a cluster with nothing to examine from looking healthy.
-var noGPUNode = rule{id: "no-gpu-node", stack: func(e *exam) []finding.Finding {
-	if slices.ContainsFunc(e.nodes, func(n *node) bool { return n.broken || e.chains(n)[0].vendor != nil }) {
-		return nil
+var noGPUNode = rule{id: "no-gpu-node", stack: func(e *exam, found *findings) {
+	if slices.ContainsFunc(e.nodes, func(n *node) bool { return n.broken || len(e.gpusInUse(n)) > 0 }) {
+		return
 	}
-	return []finding.Finding{*report(finding.Warning,
-		"Check the kubeconfig's context. If a node does have a GPU, check that lspci there lists it, and that NFD runs.",
-		"no node shows a GPU in its labels, taints, instance type or resources")}
+	message := "no node shows a GPU in its labels, taints, instance type or resources"
+	if slices.ContainsFunc(e.nodes, func(n *node) bool { return len(n.GPUs) > 0 }) {
+		message += ", apart from unused graphics that may be built into a CPU"
+	}
+	found.add(nil, report(finding.Warning,
+		"Check the kubeconfig's context. If a node does have a GPU, check that lspci there lists it, and that NFD runs.", "%s", message))
 }}

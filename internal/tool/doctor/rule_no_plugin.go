@@ -1,21 +1,18 @@
 package doctor
 
-import (
-	"slices"
-
-	"github.com/gpuloom/gpuloom/internal/tool/finding"
-)
+import "github.com/gpuloom/gpuloom/internal/tool/finding"
 
 // noPlugin is a GPU node in a cluster that has no plugin of that vendor.
 var noPlugin = rule{id: "no-plugin", link: func(c *chain) *finding.Finding {
-	if c.vendor == nil || c.plugins() != nil || c.offers() {
+	if c.inCluster(pluginJobs...) != nil || c.offers() {
 		return nil
 	}
 	severity := c.severity()
-	// Beside another vendor's stack, it may be an integrated GPU that nobody wants.
-	if !c.wants(c.vendor) && (c.wanted != nil || slices.ContainsFunc(vendors, c.wants)) {
+	// If the cluster is set up for another vendor, this may be an integrated GPU that nobody wants.
+	if !c.inUse[c.Vendor] && (c.wanted != nil || len(c.inUse) > 0) {
 		severity = finding.Info
 	}
-	return report(severity, "Install one: write `"+c.vendor.name+": {}` in a spec, and apply it. An operator makes its plugin only once its custom resource exists.",
-		"the node has an %s GPU, going by %s, but the cluster has no %[1]s device plugin", c.vendor.title, c.sign.text)
+	return report(severity,
+		"Install one: write `"+c.Vendor.Name+": {}` in a spec, and apply it. If you use an operator, create the custom resource from which it makes its plugin.",
+		"%s, but the cluster has no %s device plugin", c.describeGPUs(), c.Vendor.Title)
 }}

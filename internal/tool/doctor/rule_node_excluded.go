@@ -1,16 +1,19 @@
 package doctor
 
-import "github.com/gpuloom/gpuloom/internal/tool/finding"
+import (
+	"github.com/gpuloom/gpuloom/internal/cluster/placement"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
 
 // nodeExcluded is a GPU node whose taint, OS or architecture keeps the plugin off.
 var nodeExcluded = rule{id: "node-excluded", link: func(c *chain) *finding.Finding {
-	x := c.exclusion()
-	if x == nil || c.paused() != nil {
+	x := c.pluginExclusion()
+	if x == nil || c.pausedLabels() != nil {
 		return nil
 	}
-	fix := "Widen the selector; in a spec, choose the node's profile, or give the node a pool that has it."
-	if len(x.unmet) == 0 {
-		fix = "Add the toleration to the DaemonSet; in a spec, to tolerations."
+	fix := "Widen the DaemonSet's selector. In a spec, choose the profile for the node's OS, or put the node in a pool that has that profile."
+	if len(x.reasons) == 1 && x.reasons[0].Cause == placement.Taint {
+		fix = "Remove the taint, or have the DaemonSet tolerate it (in a spec: tolerations)."
 	}
-	return report(c.severity(), fix, "the node has an %s GPU, going by %s, but gets no plugin: %s", c.vendor.title, c.sign.text, x)
+	return report(c.severity(), fix, "%s, but gets no plugin: %s", c.describeGPUs(), x)
 }}

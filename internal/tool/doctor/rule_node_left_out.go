@@ -1,24 +1,23 @@
 package doctor
 
 import (
-	"strings"
+	"maps"
+	"slices"
 
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// nodeLeftOut is a GPU node that someone has kept the stack off.
+// nodeLeftOut is a GPU node that someone has chosen to keep the stack off.
 var nodeLeftOut = rule{id: "node-left-out", link: func(c *chain) *finding.Finding {
 	const fix = "If that is not meant, change the label or the selector."
-	if c.vendor == nvidia {
-		// The GPU Operator answers these by removing the labels that its pods select.
-		for _, optOut := range []string{deployPrefix + "operands=false", "nvidia.com/gpu.workload.config=vm-passthrough", "nvidia.com/gpu.workload.config=vm-vgpu"} {
-			if key, value, _ := strings.Cut(optOut, "="); c.node.Labels[key] == value {
-				return report(finding.Info, fix, "the node has %s, so it gets no NVIDIA pods", optOut)
-			}
+	// An operator's selectors do not show an opt-out, since it answers one by removing the labels that they select.
+	for _, key := range slices.Sorted(maps.Keys(c.Vendor.OptOuts)) {
+		if value := c.node.Labels[key]; slices.Contains(c.Vendor.OptOuts[key], value) {
+			return report(finding.Info, fix, "the node has %s=%s, so it gets no %s pods", key, value, c.Vendor.Title)
 		}
 	}
-	if x := c.exclusion(); x != nil && x.deliberate {
-		return report(finding.Info, fix, "the node gets no %s plugin: %s", c.vendor.title, x)
+	if x := c.pluginExclusion(); x != nil && x.deliberate {
+		return report(finding.Info, fix, "the node gets no %s plugin: %s", c.Vendor.Title, x)
 	}
 	return nil
 }}

@@ -3,21 +3,20 @@ package doctor
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gpuloom/gpuloom/internal/input/imageref"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
 // notApplied compares the spec's workloads with the live ones. It allows for
 // what an overlay may change: the namespace, and an image's registry and name.
-var notApplied = rule{id: "not-applied", stack: func(e *exam) (found []finding.Finding) {
+var notApplied = rule{id: "not-applied", stack: func(e *exam, found *findings) {
 	if e.wanted == nil {
-		return nil
+		return
 	}
 	var missing, different []string
 	for _, want := range e.wanted.Workloads {
@@ -27,19 +26,18 @@ var notApplied = rule{id: "not-applied", stack: func(e *exam) (found []finding.F
 			continue
 		}
 		for _, c := range want.Pod().Containers {
-			if image := imageOf(&e.workloads[i].Spec.Template.Spec, c.Name); tagOf(image) != tagOf(c.Image) {
+			if image := imageOf(&e.workloads[i].Spec.Template.Spec, c.Name); image == "" || imageref.Parse(image).Tag != imageref.Parse(c.Image).Tag {
 				different = append(different, fmt.Sprintf("%s has %s, not %s", want.Name, cmp.Or(image, "nothing"), c.Image))
 			}
 		}
 	}
 	const fix = "Check that this is the right cluster and spec, then apply: gpuloom render | kubectl apply -f -"
 	if missing != nil {
-		found = append(found, *report(finding.Error, fix, "the cluster lacks workloads of the spec: %s", someOf(missing)))
+		found.add(nil, report(finding.Error, fix, "the cluster lacks workloads of the spec: %s", someOf(missing)))
 	}
 	if different != nil {
-		found = append(found, *report(finding.Warning, fix, "the cluster's images are not the spec's: %s", someOf(different)))
+		found.add(nil, report(finding.Warning, fix, "the cluster's images are not the spec's: %s", someOf(different)))
 	}
-	return found
 }}
 
 func (w *workload) isRenderOf(want *rendered.Workload) bool {
@@ -53,10 +51,4 @@ func imageOf(spec *corev1.PodSpec, container string) string {
 		}
 	}
 	return ""
-}
-
-func tagOf(image string) string {
-	name, _, _ := strings.Cut(path.Base(image), "@")
-	_, tag, _ := strings.Cut(name, ":")
-	return tag
 }

@@ -1,28 +1,25 @@
 package doctor
 
 import (
-	corev1 "k8s.io/api/core/v1"
+	"slices"
 
 	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// oldToolkit is the first release's toolkit pod, on a node that it has taken down or may yet.
-var oldToolkit = rule{id: "old-toolkit", stack: func(e *exam) (found []finding.Finding) {
+// oldToolkit is the first release's toolkit pod, on a node that it has taken down or still can.
+var oldToolkit = rule{id: "old-toolkit", stack: func(e *exam, found *findings) {
 	for _, n := range e.nodes {
-		exposure := (&nodes.Node{Node: n.Node}).OldToolkitExposure()
-		for _, p := range n.pods {
-			if !p.oldToolkit || exposure == nodes.Unexposed {
-				continue
-			}
-			f := report(finding.Warning, "Apply a new render, and then delete the node's nvidia-toolkit pod. Running jobs are not disturbed.",
-				"the node runs a toolkit pod of an earlier gpuloom; %s", nodes.OldToolkitDanger)
-			if n.readiness().Status != corev1.ConditionTrue {
-				f.Message += "; the node is not Ready, which may be why"
-				f.Fix = nodes.OldToolkitRecovery
-			}
-			found = append(found, on(n, f))
+		if !slices.ContainsFunc(n.pods, func(p *pod) bool { return p.oldToolkit }) || n.OldToolkitExposure() == nodes.Unexposed {
+			continue
 		}
+		f := report(finding.Warning, "Apply a new render, and then delete the node's "+model.NVIDIAToolkit.Name+" pod. Running jobs are not disturbed.",
+			"the node runs a toolkit pod of an earlier gpuloom; %s", nodes.OldToolkitDanger)
+		if !n.ready() {
+			f.Message += "; that may be why the node is not Ready"
+			f.Fix = nodes.OldToolkitRecovery
+		}
+		found.add(n, f)
 	}
-	return found
 }}

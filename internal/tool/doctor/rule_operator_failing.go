@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gpuloom/gpuloom/internal/cluster"
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
@@ -20,39 +21,36 @@ type clusterPolicy struct {
 	} `json:"status"`
 }
 
-const forbiddenPhrase = "is forbidden: user"
-
-// operatorFailing is NVIDIA's GPU Operator not making its DaemonSets.
-var operatorFailing = rule{id: "operator-failing", stack: func(e *exam) (found []finding.Finding) {
-	for _, w := range e.all(operator) {
-		if w.Spec.Replicas != nil && *w.Spec.Replicas == 0 {
-			continue
-		}
-		if f := e.operatorFault(w); f != nil {
-			found = append(found, *f)
+// operatorFailing is NVIDIA's GPU Operator not making its DaemonSets. One that is scaled to zero is not meant to.
+var operatorFailing = rule{id: "operator-failing", stack: func(e *exam, found *findings) {
+	for _, w := range e.workloads.of(model.NVIDIA).doing(model.Operates) {
+		if w.Spec.Replicas == nil || *w.Spec.Replicas > 0 {
+			found.add(nil, e.operatorFault(w))
 		}
 	}
-	return found
 }}
 
 func (e *exam) operatorFault(w *workload) *finding.Finding {
-	const grant = "Give the operator's ServiceAccount the permission that the message names, or use a version whose RBAC has it."
-	const fix = "Correct what the message names, or use another version of the operator."
-	if t := e.deploymentTrouble(w); t.says(forbiddenPhrase) {
-		return report(finding.Error, grant, "%s", t.describe(forbiddenPhrase))
+	const (
+		refused = "is forbidden: user"
+		grant   = "Give the operator's ServiceAccount the permission that the message names, or use a version whose RBAC has it."
+		fix     = "Correct what the message names, or use another version of the operator."
+	)
+	if t := e.deploymentTrouble(w); t.says(refused) {
+		return report(finding.Error, grant, "%s", t.describe(refused))
 	} else if t != nil {
 		return t.finding(fix)
 	}
-	// It stays Ready while it retries a forbidden request.
+	// The operator stays Ready while it retries a forbidden request.
 	p := w.pods[slices.IndexFunc(w.pods, (*pod).ready)]
-	if line := lineWith(e.log(p, p.Spec.Containers[0].Name), forbiddenPhrase); line != "" {
+	if line := e.log(p, p.mainContainer(&p.Spec).Name).lineWith(refused); line != "" {
 		return report(finding.Error, grant, "the GPU Operator is refused by the API server: %s", quote(line))
 	}
 	e.policies = nil
 	each(e, cluster.Resource{APIVersion: "nvidia.com/v1", Plural: "clusterpolicies"}, "", func(p *clusterPolicy) { e.policies = append(e.policies, p) })
 	for _, policy := range e.policies {
 		for _, c := range policy.Status.Conditions {
-			// OperandNotReady is an effect, whose cause the nodes show.
+			// OperandNotReady says only that some pod is not Ready, and the other rules say why.
 			if c.Type == "Error" && c.Status == metav1.ConditionTrue && c.Reason != "OperandNotReady" {
 				return report(finding.Error, fix, "ClusterPolicy %s reports %s: %s", policy.Metadata.Name, c.Reason, quote(c.Message))
 			}

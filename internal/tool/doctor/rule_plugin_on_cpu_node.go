@@ -1,29 +1,28 @@
 package doctor
 
 import (
-	corev1 "k8s.io/api/core/v1"
+	"slices"
 
+	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// pluginOnCPUNode is a plugin without a selector, failing where there is no GPU.
-var pluginOnCPUNode = rule{id: "plugin-on-cpu-node", stack: func(e *exam) (found []finding.Finding) {
-	for _, v := range vendors {
-		for _, w := range e.all(v.plugins...) {
-			for _, p := range w.pods {
-				n := e.byName[p.Spec.NodeName]
-				if n == nil || p.ready() || n.readiness().Status != corev1.ConditionTrue || e.sign(v, n).text != "" {
-					continue
-				}
-				if t := e.trouble(p); t.failed && p.DeletionTimestamp == nil {
-					n.broken = true
-					found = append(found, on(n, report(finding.Error,
-						"Give the DaemonSet a selector that every GPU node matches, old ones too, such as a label from NFD. "+
-							"If this node does have a GPU, repair its driver.",
-						"%s runs where nothing shows an %s GPU, and %s", w, v.title, t.describe())))
-				}
+// pluginOnCPUNode is a plugin that selects every node, and fails on one that has no GPU.
+var pluginOnCPUNode = rule{id: "plugin-on-cpu-node", stack: func(e *exam, found *findings) {
+	for _, w := range e.workloads.doing(pluginJobs...) {
+		vendor := w.component.Vendor
+		for _, p := range w.pods {
+			n := e.byName[p.Spec.NodeName]
+			if n == nil || !n.ready() || slices.ContainsFunc(e.gpusInUse(n), func(gpu nodes.GPU) bool { return gpu.Vendor == vendor }) {
+				continue
+			}
+			if t := e.trouble(p); t != nil && t.failed && t.state != terminating {
+				n.broken = true
+				found.add(n, report(finding.Error,
+					"Give the DaemonSet a selector that every GPU node matches, old ones too, such as a label from NFD. "+
+						"If this node does have a GPU, repair its driver.",
+					"%s runs on a node that shows no %s GPU, and %s", w, vendor.Title, t.describe()))
 			}
 		}
 	}
-	return found
 }}

@@ -1,35 +1,30 @@
 package doctor
 
 import (
-	"strings"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// podBlocked is a pod that yields to another DaemonSet's pod with the same job.
-var podBlocked = rule{id: "pod-blocked", link: func(c *chain) *finding.Finding {
-	job := func(p *pod) component {
-		if p.component == dra {
-			return plugin
-		}
-		return p.component
-	}
-	for _, waiting := range c.node.pods {
-		if waiting.Spec.NodeName != "" || !strings.Contains(condition(waiting.Pod, corev1.PodScheduled).Message, "anti-affinity") {
+// podBlocked is a pod that cannot be scheduled while another DaemonSet's pod does the same job on the node.
+var podBlocked = rule{id: "pod-blocked", anyNode: true, link: func(c *chain) *finding.Finding {
+	for _, blocked := range c.node.pods {
+		if blocked.Spec.NodeName != "" || !evidence(condition(blocked.Pod, corev1.PodScheduled).Message).has("anti-affinity") {
 			continue
 		}
 		for _, holder := range c.node.pods {
-			if holder.Spec.NodeName == "" || holder.DeletionTimestamp != nil || job(holder) != job(waiting) {
+			sameJob := holder.component.Vendor == blocked.component.Vendor && slices.Contains(rivalJobs(blocked.component.Job), holder.component.Job)
+			if !sameJob || holder.Spec.NodeName == "" || holder.DeletionTimestamp != nil {
 				continue
 			}
 			name := "Pod " + holder.Namespace + "/" + holder.Name
 			if holder.owner != nil {
 				name = holder.owner.String()
 			}
-			return report(finding.Error, "Delete the one that should go. Drain the node first if it is a driver.",
-				"%s holds the node, so %s", name, c.trouble(waiting).describe())
+			return report(finding.Error, "Of the two, delete the one that you no longer want. Drain the node first if it is a driver.",
+				"%s holds the node with a pod that does the same job, so %s", name, c.trouble(blocked).describe())
 		}
 	}
 	return nil

@@ -1,30 +1,24 @@
 package doctor
 
 import (
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// podFailing is a pod that GPUs work without, such as an exporter, on a node that is otherwise sound.
-var podFailing = rule{id: "pod-failing", stack: func(e *exam) (found []finding.Finding) {
+// podFailing is a pod that the GPUs can do without, such as an exporter, on a node that has no other fault.
+var podFailing = rule{id: "pod-failing", stack: func(e *exam, found *findings) {
 	for _, w := range e.workloads {
-		if w.component == operator || w.component == nfdMaster {
+		// These have rules of their own.
+		if w.component == model.NVIDIAOperator || w.component == model.NFDMaster {
 			continue
 		}
 		for _, p := range w.pods {
-			n := p.node
-			if p.ready() || n != nil && (n.broken || n.readiness().Status != corev1.ConditionTrue) {
+			if p.node != nil && (p.node.broken || !p.node.ready()) {
 				continue
 			}
-			if t := e.trouble(p); t.failed {
-				f := report(finding.Warning, t.more(), "%s", t.describe())
-				if n != nil {
-					f.Node = n.Name
-				}
-				found = append(found, *f)
+			if t := e.trouble(p); t != nil && t.failed {
+				found.add(p.node, report(finding.Warning, t.whereToLook(), "%s", t.describe()))
 			}
 		}
 	}
-	return found
 }}

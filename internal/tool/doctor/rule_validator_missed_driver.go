@@ -1,8 +1,7 @@
 package doctor
 
 import (
-	"strings"
-
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
@@ -10,10 +9,10 @@ import (
 // driver only once, and then waits for a driver container for ever.
 var validatorMissedDriver = rule{id: "validator-missed-driver", link: func(c *chain) *finding.Finding {
 	t := c.waitingForDriver()
-	if t == nil || t.ours || c.runs(driver) || !t.failed || !strings.HasPrefix(t.state, "is waiting") {
+	if t == nil || t.ours || !t.failed || t.state != waiting || c.gets(model.RunsDriver) {
 		return nil
 	}
 	return report(finding.Error,
-		"If nvidia-smi works on the host by now, delete the pod; this can return at each boot. Otherwise install the host's driver.",
-		"the host's driver did not answer the operator's one probe, and no driver container will come to this node: %s", t.describe())
+		"If nvidia-smi works on the host by now, delete the pod; the fault can come back at each boot. Otherwise install the host's driver.",
+		"the operator's validator asked the host's driver once, got no answer, and now waits for a driver container that this node will never get: %s", t.describe())
 }}

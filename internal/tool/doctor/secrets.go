@@ -12,18 +12,19 @@ import (
 
 const redacted = "REDACTED"
 
-// An image such as busybox:1@sha256:... would pass for a login.
+// An image such as busybox:1@sha256:... looks like user:password@host, so its @ is hidden while logins are searched for.
 const digest, hiddenDigest = "@sha256:", "\x00sha256:"
 
 const secretWord = `(?:passw(?:or)?d|passphrase|pwd|[_-]pass\b|secret|token|credentials?|[_-]key\b|(?:api|access|private)key|\bauth\b|[_-]auth\b|signature|\bsig\b)`
 
+// secretForms are the shapes that a credential takes in text.
 type secretForms struct{ name, login, bareLogin, pem, scheme, jwt, pair, flag *regexp.Regexp }
 
 var forms = sync.OnceValue(func() secretForms {
 	const value = `(\\?"[^"]*"|'[^']*'|[^\s"',&]+)`
 	return secretForms{
 		name: regexp.MustCompile(`(?i)` + secretWord),
-		// To the last @, as people leave that character unescaped in passwords.
+		// A login runs to the last @, since people leave that character unescaped in passwords.
 		login:     regexp.MustCompile(`(://)([^\s/@:"]*:[^\s"]*|[^\s/@"]+)@([\w\[])`),
 		bareLogin: regexp.MustCompile(`(^|[\s="'])([\w.%\\-]+:[^\s/"]+)@(\w)`),
 		pem:       regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*-----|$)|^[\w+/=\s]*-----END [A-Z ]*PRIVATE KEY-----`),
@@ -39,7 +40,7 @@ func isSecretName(name string) bool { return forms().name.MatchString(name) }
 // secrets are the credentials in the stack's pod specs, which a log may repeat with nothing to mark them.
 type secrets struct {
 	values []string
-	// seen spares the work for each further pod of one template.
+	// seen holds the texts that have been searched, which every pod of one template repeats.
 	seen map[string]bool
 }
 
@@ -54,7 +55,7 @@ func (s *secrets) learn(spec *corev1.PodSpec) {
 	}
 }
 
-// learnFrom reports whether the text is new.
+// learnFrom notes the credentials in a text. It returns false if it has seen that text before.
 func (s *secrets) learnFrom(text string) bool {
 	if s.seen[text] {
 		return false

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Objects are cut down as they are read, to fields that are named here. What
-// was never kept takes no memory, and cannot reach a bundle.
+// Each object is cut down, once it is read, to the fields that this file names.
+// That saves memory, and keeps the other fields out of a bundle.
 
 func trimMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
 	meta.ManagedFields = nil
@@ -21,7 +21,7 @@ func trimMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
 	return meta
 }
 
-// trimPod keeps little, as the pod's template has the rest.
+// trimPod keeps little, since the template of the pod's workload shows the rest.
 func trimPod(spec corev1.PodSpec) corev1.PodSpec {
 	trim := func(containers []corev1.Container) (kept []corev1.Container) {
 		for _, c := range containers {

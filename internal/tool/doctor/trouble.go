@@ -2,14 +2,13 @@ package doctor
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gpuloom/gpuloom/internal/tool/finding"
+	"github.com/gpuloom/gpuloom/internal/model"
 )
 
 // How long a pod that shows no fault may take to become Ready.
@@ -18,74 +17,114 @@ const (
 	compilePatience = 30 * time.Minute
 )
 
-// trouble is why a component is not Ready.
+// state is where a pod has got to.
+type state int
+
+const (
+	notStarted state = iota
+	notCreated
+	unschedulable
+	terminating
+	podFailed
+	// The next five are the states of the container that holds the pod up.
+	cannotPull
+	cannotStart
+	exited
+	// waiting is an init container that still runs, or a container that has not passed its startup probe.
+	waiting
+	// unready is a container that has started, and has not passed its readiness probe.
+	unready
+	// justReady and ready are for a plugin that shows no fault itself, but offers no GPU.
+	justReady
+	ready
+)
+
+// trouble is what is wrong with one of the stack's pods.
 type trouble struct {
 	identity
 	namespace string
-	// container is the one that holds the pod up, if any does.
-	container string
-	// state completes "the pod ...".
-	state string
-	// evidence is an event, a termination message or the end of a log.
-	evidence string
+	state     state
+	// container is the one that holds the pod up, if any does, and image is that container's.
+	container, image string
+	// exit is set in the state exited, and owner in the state notCreated.
+	exit     *corev1.ContainerStateTerminated
+	owner    *workload
+	evidence evidence
 	// failed is false while the pod may just be starting.
 	failed bool
 }
 
+// hasRun reports whether the container that holds the pod up has run, and so has a log.
+func (t *trouble) hasRun() bool {
+	return t.container != "" && t.state != cannotPull && t.state != cannotStart
+}
+
+// says reports whether there is a trouble, and its evidence has one of the phrases.
+func (t *trouble) says(phrases ...string) bool { return t != nil && t.evidence.has(phrases...) }
+
+// absent is the trouble of a pod that its workload has not created.
 func (e *exam) absent(w *workload) *trouble {
 	return &trouble{
-		identity: w.identity, namespace: w.Namespace, state: "has not been created by " + w.String(),
+		identity: w.identity, namespace: w.Namespace, state: notCreated, owner: w,
 		failed: e.now.Sub(w.CreationTimestamp.Time) > patience && w.Status.ObservedGeneration >= w.Generation,
 	}
 }
 
 // trouble is nil for a pod that is Ready.
 func (e *exam) trouble(p *pod) *trouble {
-	if p.ready() {
+	if !p.ready() && e.troubles[p] == nil {
+		e.troubles[p] = e.examine(p)
+	}
+	return e.troubles[p]
+}
+
+// deploymentTrouble is that of a Deployment's newest pod, or nil if any of its pods is Ready.
+func (e *exam) deploymentTrouble(w *workload) *trouble {
+	if slices.ContainsFunc(w.pods, (*pod).ready) {
 		return nil
 	}
-	if e.examined[p] == nil {
-		e.examined[p] = e.examine(p)
+	if len(w.pods) == 0 {
+		return e.absent(w)
 	}
-	return e.examined[p]
+	return e.trouble(slices.MaxFunc(w.pods, func(a, b *pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }))
 }
 
 func (e *exam) examine(p *pod) *trouble {
-	t := &trouble{identity: p.identity, namespace: p.Namespace, state: "has not started"}
+	t := &trouble{identity: p.identity, namespace: p.Namespace}
 	since := cmp.Or(p.Status.StartTime, &p.CreationTimestamp).Time
+	var neighbours []*pod
+	if p.node != nil {
+		neighbours = p.node.pods
+	}
 	switch scheduled := condition(p.Pod, corev1.PodScheduled); {
 	case p.DeletionTimestamp != nil:
-		t.state, since = "is terminating", p.DeletionTimestamp.Time
+		t.state, since = terminating, p.DeletionTimestamp.Time
 	case p.Status.Phase == corev1.PodFailed:
-		t.state, t.evidence, t.failed = "has failed", p.Status.Message, true
+		t.state, t.evidence, t.failed = podFailed, evidence(p.Status.Message), true
 	case scheduled.Status == corev1.ConditionFalse:
-		t.state, t.evidence = "cannot be scheduled", scheduled.Message
-		// It is normal to wait for the pod that it replaces.
-		t.failed = p.node == nil || !slices.ContainsFunc(p.node.pods, func(old *pod) bool {
-			return old.component == p.component && old.DeletionTimestamp != nil
-		})
+		t.state, t.evidence = unschedulable, evidence(scheduled.Message)
+		// It is normal for a pod to wait until the one that it replaces has gone.
+		t.failed = !slices.ContainsFunc(neighbours, func(old *pod) bool { return old.component == p.component && old.DeletionTimestamp != nil })
 	default:
 		since = e.examineContainers(p, t, since)
 	}
-	limit := patience
-	if p.component == driver {
-		limit = compilePatience
-	}
-	// A pod that waited for the driver or the toolkit has had no chance before those were Ready.
-	if n := p.node; n != nil {
-		for _, other := range n.pods {
-			if ready := condition(other.Pod, corev1.PodReady).LastTransitionTime; other.ready() && ready.After(since) &&
-				(other.component == driver || other.component == toolkit) {
-				since = ready.Time
-			}
+	// A pod may have waited for the driver and the toolkit, so its time runs from when they became Ready.
+	for _, other := range neighbours {
+		awaited := other.component.Job == model.RunsDriver || other.component.Job == model.InstallsToolkit
+		if at := condition(other.Pod, corev1.PodReady).LastTransitionTime; awaited && other.ready() && at.After(since) {
+			since = at.Time
 		}
 	}
+	limit := patience
+	if p.component.Job == model.RunsDriver {
+		limit = compilePatience
+	}
 	t.failed = t.failed || e.now.Sub(since) > limit
-	t.evidence = e.secrets.scrub(t.evidence)
+	t.evidence = evidence(e.secrets.scrub(string(t.evidence)))
 	return t
 }
 
-// examineContainers describes the first container that is not done, and returns when its turn came.
+// examineContainers fills in the trouble from the container that holds the pod up, and returns when that began.
 func (e *exam) examineContainers(p *pod, t *trouble, since time.Time) time.Time {
 	var stuck *corev1.ContainerStatus
 	for _, status := range p.Status.InitContainerStatuses {
@@ -97,117 +136,40 @@ func (e *exam) examineContainers(p *pod, t *trouble, since time.Time) time.Time 
 	}
 	inInit := stuck != nil
 	for _, status := range p.Status.ContainerStatuses {
-		// One container often waits for another, and the one that has stopped is then the cause.
+		// One container often waits for another, so one that has stopped is the likelier cause.
 		if !inInit && !status.Ready && (stuck == nil || stuck.State.Running != nil && status.State.Running == nil) {
 			stuck = &status
 		}
 	}
-	if stuck == nil {
-		stuck = &corev1.ContainerStatus{}
-	}
+	stuck = cmp.Or(stuck, &corev1.ContainerStatus{})
 
+	running, held := stuck.State.Running, cmp.Or(stuck.State.Waiting, &corev1.ContainerStateWaiting{})
 	exit := cmp.Or(stuck.State.Terminated, stuck.LastTerminationState.Terminated)
-	waiting := cmp.Or(stuck.State.Waiting, &corev1.ContainerStateWaiting{})
-	switch running := stuck.State.Running; {
+	// After a reboot each container's last exit has the reason Unknown, which is no fault of its own.
+	rebooted := exit != nil && exit.Reason == "Unknown" && held.Reason != "CrashLoopBackOff"
+	t.container, t.image = stuck.Name, stuck.Image
+	switch {
 	case running != nil && !inInit && stuck.Started != nil && *stuck.Started:
-		t.container, t.state, since = stuck.Name, "is not Ready in container "+stuck.Name, running.StartedAt.Time
-		t.evidence = e.latest(p.UID, "Unhealthy")
+		t.state, t.evidence, since = unready, e.latest(p.UID, "Unhealthy"), running.StartedAt.Time
 		t.failed = t.evidence != "" && !t.says(toolkitInstalling)
-	case strings.Contains(waiting.Reason, "Image"):
-		t.container, t.state, t.failed = stuck.Name, "cannot pull the image "+stuck.Image, true
-		t.evidence = e.pullFailure(p, waiting)
-	case strings.HasSuffix(waiting.Reason, "Error"):
-		t.container, t.state, t.failed = stuck.Name, "cannot start container "+stuck.Name, true
-		t.evidence = waiting.Reason + ": " + waiting.Message
-	case exit != nil && (exit.ExitCode != 0 || running == nil) && (exit.Reason != "Unknown" || waiting.Reason == "CrashLoopBackOff"):
-		// Unknown is what a reboot leaves.
-		t.container, t.failed = stuck.Name, true
-		t.state = fmt.Sprintf("fails in container %s (%s, exit code %d)", stuck.Name, cmp.Or(exit.Reason, "Error"), exit.ExitCode)
-		if t.evidence = exit.Message; t.evidence == "" {
+	case strings.Contains(held.Reason, "Image"):
+		// The event has the registry's answer, whereas the status may say only that the kubelet is backing off.
+		t.state, t.evidence, t.failed = cannotPull, cmp.Or(e.pullFailure(p), withReason(held.Reason, held.Message)), true
+	case strings.HasSuffix(held.Reason, "Error"):
+		t.state, t.evidence, t.failed = cannotStart, withReason(held.Reason, held.Message), true
+	case exit != nil && (exit.ExitCode != 0 || running == nil) && !rebooted:
+		t.state, t.exit, t.failed = exited, exit, true
+		if t.evidence = evidence(exit.Message); t.evidence == "" {
 			t.evidence = e.log(p, stuck.Name)
 		}
 	case running != nil:
-		t.container, t.state, since = stuck.Name, "is waiting in container "+stuck.Name, running.StartedAt.Time
-		t.evidence = e.log(p, stuck.Name)
-	case condition(p.Pod, corev1.PodReadyToStartContainers).Status != corev1.ConditionTrue:
-		t.evidence = e.latest(p.UID, "FailedCreatePodSandBox", "FailedMount", "NetworkNotReady")
-		t.failed = t.evidence != ""
+		t.state, t.evidence, since = waiting, e.log(p, stuck.Name), running.StartedAt.Time
+	default:
+		t.container, t.image = "", ""
+		if condition(p.Pod, corev1.PodReadyToStartContainers).Status != corev1.ConditionTrue {
+			t.evidence = e.latest(p.UID, "FailedCreatePodSandBox", "FailedMount", "NetworkNotReady")
+			t.failed = t.evidence != ""
+		}
 	}
 	return since
-}
-
-// pullFailure prefers the registry's answer to the kubelet's notice that it is backing off.
-func (e *exam) pullFailure(p *pod, waiting *corev1.ContainerStateWaiting) string {
-	for _, warning := range e.events(p.UID) {
-		if strings.HasPrefix(warning.Message, "Failed to pull image") {
-			return warning.Message
-		}
-	}
-	return waiting.Reason + ": " + waiting.Message
-}
-
-func (t *trouble) says(phrases ...string) bool {
-	return t != nil && lineWith(t.evidence, phrases...) != ""
-}
-
-// describe quotes the last line of evidence that has one of the phrases, or else the most telling one.
-func (t *trouble) describe(phrases ...string) string {
-	text := fmt.Sprintf("the %s pod %s", t.component, t.state)
-	line := cmp.Or(lineWith(t.evidence, phrases...), lineWith(t.evidence, "gave up", "error", "fail", "fatal", "panic"), lineWith(t.evidence, ""))
-	if line == "" {
-		return text
-	}
-	return text + ": " + quote(line)
-}
-
-// finding is an error with this cure, unless the pod may just be starting.
-func (t *trouble) finding(fix string) *finding.Finding {
-	switch {
-	case t == nil:
-		return nil
-	case !t.failed:
-		return stillStarting(t)
-	}
-	return report(finding.Error, fix+" "+t.more(), "%s", t.describe())
-}
-
-func (t *trouble) more() string {
-	if t.container == "" || strings.HasPrefix(t.state, "cannot") {
-		return "For more: kubectl describe pod -n " + t.namespace + " POD"
-	}
-	return "For more: kubectl logs -n " + t.namespace + " -c " + t.container + " POD"
-}
-
-// lineWith is the last line that has one of the phrases, which are in lower case.
-func lineWith(text string, phrases ...string) string {
-	for _, line := range slices.Backward(strings.Split(text, "\n")) {
-		line = strings.TrimSpace(line)
-		lower := strings.ToLower(line)
-		if line != "" && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) }) {
-			return line
-		}
-	}
-	return ""
-}
-
-// quote keeps the start and the end of a long text, as a chain of errors ends in its cause.
-func quote(text string) string {
-	const half = 300
-	if runes := []rune(text); len(runes) > 2*half {
-		// At spaces, so that no credential is cut into a part that scrub would not know.
-		head, tail := string(runes[:half]), string(runes[len(runes)-half:])
-		text = head[:max(0, strings.LastIndex(head, " "))] + " ... " + tail[strings.Index(tail, " ")+1:]
-	}
-	return `"` + text + `"`
-}
-
-// deploymentTrouble is nil if any of a Deployment's pods is Ready.
-func (e *exam) deploymentTrouble(w *workload) *trouble {
-	if slices.ContainsFunc(w.pods, (*pod).ready) {
-		return nil
-	}
-	if len(w.pods) == 0 {
-		return e.absent(w)
-	}
-	return e.trouble(slices.MaxFunc(w.pods, func(a, b *pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }))
 }

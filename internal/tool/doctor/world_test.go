@@ -20,18 +20,18 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/gpuloom/gpuloom/internal/cluster"
+	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
 	"github.com/gpuloom/gpuloom/internal/model"
-	"github.com/gpuloom/gpuloom/internal/render/rendered"
+	"github.com/gpuloom/gpuloom/internal/render"
 )
 
 // world is the content of a stand-in API server. It starts healthy, with the nodes gpu and cpu.
 type world struct {
 	t         *testing.T
-	wanted    *rendered.Stack
+	wanted    *render.Stack
 	nodes     []*corev1.Node
 	workloads []*workload
 	pods      []*corev1.Pod
@@ -46,6 +46,12 @@ const rhel = "profile: rhel, nvidia: {}"
 
 var longAgo = metav1.NewTime(time.Now().Add(-time.Hour))
 
+func load(t *testing.T, spec string) *render.Stack {
+	stack, err := render.Load("gpuloom.yaml", stacktest.Spec(spec))
+	require.NoError(t, err)
+	return &stack
+}
+
 func newWorld(t *testing.T, spec string) *world {
 	w := &world{t: t, logs: map[string]string{}, lists: map[string]string{}}
 	w.addNode("gpu", stacktest.OS("rhel", "9.6"), stacktest.NVIDIA)
@@ -54,7 +60,7 @@ func newWorld(t *testing.T, spec string) *world {
 	if spec == "" {
 		return w
 	}
-	w.wanted = stacktest.Render(t, spec).Read()
+	w.wanted = load(t, spec)
 	for _, want := range w.wanted.Workloads {
 		w.add(want.Kind, want.Name, want.Spec.Template).Spec.UpdateStrategy = want.Spec.UpdateStrategy
 	}
@@ -84,7 +90,7 @@ func (w *world) label(key, value string) {
 }
 
 func (w *world) add(kind, name string, template corev1.PodTemplateSpec) *workload {
-	added := &workload{Kind: kind, affinity: nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: template.Spec})}
+	added := &workload{Kind: kind, place: placement.OfDaemonSet(&template)}
 	added.ObjectMeta = metav1.ObjectMeta{Name: name, Namespace: "gpu-system", UID: types.UID(name), CreationTimestamp: longAgo}
 	added.Spec.Template, added.Spec.Selector.MatchLabels = *template.DeepCopy(), template.Labels
 	w.workloads = append(w.workloads, added)
@@ -111,7 +117,7 @@ func (w *world) schedule() {
 	for _, d := range w.workloads {
 		for _, n := range w.nodes {
 			name := d.Name + "." + n.Name
-			if meant := d.runsOn(n) || !d.perNode() && n.Name == "cpu"; !meant {
+			if meant := d.isDaemonSet() && d.place.Fits(n) || !d.isDaemonSet() && n.Name == "cpu"; !meant {
 				w.remove(name)
 			} else if !slices.ContainsFunc(w.pods, func(p *corev1.Pod) bool { return p.Name == name }) {
 				w.pods = append(w.pods, &corev1.Pod{
@@ -168,13 +174,13 @@ func (w *world) job(node string, wants corev1.ResourceName) *corev1.Pod {
 		Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{wants: resource.MustParse("1")}},
 	}}}
 	if node == "" {
-		p.Status = unschedulable("Insufficient " + string(wants))
+		p.Status = refusedByScheduler("Insufficient " + string(wants))
 	}
 	w.pods = append(w.pods, p)
 	return p
 }
 
-func unschedulable(message string) corev1.PodStatus {
+func refusedByScheduler(message string) corev1.PodStatus {
 	return corev1.PodStatus{Phase: corev1.PodPending, Conditions: []corev1.PodCondition{
 		{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: message},
 	}}

@@ -19,3 +19,13 @@ func TestTheScriptsStillSayWhatTheRulesListenFor(t *testing.T) {
 		assert.Contains(t, scripts, phrase)
 	}
 }
+
+func TestThePodsStillHaveTheContainersThatTheRulesName(t *testing.T) {
+	var containers []string
+	for _, w := range stacktest.Render(t, "profile: openshift, nfd: {mode: existing}, nvidia: {}").Read().Workloads {
+		for _, c := range w.Containers() {
+			containers = append(containers, c.Name)
+		}
+	}
+	assert.Subset(t, containers, []string{"wait-for-driver", "check-injection", "wait-for-pull-secret", "driver-manager"})
+}

@@ -1,0 +1,44 @@
+package doctor
+
+import (
+	"cmp"
+
+	"github.com/gpuloom/gpuloom/internal/cluster/placement"
+)
+
+// exclusion is why a node gets no pod from the DaemonSet that comes nearest to fitting it.
+type exclusion struct {
+	workload *workload
+	reasons  placement.Reasons
+	// deliberate means that someone chose to keep the pod away. That choice is then the only reason.
+	deliberate bool
+}
+
+// exclusionFrom is nil if there are no DaemonSets, or if one of them fits the node.
+func exclusionFrom(daemonSets workloads, n *node) *exclusion {
+	if daemonSets == nil || daemonSets.meantFor(n) != nil {
+		return nil
+	}
+	var candidates []*placement.Pod
+	for _, w := range daemonSets {
+		candidates = append(candidates, w.place)
+	}
+	nearest, reasons := placement.Why(candidates, n.live())
+	x := &exclusion{workload: daemonSets[max(nearest, 0)], reasons: reasons}
+	if choice := reasons.First(placement.Choice, placement.OwnLabel); choice != nil {
+		x.reasons, x.deliberate = placement.Reasons{*choice}, true
+	}
+	return x
+}
+
+// pluginExclusion is also nil if the node offers its GPUs without the cluster's plugin, as Bottlerocket does.
+func (c *chain) pluginExclusion() *exclusion {
+	if x := exclusionFrom(c.inCluster(pluginJobs...), c.node); x != nil && !c.offers() {
+		return x
+	}
+	return nil
+}
+
+func (x *exclusion) String() string {
+	return x.workload.String() + " stays off the node, because " + cmp.Or(x.reasons.String(), "its node affinity matches no node")
+}

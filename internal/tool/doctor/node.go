@@ -1,0 +1,101 @@
+package doctor
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/cluster"
+	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
+
+// node is a node, with the stack's pods that are on it or are waiting for it.
+type node struct {
+	*nodes.Node
+	pods []*pod
+	// broken means that a rule has found a fault here, of which the node's other faults may be effects.
+	broken bool
+}
+
+// live is the node as the API server has it.
+func (n *node) live() *corev1.Node { return n.Node.Node }
+
+func (e *exam) readNodes() {
+	var listed []*corev1.Node
+	each(e, cluster.Resource{APIVersion: "v1", Plural: "nodes"}, "", func(live *corev1.Node) {
+		live.ManagedFields, live.Status.Images = nil, nil
+		listed = append(listed, live)
+	})
+	var profiles []*spec.Profile
+	if e.wanted != nil {
+		for _, pool := range e.wanted.Pools {
+			profiles = append(profiles, pool.Profile)
+		}
+	}
+	described, err := nodes.Describe(listed, profiles...)
+	e.failure = cmp.Or(e.failure, err)
+	for _, one := range described {
+		one.ObjectMeta = trimMeta(one.ObjectMeta) // No sooner, since an annotation can show a GPU.
+		n := &node{Node: one}
+		e.nodes, e.byName[n.Name] = append(e.nodes, n), n
+	}
+}
+
+// declareGPUs adds the GPUs that the node does not show itself, but that the spec's detect or a plugin's selector says it has.
+func (e *exam) declareGPUs(n *node) {
+	if e.wanted != nil {
+		for _, offer := range e.wanted.PoolOf(n.Labels).Offers {
+			n.Detect(offer.Vendor, offer.Detect)
+		}
+	}
+	// A plugin that selects every node says nothing about this one.
+	anyNode := &corev1.Node{}
+	anyNode.Labels = map[string]string{corev1.LabelOSStable: "linux", corev1.LabelArchStable: n.Labels[corev1.LabelArchStable]}
+	for _, w := range e.workloads.doing(pluginJobs...) {
+		if w.place.Selects(n.live()) && !w.place.Selects(anyNode) {
+			n.Declare(w.component.Vendor, "the selector of "+w.String())
+		}
+	}
+}
+
+// gpusInUse leaves out graphics that may be built into the CPU, unless someone uses that vendor's GPUs.
+// Under gpuloom's NFD it always leaves them out, since that would have labelled any that it can serve.
+func (e *exam) gpusInUse(n *node) []nodes.GPU {
+	return slices.DeleteFunc(slices.Clone(n.GPUs), func(gpu nodes.GPU) bool {
+		return gpu.MaybeIntegrated && (!e.inUse[gpu.Vendor] || e.workloads.doing(model.FindsGPUs).anyOurs())
+	})
+}
+
+// labelledByNFD accepts any of NFD's labels, since someone else's NFD may be set to leave out those of the OS.
+func (n *node) labelledByNFD() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(n.Labels)), func(key string) bool { return strings.HasPrefix(key, names.NFDPrefix) })
+}
+
+func (n *node) readiness() corev1.NodeCondition {
+	for _, c := range n.Status.Conditions {
+		if c.Type == corev1.NodeReady {
+			return c
+		}
+	}
+	return corev1.NodeCondition{}
+}
+
+func (n *node) ready() bool { return n.readiness().Status == corev1.ConditionTrue }
+
+func (n *node) summary() finding.Node {
+	var components []string
+	for _, p := range n.pods {
+		if p.Spec.NodeName != "" && (p.owner == nil || p.owner.isDaemonSet()) {
+			components = append(components, p.component.Name)
+		}
+	}
+	slices.Sort(components)
+	return finding.Node{Name: n.Name, GPUs: n.VendorNames(), Pods: slices.Compact(components)}
+}
