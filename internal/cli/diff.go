@@ -5,14 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/limit"
+	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/render"
 	"github.com/gpuloom/gpuloom/internal/render/outdir"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 	"github.com/gpuloom/gpuloom/internal/tool/diff"
@@ -21,13 +23,14 @@ import (
 func newDiff() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
-		Short: "Say which pods, permissions and images a change affects",
+		Short: "Say which pods, workloads, permissions and images a change affects",
 		Long: `Say which pods restart, move or go, which of those disturb running GPU jobs,
-which permissions and images change, and how to prune. It reads no cluster, and
-exits 0 whether or not there are changes.
+what GPU workloads must change, which permissions and images change, and how to
+prune. It reads no cluster, and exits 0 whether or not there are changes.
 
 OLD and NEW are each a spec, the output of render as a file or a directory, or -
-for standard input. An empty OLD stands for a first install.`,
+for standard input. An empty OLD stands for a first install. To learn which
+resources are renamed, give two specs.`,
 		Example: `  # What would my edit do?
   git show HEAD:gpuloom.yaml | gpuloom diff - gpuloom.yaml
 
@@ -66,31 +69,30 @@ for standard input. An empty OLD stands for a first install.`,
 	return cmd
 }
 
-// readStack reads a spec or its output, and returns the command that applies it.
-func readStack(cmd *cobra.Command, input specOrOutput) (stack *rendered.Stack, apply string, err error) {
-	name, data := input.name, input.data
-	word := diff.Quote(name)
-	if name == "-" {
+// readStack parses a spec or its output, and returns the command that applies it. Only a spec gives the stack a plan.
+func readStack(cmd *cobra.Command, input specOrOutput) (stack render.Stack, apply string, err error) {
+	word := diff.Quote(input.name)
+	if input.name == "-" {
 		word = "NEW"
 	}
-	isSpec, _ := regexp.Match(`kind["']?\s*:\s*["']?GPUStack\b`, data)
-	switch apply = "kubectl apply -f " + word; {
-	case input.isDir:
-		apply = "kubectl apply -k " + word
-	case isSpec:
-		manifests, err := specFile{name, data}.render(cmd)
-		if err != nil {
-			return nil, "", err
+	switch stack.Stack, err = rendered.Read(input.data); {
+	case errors.Is(err, rendered.ErrSpec) && !input.isDir:
+		stack, err = specFile{input.name, input.data}.load(cmd)
+		return stack, "gpuloom render " + word + " | kubectl apply -f -", err
+	case err != nil:
+		// If a line is not valid YAML, the reader of specs also knows the cure.
+		var problems problem.List
+		if _, specErr := decode.Documents(input.name, input.data); errors.As(specErr, &problems) && problems[0].Line > 0 && !input.isDir {
+			return stack, "", specErr
 		}
-		data, apply = manifests.YAML(), "gpuloom render "+word+" | kubectl apply -f -"
+		return stack, "", fmt.Errorf("%s is neither a GPUStack nor rendered output: %w", input.name, err)
+	case input.isDir:
+		return stack, "kubectl apply -k " + word, nil
 	}
-	if stack, err = rendered.Read(data); err != nil {
-		return nil, "", fmt.Errorf("%s is neither a GPUStack nor rendered output: %w", name, err)
-	}
-	return stack, apply, nil
+	return stack, "kubectl apply -f " + word, nil
 }
 
-// specOrOutput is the text of one side of a diff. A rendered directory is one stream.
+// specOrOutput is the text of one side of a diff. The files of a rendered directory are joined into one stream.
 type specOrOutput struct {
 	name  string
 	data  []byte
@@ -102,7 +104,7 @@ func readSpecOrOutput(cmd *cobra.Command, name string) (specOrOutput, error) {
 	path, input := name, cmd.InOrStdin()
 	if name != "-" {
 		if info, err := os.Stat(name); err == nil && info.IsDir() {
-			// What is committed there counts, even if a newer spec lies beside it.
+			// Rendered files come first, since a spec beside them may be newer than what was applied.
 			documents, err := outdir.Read(name, func(r io.Reader) ([]byte, error) { return decode.ReadText(budget, r) })
 			if err != nil || documents != nil {
 				return specOrOutput{name, bytes.Join(documents, []byte("\n---\n")), true}, err
@@ -110,7 +112,13 @@ func readSpecOrOutput(cmd *cobra.Command, name string) (specOrOutput, error) {
 			path = filepath.Join(name, defaultSpec)
 		}
 		file, err := os.Open(path)
-		if err != nil {
+		switch missing := errors.Is(err, fs.ErrNotExist); {
+		case missing && path != name:
+			return specOrOutput{}, fmt.Errorf("%s holds neither %s nor files that `gpuloom render -o` wrote; "+
+				"name a spec or its output, or for an overlay give what `kustomize build` prints", name, defaultSpec)
+		case missing:
+			return specOrOutput{}, fmt.Errorf("%s: no such file; name a spec or its output", name)
+		case err != nil:
 			return specOrOutput{}, err
 		}
 		defer file.Close()

@@ -41,3 +41,42 @@ func TestDiffRefusals(t *testing.T) {
 	assert.Equal(t, 2, run("", "diff", "-", "-").status)
 	assert.Equal(t, 2, run("", "diff", example, example, "--format", "xml").status)
 }
+
+func TestDiffTellsASpecFromOutputByParsing(t *testing.T) {
+	example := stacktest.Path("examples", "rhel")
+	stream := string(stacktest.Example(t, "rhel").YAML())
+	same := outcome{stdout: "No changes.\n"}
+	assert.Equal(t, same, run(strings.ReplaceAll("# A comment.\n"+strings.TrimPrefix(stream, "---\n"), "\n", "\r"), "diff", "-", example), "bare CR")
+	assert.Equal(t, same, run("# Rendered from kind: GPUStack\n"+stream, "diff", "-", example))
+
+	t.Chdir(t.TempDir())
+	write(t, "gpuloom.yaml", intelSpec)
+	for _, spec := range []string{strings.ReplaceAll(intelSpec, "\n", "\r"), strings.Replace(intelSpec, "kind: GPUStack", "kind: !!str GPUStack", 1)} {
+		assert.Equal(t, same, run(spec, "diff", "-", "."), spec)
+	}
+	for spec, want := range map[string]string{
+		strings.Replace(intelSpec, "GPUStack", "GpuStack", 1):     "write `kind: GPUStack`",
+		strings.Replace(intelSpec, "kind: GPUStack\n", "", 1):     "write `kind: GPUStack`",
+		strings.Replace(intelSpec, "metadata:", "\tmetadata:", 1): "not valid YAML",
+	} {
+		assert.Contains(t, run(spec, "diff", "-", ".").stderr, want)
+	}
+}
+
+func TestDiffSaysWhatAPathShouldHold(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "kustomization.yaml", "resources: [rendered]\n")
+	got := run(intelSpec, "diff", "-", ".")
+	assert.Equal(t, 1, got.status)
+	assert.Contains(t, got.stderr, ". holds neither gpuloom.yaml nor files that `gpuloom render -o` wrote")
+	assert.Contains(t, run(intelSpec, "diff", "-", "absent").stderr, "absent: no such file; name a spec")
+}
+
+func TestDiffComparesResourcesOfSpecs(t *testing.T) {
+	const mig = `profile: ubuntu, osVersions: ["24.04"], nvidia: {mig: {layout: all-1g.10gb, strategy: `
+	t.Chdir(t.TempDir())
+	write(t, "gpuloom.yaml", specText(mig+"mixed}}"))
+	old := specText(mig + "single}}")
+	assert.Contains(t, run(old, "diff", "-", ".", "--format", "markdown").stdout, "ask for nvidia.com/gpu must now ask for nvidia.com/mig-1g.10gb")
+	assert.Contains(t, run(run(old, "render", "-").stdout, "diff", "-", ".").stdout, "Resources were not compared.")
+}

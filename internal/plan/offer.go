@@ -23,6 +23,8 @@ type Offer struct {
 	DeviceClass string
 	// RuntimeClass is the runtimeClassName without which a pod gets no GPU. It is empty if any will do.
 	RuntimeClass string
+	// OneAtMost means that a container which asks for more than one of a resource is refused.
+	OneAtMost bool
 }
 
 // Resource is the name of a resource. A final * stands for any ending, where only the hardware can tell.
@@ -76,6 +78,7 @@ func (n *NVIDIA) offer(profile *spec.Profile) *Offer {
 	if !n.InstallToolkit && !profile.NVIDIA.DefaultRuntime {
 		offer.RuntimeClass = names.RuntimeClass
 	}
+	offer.OneAtMost = n.Sharing != nil && n.Sharing.FailRequestsGreaterThanOne
 	resources := n.Resources()
 	if n.MIG.Strategy == "mixed" && n.MIG.partitionsEveryGPU() {
 		resources = resources[1:]

@@ -3,22 +3,20 @@
 package rendered
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v2"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
 
+	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
@@ -34,12 +32,13 @@ type Object struct {
 type Workload struct {
 	metav1.PartialObjectMetadata
 	Spec struct {
-		Template       corev1.PodTemplateSpec         `json:"template"`
-		UpdateStrategy appsv1.DaemonSetUpdateStrategy `json:"updateStrategy"`
+		Template        corev1.PodTemplateSpec         `json:"template"`
+		UpdateStrategy  appsv1.DaemonSetUpdateStrategy `json:"updateStrategy"`
+		MinReadySeconds int32                          `json:"minReadySeconds"`
 	} `json:"spec"`
 	// Status is only for a DaemonSet that was read from a cluster.
 	Status appsv1.DaemonSetStatus `json:"status"`
-	// Files are those of the stack's ConfigMaps that its pod mounts, by name.
+	// Files holds the text of each file that its pod mounts from the stack's ConfigMaps, by the file's key.
 	Files map[string]string `json:"-"`
 }
 
@@ -83,31 +82,57 @@ func (s *Stack) Has(kind, name string) bool {
 	return slices.ContainsFunc(s.Objects, func(o Object) bool { return o.Kind == kind && o.Name == name })
 }
 
+// ErrSpec is how Read refuses a GPUStack, or what was meant to be one.
+var ErrSpec = errors.New("found a spec among rendered objects")
+
 // Read parses a stream of YAML documents: render's output, or what decode.ReadText returns.
+// Kubernetes' own reader splits a stream by searching for "---", and silently drops the documents that it misses.
 func Read(stream []byte) (*Stack, error) {
 	stack := &Stack{configMaps: map[string]map[string]string{}}
-	for reader, n := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(stream))), 1; ; n++ {
-		document, err := reader.Read()
+	for decoder, n := yaml.NewDecoder(bytes.NewReader(stream)), 1; ; n++ {
+		var document any
+		err := decoder.Decode(&document)
 		if errors.Is(err, io.EOF) {
 			stack.attachFiles()
 			return stack, nil
 		}
-		if err == nil {
+		if err == nil && document != nil {
 			err = stack.add(document)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("document %d: %s", n, strings.Join(strings.Fields(err.Error()), " "))
+			return nil, fmt.Errorf("document %d: %w", n, err)
 		}
 	}
 }
 
-func (s *Stack) add(document []byte) error {
-	text, err := yaml.YAMLToJSON(document)
-	if err != nil || string(text) == "null" {
+// withTextKeys makes decoded YAML fit for JSON, whose keys can only be strings.
+func withTextKeys(value any) any {
+	switch value := value.(type) {
+	case map[any]any:
+		converted := make(map[string]any, len(value))
+		for key, item := range value {
+			converted[fmt.Sprint(key)] = withTextKeys(item)
+		}
+		return converted
+	case []any:
+		for i, item := range value {
+			value[i] = withTextKeys(item)
+		}
+	}
+	return value
+}
+
+func (s *Stack) add(document any) error {
+	text, err := json.Marshal(withTextKeys(document))
+	if err != nil {
 		return err
 	}
 	object := Object{JSON: text}
-	if err := json.Unmarshal(text, &object.PartialObjectMetadata); err != nil || object.Kind == "" || object.Name == "" {
+	err = json.Unmarshal(text, &object.PartialObjectMetadata)
+	if strings.EqualFold(object.Kind, spec.Kind) || object.APIVersion == spec.APIVersion {
+		return ErrSpec
+	}
+	if err != nil || object.Kind == "" || object.Name == "" {
 		return errors.New("not a Kubernetes object with a kind and a name")
 	}
 	s.Objects = append(s.Objects, object)
@@ -128,8 +153,14 @@ func (s *Stack) attachFiles() {
 	for _, w := range s.Workloads {
 		w.Files = map[string]string{}
 		for _, volume := range w.Pod().Volumes {
-			if volume.ConfigMap != nil {
-				maps.Copy(w.Files, s.configMaps[volume.ConfigMap.Name])
+			if volume.ConfigMap == nil {
+				continue
+			}
+			for key, text := range s.configMaps[volume.ConfigMap.Name] {
+				// A volume that lists no items shows every key.
+				if items := volume.ConfigMap.Items; len(items) == 0 || slices.ContainsFunc(items, func(item corev1.KeyToPath) bool { return item.Key == key }) {
+					w.Files[key] = text
+				}
 			}
 		}
 	}

@@ -9,43 +9,50 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
+	"github.com/gpuloom/gpuloom/internal/render"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
-// Report is what a reviewer needs to know.
+// Report is what the reviewer of a change needs to know.
 type Report struct {
 	Pods []PodChange
+	// Workloads are sentences on what users must change in their own GPU pods.
+	Workloads []string
+	// NotCompared, if set, says why Workloads may be incomplete.
+	NotCompared string
+	// OldToolkit means that the change updates the first release's toolkit, whose pods can take a node down.
+	OldToolkit bool
 	// Files, Permissions, Images and Objects are lines that start with +, - or ~.
 	Files, Permissions, Images, Objects []string
 	// Removed are the objects that left the output and should be pruned.
 	Removed []rendered.Object
 }
 
-// Compare reports the change from one stack to another.
-func Compare(before, after *rendered.Stack) (*Report, error) {
-	pods, err := podChanges(before, after)
+// Compare reports the change from one stack to another. A stack that was read from rendered output has no plan.
+func Compare(before, after render.Stack) (*Report, error) {
+	r := &Report{Images: imageChanges(before.Stack, after.Stack)}
+	old, current := workloadsOf(before.Stack), workloadsOf(after.Stack)
+	r.comparePods(old, current)
+	r.compareObjects(before.Stack, after.Stack)
+	r.compareWorkloads(before.Plan, after.Plan, mayOfferOtherwise(old, current))
+	was, err := permissions(before.Stack)
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{Pods: pods, Files: fileChanges(before, after), Images: imageChanges(before, after)}
-	was, err := permissions(before)
-	if err != nil {
-		return nil, err
-	}
-	is, err := permissions(after)
+	is, err := permissions(after.Stack)
 	if err != nil {
 		return nil, err
 	}
 	r.Permissions = permissionChanges(was, is)
-	r.compareObjects(before, after)
 	return r, nil
 }
 
-// identity includes the namespace, so that a move shows as a removal and an addition.
+// identity names an object. It includes the namespace, since an object that changes namespace leaves the old one behind.
 func identity(kind, namespace, name string) string {
 	return kind + " " + strings.TrimPrefix(namespace+"/"+name, "/")
 }
 
+// compareObjects lists the changed objects that Pods does not cover, and those to prune.
 func (r *Report) compareObjects(before, after *rendered.Stack) {
 	index := func(stack *rendered.Stack) map[string]rendered.Object {
 		objects := map[string]rendered.Object{}
@@ -58,6 +65,9 @@ func (r *Report) compareObjects(before, after *rendered.Stack) {
 	described := map[string]bool{}
 	for _, change := range r.Pods {
 		described[change.identity] = true
+		for _, event := range change.Events {
+			described[event.successor] = true
+		}
 	}
 	for _, id := range keysOfBoth(was, is) {
 		old, current, sign := was[id], is[id], "~"
@@ -75,7 +85,7 @@ func (r *Report) compareObjects(before, after *rendered.Stack) {
 	}
 }
 
-// permissions holds the verbs of each thing that an account or component may do.
+// permissions maps each account and API resource to its verbs, and each component and kind of access to the host to what it gets.
 func permissions(stack *rendered.Stack) (map[string][]string, error) {
 	grants, err := stack.Grants()
 	all := map[string][]string{}
@@ -114,7 +124,7 @@ func imageChanges(before, after *rendered.Stack) []string {
 		images := map[string][]string{}
 		for _, w := range stack.Workloads {
 			for _, c := range w.Containers() {
-				// By path, so that an image and its copy in a mirror stand together.
+				// By the last part of the path, so that an image and its copy in a mirror are listed together.
 				path := imageref.Parse(c.Image).Path
 				name := path[strings.LastIndex(path, "/")+1:]
 				images[name] = append(images[name], c.Image)

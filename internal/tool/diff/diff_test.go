@@ -10,13 +10,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
+	"github.com/gpuloom/gpuloom/internal/render"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
 const rhel9 = `profile: rhel, nfd: {mode: existing}, osVersions: ["9"], `
 
 func compare(t *testing.T, before, after string) *Report {
-	report, err := Compare(stacktest.Render(t, before).Read(), stacktest.Render(t, after).Read())
+	report, err := Compare(load(t, before), load(t, after))
 	require.NoError(t, err)
 	return report
 }
@@ -25,11 +26,14 @@ func compare(t *testing.T, before, after string) *Report {
 func pods(r *Report) string {
 	var changes []string
 	for _, c := range r.Pods {
-		change := strings.TrimPrefix(c.Workload, "nvidia-") + " " + c.Verb
-		if c.Disturbs != "" {
-			change += "!"
+		var verbs []string
+		for _, event := range c.Events {
+			if event.Disturbs != "" {
+				event.Verb += "!"
+			}
+			verbs = append(verbs, event.Verb)
 		}
-		changes = append(changes, change)
+		changes = append(changes, strings.TrimPrefix(c.Workload, "nvidia-")+" "+strings.Join(verbs, " and "))
 	}
 	return strings.Join(changes, ", ")
 }
@@ -42,13 +46,13 @@ func TestPodChanges(t *testing.T) {
 		{"{}", "{driver: {version: 595.91.07}}", "driver-rhel9 restarts when deleted!"},
 		{"{}", "{driver: {version: 595.91.07}, update: {strategy: RollingUpdate}}", "driver-rhel9 restarts!, toolkit restarts if outdated"},
 		{"{}", "{update: {evictUnmanaged: true}}", "driver-rhel9 restarts when deleted"},
-		{"{" + mps + "}", "{" + mps + ", update: {evictUnmanaged: true}}", "driver-rhel9 restarts when deleted!"},
+		{"{" + mps + "}", "{" + mps + ", update: {evictUnmanaged: true}}", "driver-rhel9 restarts when deleted"},
 		{"{" + mps + "}", "{}", "device-plugin restarts, gfd restarts, mps goes!, validator restarts"},
 		{"{" + mig + "1}}]}}", "{" + mig + "2}}]}}", "mig-manager restarts!"},
 		{"{" + mig + "1}}]}}", "{" + mig + "1}}]}}, images: {overrides: [{name: nvcr.io/nvidia/cloud-native/k8s-mig-manager, newTag: a}]}", "mig-manager restarts"},
-		{"{}", "{allocation: dra}", "device-plugin moves!, dra starts, validator restarts"},
-		{"{}", "{}, pools: [{name: a, nvidia: {driver: {modules: open}}}]", "driver-a-rhel9 starts, driver-rhel9 restarts when deleted, driver-rhel9 moves!"},
-		{"{}", "{}, pools: [{name: a, nvidia: {driver: {modules: auto}}}]", "driver-a-rhel9 starts, driver-rhel9 restarts when deleted, driver-rhel9 moves"},
+		{"{}", "{allocation: dra}", "device-plugin moves!, validator restarts"},
+		{"{}", "{}, pools: [{name: a, nvidia: {driver: {modules: open}}}]", "driver-rhel9 restarts when deleted and moves!"},
+		{"{}", "{}, pools: [{name: a, nvidia: {driver: {modules: auto}}}]", "driver-rhel9 restarts when deleted and moves!"},
 		{"{}, pools: [{name: a, nvidia: {driver: {modules: open}}}]", "{}", "driver-a-rhel9 moves!, driver-rhel9 restarts when deleted"},
 	} {
 		assert.Equal(t, c.want, pods(compare(t, rhel9+"nvidia: "+c.before, rhel9+"nvidia: "+c.after)), "%s to %s", c.before, c.after)
@@ -56,26 +60,19 @@ func TestPodChanges(t *testing.T) {
 }
 
 func TestNarrowingRemovesADriverAtOnceEvenUnderOnDelete(t *testing.T) {
-	const lost = "driver-rhel9 restarts when deleted, driver-rhel9 goes!"
+	const lost = "driver-rhel9 restarts when deleted and goes!"
 	for _, narrowing := range []string{"nodeSelector: {a: b}", "tolerations: []", "pools: [{name: a, nvidia: {enabled: false}}]"} {
 		assert.Contains(t, pods(compare(t, rhel9+"nvidia: {}", rhel9+"nvidia: {}, "+narrowing)), lost, narrowing)
 		assert.NotContains(t, pods(compare(t, rhel9+"nvidia: {}, "+narrowing, rhel9+"nvidia: {}")), "goes", narrowing)
 	}
 	minor := strings.Replace(rhel9, `"9"`, `"9.6"`, 1)
 	assert.Equal(t, lost, pods(compare(t, rhel9+"nvidia: {}", minor+"nvidia: {}")))
-	assert.Equal(t, "driver-rhel9 restarts when deleted", pods(compare(t, minor+"nvidia: {}", rhel9+"nvidia: {}")))
+	assert.Equal(t, "driver-rhel9 restarts when deleted and starts", pods(compare(t, minor+"nvidia: {}", rhel9+"nvidia: {}")))
 }
 
 func TestAMoveNamesANewNamespace(t *testing.T) {
 	report := compare(t, rhel9+"nvidia: {}", rhel9+"nvidia: {}, namespace: other")
-	assert.Contains(t, report.Pods[0].Detail, "to other/nvidia-device-plugin")
-}
-
-func TestARenamedResourceIsReported(t *testing.T) {
-	const shared, renamed = rhel9 + "nvidia: {sharing: {replicas: 2}}", rhel9 + "nvidia: {sharing: {replicas: 2, rename: true}}"
-	assert.Contains(t, compare(t, shared, renamed).Pods[0].Detail, "must add .shared")
-	assert.Contains(t, compare(t, renamed, shared).Pods[0].Detail, "must drop .shared")
-	assert.NotContains(t, compare(t, rhel9+"nvidia: {}", shared).Pods[0].Detail, ".shared")
+	assert.Contains(t, report.Pods[0].Events[0].Detail, "to other/nvidia-device-plugin")
 }
 
 func TestPrecompiledDriverAlwaysEvicts(t *testing.T) {
@@ -92,14 +89,13 @@ func TestNoMoveOrLossGoesUnreported(t *testing.T) {
 			pick("", ", pools: [{name: p, values: [x, z], nvidia: {driver: {}, sharing: {}}}]", ", pools: [{name: q, values: [x], nvidia: {enabled: false}}]")
 	}
 	for range 12 {
-		before, after := stacktest.Render(t, spec()), stacktest.Render(t, spec())
-		report, err := Compare(before.Read(), after.Read())
-		require.NoError(t, err)
+		old, current := spec(), spec()
+		before, after, report := stacktest.Render(t, old), stacktest.Render(t, current), compare(t, old, current)
 		for range 30 {
 			node := stacktest.Node(stacktest.NVIDIA, stacktest.OS("rhel", pick("8.10", "9.4", "9.6")), pick("", "a=b"), "gpuloom.dev/pool="+pick("x", "z", "w"))
 			for _, name := range without(before.On(node), after.On(node)) {
 				assert.True(t, slices.ContainsFunc(report.Pods, func(c PodChange) bool {
-					return c.Workload == name && (c.Verb == "goes" || c.Verb == "moves")
+					return c.Workload == name && slices.ContainsFunc(c.Events, func(e Event) bool { return e.Verb == "goes" || e.Verb == "moves" })
 				}), "%s leaves %v: %s", name, node.Labels, pods(report))
 			}
 		}
@@ -129,7 +125,7 @@ Other objects
   - Service gpu-system/intel-metrics-exporter
   - ServiceAccount gpu-system/intel-metrics-exporter
 
-With pruning on, Argo CD and Flux remove what is gone, but for Namespaces and
+With pruning on, Argo CD and Flux remove what is gone, except Namespaces and
 CRDs. With kubectl:
 
 kubectl apply -k out --server-side --force-conflicts \
@@ -138,7 +134,7 @@ kubectl apply -k out --server-side --force-conflicts \
   && kubectl delete configmap -n gpu-system -l app.kubernetes.io/part-of=gpuloom \
     --field-selector metadata.name=intel-metrics-exporter-config
 `, report.Text("kubectl apply -k out"))
-	assert.Contains(t, report.Markdown(""), "| `intel-metrics-exporter` | goes | once it is pruned | not disturbed |\n")
+	assert.Contains(t, report.Markdown(""), "| `intel-metrics-exporter` | goes | once it is pruned | keep running |\n")
 	assert.Contains(t, report.Markdown(""), "```diff\n- ghcr.io/intel/xpumanager/xpumd:v2.0.0\n```")
 	assert.Equal(t, "No changes.\n", compare(t, intel+"{}", intel+"{}").Text(""))
 }
@@ -168,7 +164,7 @@ func TestPruningNamesWhatIsNotOursAndLeavesIt(t *testing.T) {
 	stack := stacktest.Render(t, "profile: talos, intel: {}")
 	before, err := rendered.Read(append(stack.YAML(), "---\n{apiVersion: v1, kind: Secret, metadata: {name: mine, namespace: gpu-system}}"...))
 	require.NoError(t, err)
-	report, err := Compare(before, stack.Read())
+	report, err := Compare(render.Stack{Stack: before}, render.Stack{Stack: stack.Read()})
 	require.NoError(t, err)
 	for _, text := range []string{report.Text("apply"), report.Markdown("apply")} {
 		assert.Contains(t, strings.Join(strings.Fields(text), " "), "yours to delete: Secret gpu-system/mine.")

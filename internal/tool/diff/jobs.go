@@ -1,95 +1,111 @@
 package diff
 
 import (
-	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/gpuloom/gpuloom/internal/model/names"
-	"github.com/gpuloom/gpuloom/internal/render/rendered"
-)
+	"k8s.io/apimachinery/pkg/util/version"
 
-// The components that running GPU jobs depend on. A job outlives any other's
-// restart, a device plugin's and the toolkit's included.
-const (
-	driver       = "nvidia-driver"
-	mps          = "nvidia-mps"
-	migManager   = "nvidia-mig-manager"
-	dra          = "nvidia-dra"
-	nvidiaPlugin = "nvidia-device-plugin"
+	"github.com/gpuloom/gpuloom/internal/input/imageref"
+	"github.com/gpuloom/gpuloom/internal/model"
 )
 
 const (
+	evicts       = "the driver is reloaded, and GPU jobs are evicted"
 	repartitions = "the GPUs are partitioned anew, which fails under running jobs; drain the nodes first"
-	breaksMPS    = "jobs that use MPS lose their daemon, and must restart"
+	stopsClients = "jobs that use MPS lose their daemon, and must restart"
+	notOurs      = "this is not one of gpuloom's pods, so diff cannot tell what that does to jobs"
 )
 
-func whenAdded(w *rendered.Workload, before *rendered.Stack) string {
-	if len(successors(w, before)) > 0 && coveredBy(w, successors(w, before)) {
-		return "" // Its predecessor's move says.
+// warnings say what can happen to running GPU jobs when a pod starts, goes or is replaced. An empty one means that they keep running.
+// An outdated pod is one that a rollout has not reached, so it may have any earlier template.
+type warnings struct{ starts, goes, replaced, outdated string }
+
+func (w *workload) warnings() warnings {
+	switch {
+	case w.component == stranger:
+		return warnings{notOurs, notOurs, notOurs, notOurs}
+	case w.component.Restart == model.ReloadsDriver:
+		return warnings{
+			goes:     "the nodes lose their driver, and its daemons stop under running jobs",
+			outdated: "where a node still runs an earlier version, " + evicts,
+		}
+	case w.component.Restart == model.StopsClients:
+		return warnings{
+			starts: "MPS needs each GPU to itself, which running jobs prevent; drain the nodes first",
+			goes:   stopsClients, replaced: stopsClients, outdated: "where a node still runs an earlier pod, " + stopsClients,
+		}
+	case w.component.Restart == model.Repartitions:
+		mig := warnings{starts: repartitions, outdated: "where a node still has an earlier layout, " + repartitions}
+		if w.layout().label != "nvidia.com/mig.config=all-disabled" {
+			mig.goes = "the GPUs stay partitioned, and without a MIG strategy jobs cannot use them; first drain the nodes and apply the layout all-disabled"
+		}
+		return mig
+	case w.component.Job == model.OffersClaims:
+		return warnings{goes: "pods that hold a claim cannot finish terminating without it; remove them first"}
 	}
-	switch w.Component() {
-	case migManager:
-		return repartitions
-	case mps:
-		return "MPS takes each GPU for itself, which jobs that are running prevent; drain the nodes first"
-	}
-	return ""
+	return warnings{}
 }
 
-func whenRemoved(w *rendered.Workload) string {
-	switch w.Component() {
-	case driver:
-		return "the nodes lose their driver, and its daemons stop under running jobs"
-	case mps:
-		return breaksMPS
-	case dra:
-		return "pods that hold a claim cannot finish terminating without it; remove them first"
-	}
-	return ""
-}
-
-func whenReplaced(old, current *rendered.Workload, usesMPS bool) string {
-	const digest = "DRIVER_CONFIG_DIGEST"
-	switch component := old.Component(); {
-	case component != current.Component():
+// whenReplaced is the warning for a pod that takes another's place, which may depend on how the two differ.
+func whenReplaced(old, current *workload) string {
+	switch {
+	case old.component != current.component && old.handsOutGPUs() && current.handsOutGPUs():
 		return "the device plugin and DRA do not know what the other handed out; drain the nodes first"
-	case component == mps:
-		return breaksMPS
-	case component == migManager && migLayout(old) != migLayout(current):
+	case old.component != current.component:
+		return notOurs
+	case old.component.Restart == model.ReloadsDriver:
+		return whenDriverReplaced(old, current)
+	case old.component.Restart == model.Repartitions && old.layout() != current.layout():
 		return repartitions
-	case component != driver:
-	case old.Env(digest) != current.Env(digest):
-		return "the driver is reloaded, and GPU jobs are evicted"
-	case slices.ContainsFunc(terms(current), func(t term) bool { return t[names.KernelRelease].only != nil }):
-		return "a precompiled driver is reloaded at every restart, and GPU jobs are evicted"
-	case usesMPS:
-		return breaksMPS
+	}
+	return old.warnings().replaced
+}
+
+// firstToKeepModules is the first driver of each branch whose image records its digest on the node, as NVIDIA's have since
+// January 2026. Without that record, a new pod cannot keep the loaded modules. Every later branch has it from the start.
+var firstToKeepModules = []string{"535.288.01", "570.211.01", "580.126.09", "590.48.01"}
+
+func whenDriverReplaced(old, current *workload) string {
+	const digest = "DRIVER_CONFIG_DIGEST"
+	tag := func(w *workload) string { return imageref.Parse(w.component.MainContainer(w.Pod()).Image).Tag }
+	// A tag starts with the driver's version, or with just its branch if the image is precompiled.
+	written, _, _ := strings.Cut(tag(old), "-")
+	_, notABranch := strconv.Atoi(written)
+	switch driver, err := version.ParseGeneric(written); {
+	case old.Env(digest) != current.Env(digest) || current.Env("FORCE_REINSTALL") == "true":
+		return evicts
+	case notABranch == nil:
+		return "a precompiled image cannot keep the loaded modules, so " + evicts
+	case err != nil:
+		return "diff cannot tell the driver's version from its image; if that is from before 2026, " + evicts
+	case !keepsModules(driver):
+		return "an image from before 2026 cannot keep the loaded modules, so " + evicts
+	case tag(old) != tag(current):
+		return "the modules of the old image stay loaded, and the new libraries may not work with them; set nvidia.driver.version instead"
 	}
 	return ""
 }
 
-// whenOutdated is the worst that can come of replacing a pod whose own template is unknown.
-func whenOutdated(w *rendered.Workload) string {
-	switch w.Component() {
-	case driver:
-		return "where a node still runs an earlier driver, that is reloaded, and GPU jobs are evicted"
-	case mps:
-		return "where a node still runs an earlier pod, " + breaksMPS
-	case migManager:
-		return "where a node still has an earlier layout, " + repartitions
-	}
-	return ""
-}
-
-// migLayout stands for what a MIG manager applies.
-func migLayout(w *rendered.Workload) string {
-	var chosen string
-	for _, c := range w.Containers() {
-		for _, word := range c.Command {
-			if strings.HasPrefix(word, "nvidia.com/mig.config=") {
-				chosen = word
-			}
+func keepsModules(driver *version.Version) bool {
+	var first *version.Version
+	for _, written := range firstToKeepModules {
+		if first = version.MustParseGeneric(written); first.Major() == driver.Major() {
+			break
 		}
 	}
-	return chosen + w.Files["layouts.yaml"]
+	return driver.AtLeast(first)
+}
+
+// migLayout is what a MIG manager applies: the node label that chooses a layout, and the file that defines it unless it is a stock one.
+type migLayout struct{ label, file string }
+
+func (w *workload) layout() migLayout {
+	layout := migLayout{file: w.Files["layouts.yaml"]}
+	for _, c := range w.Pod().InitContainers {
+		if c.Name == "choose-layout" && len(c.Command) > 0 {
+			layout.label = c.Command[len(c.Command)-1]
+		}
+	}
+	return layout
 }

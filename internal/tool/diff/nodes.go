@@ -1,19 +1,27 @@
 package diff
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/model/names"
-	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
-// diff sees no nodes, so it reasons about every node that could exist.
+// diff sees no cluster, so this file works with sets of nodes: all that could exist with certain labels.
 
-// values are those that a node's label may have. The zero value permits any, and none.
+const (
+	// absent is the value of a label that a node lacks. No real label can have it.
+	absent = "<none>"
+	// nodeName is the key under which a node's name counts as one more label.
+	nodeName = "the name"
+)
+
+// values are those that one label may have. The zero value permits all.
 type values struct {
 	// only is nil unless the label must have one of these.
 	only   []string
@@ -38,7 +46,7 @@ func (v values) permits(value string) bool {
 	return (v.only == nil || slices.Contains(v.only, value)) && !slices.Contains(v.except, value)
 }
 
-// term is a set of nodes, by the values of each label.
+// term is the set of nodes on which each of these labels has a permitted value.
 type term map[string]values
 
 func (t term) and(other term) term {
@@ -58,9 +66,11 @@ func (t term) empty() bool {
 	return false
 }
 
+func (t term) overlaps(other term) bool { return !t.and(other).empty() }
+
 // minus returns the nodes of t that are not in other.
 func (t term) minus(other term) []term {
-	if t.and(other).empty() {
+	if !t.overlaps(other) {
 		return []term{t}
 	}
 	var rest []term
@@ -77,28 +87,53 @@ func (t term) minus(other term) []term {
 	return rest
 }
 
-// terms are the nodes that a workload selects. Other operators than In and NotIn count as met.
-func terms(w *rendered.Workload) []term {
-	base := term{}
-	for key, value := range w.Pod().NodeSelector {
-		base[key] = values{only: []string{value}}
+// matching is the set of nodes that have these labels.
+func matching(labels map[string]string) term {
+	t := term{}
+	for key, value := range labels {
+		t[key] = values{only: []string{value}}
 	}
-	affinity := w.Pod().Affinity
-	if affinity == nil || affinity.NodeAffinity == nil || affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
-		return []term{base}
+	return t
+}
+
+// require narrows t to the nodes that meet a requirement on one key. It reports whether the result is exact.
+func (t term) require(key string, r corev1.NodeSelectorRequirement) (exact bool) {
+	switch r.Operator {
+	case corev1.NodeSelectorOpIn:
+		t[key] = t[key].and(values{only: append([]string{}, r.Values...)})
+	case corev1.NodeSelectorOpNotIn:
+		t[key] = t[key].and(values{except: r.Values})
+	case corev1.NodeSelectorOpExists:
+		t[key] = t[key].and(values{except: []string{absent}})
+	case corev1.NodeSelectorOpDoesNotExist:
+		t[key] = t[key].and(values{only: []string{absent}})
+	default:
+		// Gt and Lt count as a label of their own, which shows whether one stays the same, but not how two relate.
+		t[fmt.Sprint(key, r.Operator, r.Values)] = values{except: []string{absent}}
+		return false
 	}
-	var all []term
-	for _, written := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+	return true
+}
+
+// selected returns the nodes that a pod selects, which are those in any of the terms.
+func selected(pod *corev1.PodSpec) (terms []term, exact bool) {
+	base := matching(pod.NodeSelector)
+	if pod.NodeName != "" {
+		base[nodeName] = values{only: []string{pod.NodeName}}
+	}
+	if a := pod.Affinity; a == nil || a.NodeAffinity == nil || a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+		return []term{base}, true
+	}
+	exact = true
+	for _, written := range placement.Terms(pod) {
 		t := maps.Clone(base)
 		for _, r := range written.MatchExpressions {
-			switch r.Operator {
-			case corev1.NodeSelectorOpIn:
-				t[r.Key] = t[r.Key].and(values{only: r.Values})
-			case corev1.NodeSelectorOpNotIn:
-				t[r.Key] = t[r.Key].and(values{except: r.Values})
-			}
+			exact = t.require(r.Key, r) && exact
 		}
-		// A version implies its major, which other DaemonSets may select on.
+		for _, r := range written.MatchFields {
+			exact = t.require(nodeName, r) && exact
+		}
+		// A node with version 9.6 also has major version 9, which another DaemonSet may select.
 		var majors []string
 		for _, version := range t[names.OSVersionID].only {
 			major, _, _ := strings.Cut(version, ".")
@@ -107,51 +142,66 @@ func terms(w *rendered.Workload) []term {
 		if majors != nil {
 			t[names.OSMajor] = t[names.OSMajor].and(values{only: majors})
 		}
-		all = append(all, t)
+		// To Kubernetes, a term with no requirement matches no node.
+		if len(written.MatchExpressions)+len(written.MatchFields) > 0 && !t.empty() {
+			terms = append(terms, t)
+		}
 	}
-	return all
+	return terms, exact
 }
 
-func overlaps(a, b *rendered.Workload) bool {
-	others := terms(b)
-	return slices.ContainsFunc(terms(a), func(t term) bool {
-		return slices.ContainsFunc(others, func(other term) bool { return !t.and(other).empty() })
-	})
+func overlaps(a, b *workload) bool {
+	return slices.ContainsFunc(a.nodes, func(t term) bool { return slices.ContainsFunc(b.nodes, t.overlaps) })
 }
 
-func covers(current, old *rendered.Workload) bool {
-	return coveredBy(old, []*rendered.Workload{current})
-}
+// coverage says whether each node of one workload is also a node of some others.
+type coverage int
 
-// coveredBy reports whether every node of a workload is sure to be selected by one of the others.
-func coveredBy(w *rendered.Workload, others []*rendered.Workload) bool {
+const (
+	covered coverage = iota
+	notCovered
+	unknown
+)
+
+func coverageOf(w *workload, others []*workload) coverage {
 	const mostPieces = 10_000
-	rest := terms(w)
+	rest, exact := w.nodes, true
 	for _, other := range others {
 		if !toleratesAsMuch(other, w) {
 			continue
 		}
-		for _, taken := range terms(other) {
-			// A pause is no lasting trait of a node.
-			maps.DeleteFunc(taken, func(key string, _ values) bool { return strings.HasPrefix(key, "nvidia.com/gpu.deploy.") })
+		exact = exact && other.exact
+		for _, taken := range other.nodes {
+			if other.component != w.component {
+				// The device plugin and DRA are turned off by different labels. Nobody has set that of a pod which never ran.
+				taken = maps.Clone(taken)
+				delete(taken, other.component.SwitchLabel())
+			}
 			var left []term
 			for _, t := range rest {
 				left = append(left, t.minus(taken)...)
 			}
 			if rest = left; len(rest) > mostPieces {
-				return false
+				return unknown
 			}
 		}
 	}
-	return len(rest) == 0
+	switch {
+	case len(rest) == 0:
+		return covered
+	case exact:
+		return notCovered
+	}
+	return unknown
 }
 
-// toleratesAsMuch looks only at NoExecute, the one effect that removes a running pod.
-func toleratesAsMuch(current, old *rendered.Workload) bool {
-	evicts := func(t corev1.Toleration) bool { return t.Effect == "" || t.Effect == corev1.TaintEffectNoExecute }
-	for _, was := range old.Pod().Tolerations {
-		if evicts(was) && !slices.ContainsFunc(current.Pod().Tolerations, func(is corev1.Toleration) bool {
-			return is.MatchToleration(&was) || evicts(is) && is.Operator == corev1.TolerationOpExists && (is.Key == "" || is.Key == was.Key)
+// toleratesAsMuch reports whether w tolerates every taint that other does. NoSchedule counts
+// too: it removes no running pod, but a pod that is replaced does not come back.
+func toleratesAsMuch(w, other *workload) bool {
+	for _, theirs := range other.Pod().Tolerations {
+		if theirs.Effect != corev1.TaintEffectPreferNoSchedule && !slices.ContainsFunc(w.Pod().Tolerations, func(own corev1.Toleration) bool {
+			anyValue := own.Operator == corev1.TolerationOpExists && (own.Key == "" || own.Key == theirs.Key)
+			return own.MatchToleration(&theirs) || anyValue && (own.Effect == "" || own.Effect == theirs.Effect)
 		}) {
 			return false
 		}
@@ -159,16 +209,12 @@ func toleratesAsMuch(current, old *rendered.Workload) bool {
 	return true
 }
 
-// where names the labels that set apart the nodes that pass from one workload to another.
-func where(old, successor *rendered.Workload) string {
-	was, is := terms(old), terms(successor)
-	if len(was) == 0 || len(is) == 0 {
-		return ""
-	}
+// where names the labels that set apart the nodes that pass from one workload to another, if any do.
+func where(old, successor *workload) string {
 	var labels []string
-	both := was[0].and(is[0])
+	was, both := old.nodes[0], old.nodes[0].and(successor.nodes[0])
 	for _, key := range slices.Sorted(maps.Keys(both)) {
-		if only := both[key].only; len(only) > 0 && !slices.Equal(was[0][key].only, is[0][key].only) && key != names.OSMajor {
+		if only := both[key].only; len(only) > 0 && !slices.Equal(was[key].only, successor.nodes[0][key].only) && key != names.OSMajor {
 			labels = append(labels, key+"="+strings.Join(only, "|"))
 		}
 	}

@@ -2,183 +2,168 @@ package diff
 
 import (
 	"cmp"
-	"errors"
 	"reflect"
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
-// PodChange is what happens to one workload's pods.
+// PodChange is all that happens to the pods of one of the stack's DaemonSets or Deployments.
 type PodChange struct {
 	Workload string
-	// Verb is starts, restarts, restarts when deleted, restarts if outdated, moves, or goes.
-	Verb   string
-	Detail string
-	// Disturbs, if set, says what happens to running GPU jobs.
-	Disturbs string
+	Events   []Event
 	identity string
 }
 
-func workloadsOf(stack *rendered.Stack) map[string]*rendered.Workload {
-	workloads := map[string]*rendered.Workload{}
-	for _, w := range stack.Workloads {
-		workloads[identity(w.Kind, w.Namespace, w.Name)] = w
-	}
-	return workloads
+// Event is what happens to those pods on some of their nodes.
+type Event struct {
+	// Verb is starts, may start, restarts, restarts when deleted, restarts if outdated, moves, goes, or may go.
+	Verb   string
+	Detail string
+	// Disturbs says what can happen to running GPU jobs. It is empty only if they are known to keep running.
+	Disturbs string
+	// successor is the identity of the workload that the pods move to.
+	successor string
 }
 
-func podChanges(before, after *rendered.Stack) ([]PodChange, error) {
-	was, is := workloadsOf(before), workloadsOf(after)
-	oldPaces, oldErr := paces(before)
-	newPaces, newErr := paces(after)
-	if err := errors.Join(oldErr, newErr); err != nil {
-		return nil, err
-	}
-	usesMPS := slices.ContainsFunc(before.Workloads, func(w *rendered.Workload) bool { return w.Component() == mps })
+// workload is a DaemonSet or Deployment, with what diff has worked out about it.
+type workload struct {
+	*rendered.Workload
+	identity  string
+	component *model.Component
+	// nodes are those that it selects. They are not exact if its affinity compares numbers.
+	nodes []term
+	exact bool
+}
 
-	var changes []PodChange
-	for _, id := range keysOfBoth(was, is) {
-		old, current := was[id], is[id]
-		add := func(w *rendered.Workload, verb, detail, disturbs string) {
-			changes = append(changes, PodChange{w.Name, verb, detail, disturbs, id})
-		}
-		sooner := hastened(oldPaces[id], newPaces[id])
-		switch {
-		case old == nil:
-			add(current, "starts", "", whenAdded(current, before))
-			continue
-		case current == nil:
-		case reflect.DeepEqual(old.Spec.Template, current.Spec.Template):
-			if sooner != "" {
-				add(current, "restarts if outdated", sooner, whenOutdated(current))
-			}
-		case sooner != "":
-			add(current, "restarts", differences(old, current)+"; "+sooner, cmp.Or(whenReplaced(old, current, usesMPS), whenOutdated(current)))
-		case current.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType:
-			add(current, "restarts when deleted", differences(old, current), whenReplaced(old, current, usesMPS))
-		default:
-			add(current, "restarts", differences(old, current), whenReplaced(old, current, usesMPS))
-		}
-		if current != nil && covers(current, old) {
-			continue
-		}
-		// A DaemonSet that left the output keeps its pods, and its successor waiting.
-		when := "once it is pruned"
-		if current != nil {
-			when = "at once"
-		}
-		next := successors(old, after)
-		for _, successor := range next {
-			if successor != current {
-				name := strings.TrimPrefix(successor.Namespace+"/"+successor.Name, old.Namespace+"/")
-				add(old, "moves", "to "+name+", "+when+where(old, successor)+renaming(old, successor), whenReplaced(old, successor, usesMPS))
-			}
-		}
-		switch {
-		case current == nil && len(next) == 0:
-			add(old, "goes", when, whenRemoved(old))
-		case !coveredBy(old, next):
-			add(old, "goes", when+", from nodes that nothing selects any more", whenRemoved(old))
+// stranger is the component of a pod that gpuloom did not render, such as one that an overlay adds.
+var stranger = &model.Component{}
+
+// workloads are those of one stack, by their identity.
+type workloads map[string]*workload
+
+func workloadsOf(stack *rendered.Stack) workloads {
+	all := workloads{}
+	for _, object := range stack.Workloads {
+		w := &workload{Workload: object, identity: identity(object.Kind, object.Namespace, object.Name)}
+		w.component = cmp.Or(model.ComponentOf(w.Pod()), stranger)
+		w.nodes, w.exact = selected(w.Pod())
+		all[w.identity] = w
+	}
+	return all
+}
+
+// handsOutGPUs is true of a device plugin and of a DRA driver, either of which can take the other's place.
+func (w *workload) handsOutGPUs() bool {
+	return w.component.Job == model.OffersResources || w.component.Job == model.OffersClaims
+}
+
+// counterparts are the workloads that do w's job on some of its nodes, in order. They come from the other side of the change.
+func (all workloads) counterparts(w *workload) (found []*workload) {
+	for _, other := range all {
+		sameJob := w.component == other.component && (w.component != stranger || w.identity == other.identity) ||
+			w.handsOutGPUs() && other.handsOutGPUs() && w.component.Vendor == other.component.Vendor
+		if sameJob && overlaps(w, other) {
+			found = append(found, other)
 		}
 	}
-	return changes, nil
+	slices.SortFunc(found, func(a, b *workload) int { return strings.Compare(a.identity, b.identity) })
+	return found
+}
+
+func (r *Report) comparePods(before, after workloads) {
+	for _, id := range keysOfBoth(before, after) {
+		old, current := before[id], after[id]
+		var events []Event
+		if old != nil && current != nil && overlaps(old, current) {
+			events = restart(old, current)
+			r.Files = append(r.Files, fileChanges(old, current)...)
+		}
+		if old != nil && (current == nil || coverageOf(old, []*workload{current}) != covered) {
+			events = append(events, departures(old, current, after.counterparts(old))...)
+		}
+		if current != nil && (old == nil || coverageOf(current, []*workload{old}) != covered) {
+			events = append(events, arrival(current, before.counterparts(current))...)
+		}
+		if events != nil {
+			r.Pods = append(r.Pods, PodChange{cmp.Or(old, current).Name, events, id})
+		}
+		if old != nil && nodes.IsOldToolkit(old.Pod()) {
+			r.OldToolkit = r.OldToolkit || slices.ContainsFunc(after.counterparts(old), func(w *workload) bool { return !nodes.IsOldToolkit(w.Pod()) })
+		}
+	}
 }
 
 // fileChanges lists the mounted files that change under pods whose template stays the same.
-func fileChanges(before, after *rendered.Stack) []string {
-	was := workloadsOf(before)
-	var lines []string
-	for _, current := range after.Workloads {
-		old := was[identity(current.Kind, current.Namespace, current.Name)]
-		if old == nil || !reflect.DeepEqual(old.Spec.Template, current.Spec.Template) {
-			continue
-		}
-		for _, volume := range current.Pod().Volumes {
-			if volume.ConfigMap == nil {
-				continue
-			}
-			for _, file := range volume.ConfigMap.Items {
-				if old.Files[file.Key] != current.Files[file.Key] {
-					lines = append(lines, "~ "+current.Name+": "+file.Key)
-				}
-			}
+func fileChanges(old, current *workload) (lines []string) {
+	for _, key := range keysOfBoth(old.Files, current.Files) {
+		if old.Files[key] != current.Files[key] && reflect.DeepEqual(old.Spec.Template, current.Spec.Template) {
+			lines = append(lines, "~ "+current.Name+": "+key)
 		}
 	}
 	return lines
 }
 
-// successors are the DaemonSets that do a workload's job on some of its nodes.
-func successors(old *rendered.Workload, after *rendered.Stack) []*rendered.Workload {
-	job := func(w *rendered.Workload) string { return strings.Replace(w.Component(), dra, nvidiaPlugin, 1) }
-	return slices.DeleteFunc(slices.Clone(after.Workloads), func(w *rendered.Workload) bool {
-		return w.Kind != old.Kind || job(w) != job(old) || !overlaps(old, w)
-	})
+// restart is what happens on the nodes that a workload keeps.
+func restart(old, current *workload) []Event {
+	switch same, sooner := reflect.DeepEqual(old.Spec.Template, current.Spec.Template), hastened(old, current); {
+	case same && sooner == "":
+		return nil
+	case same:
+		return []Event{{Verb: "restarts if outdated", Detail: sooner, Disturbs: current.warnings().outdated}}
+	case sooner != "":
+		disturbs := cmp.Or(whenReplaced(old, current), current.warnings().outdated)
+		return []Event{{Verb: "restarts", Detail: differences(old, current) + "; " + sooner, Disturbs: disturbs}}
+	case current.onDelete():
+		return []Event{{Verb: "restarts when deleted", Detail: differences(old, current), Disturbs: whenReplaced(old, current)}}
+	}
+	return []Event{{Verb: "restarts", Detail: differences(old, current), Disturbs: whenReplaced(old, current)}}
 }
 
-// differences names the parts of a pod that changed.
-func differences(old, current *rendered.Workload) string {
-	was, is := old.Spec.Template.DeepCopy(), current.Spec.Template.DeepCopy()
-	var parts []string
-	// Each part is cleared once compared, so what is left over shows too.
-	compare := func(part string, take func(*corev1.PodTemplateSpec) any) {
-		if !reflect.DeepEqual(take(was), take(is)) {
-			parts = append(parts, part)
+const cannotJudge = "diff cannot judge this change of node affinity, so compare the two by hand"
+
+// departures are what happens on the nodes that a workload loses. current is nil if it left the output.
+func departures(old, current *workload, successors []*workload) (events []Event) {
+	when := "at once"
+	if current == nil {
+		when = "once it is pruned" // Until then it keeps its pods, and its successors wait.
+	}
+	for _, successor := range successors {
+		if successor != current {
+			name := strings.TrimPrefix(successor.Namespace+"/"+successor.Name, old.Namespace+"/")
+			// A move waits for no update strategy, so it also replaces the pods that an earlier change has not reached.
+			disturbs := cmp.Or(whenReplaced(old, successor), successor.warnings().outdated)
+			events = append(events, Event{"moves", "to " + name + ", " + when + where(old, successor), disturbs, successor.identity})
 		}
 	}
-	ofContainers := func(take func(*corev1.Container) any) func(*corev1.PodTemplateSpec) any {
-		return func(t *corev1.PodTemplateSpec) any {
-			var values []any
-			for _, list := range [][]corev1.Container{t.Spec.InitContainers, t.Spec.Containers} {
-				for i := range list {
-					values = append(values, take(&list[i]))
-				}
-			}
-			return values
-		}
+	goes := Event{Verb: "goes", Detail: when, Disturbs: old.warnings().goes}
+	switch coverage := coverageOf(old, successors); {
+	case coverage == covered:
+		return events
+	case coverage == unknown:
+		goes.Verb, goes.Detail = "may go", cannotJudge
+	case current != nil || successors != nil:
+		goes.Detail += ", from the nodes whose labels or taints no longer fit"
 	}
-	compare("nodes", func(t *corev1.PodTemplateSpec) any {
-		return []any{taken(&t.Spec.Affinity), taken(&t.Spec.NodeSelector), taken(&t.Spec.Tolerations)}
-	})
-	compare("files", func(t *corev1.PodTemplateSpec) any {
-		defer delete(t.Annotations, checksumAnnotation)
-		return t.Annotations[checksumAnnotation]
-	})
-	if compare("containers", ofContainers(func(c *corev1.Container) any { return c.Name })); !slices.Contains(parts, "containers") {
-		compare("image", ofContainers(func(c *corev1.Container) any { return taken(&c.Image) }))
-		compare("arguments", ofContainers(func(c *corev1.Container) any { return []any{taken(&c.Command), taken(&c.Args)} }))
-		compare("environment", ofContainers(func(c *corev1.Container) any { return taken(&c.Env) }))
-		compare("resources", ofContainers(func(c *corev1.Container) any { return taken(&c.Resources) }))
-		compare("mounts", func(t *corev1.PodTemplateSpec) any {
-			return []any{taken(&t.Spec.Volumes), ofContainers(func(c *corev1.Container) any { return taken(&c.VolumeMounts) })(t)}
-		})
-		compare("other settings", func(t *corev1.PodTemplateSpec) any { return t })
+	if old.handsOutGPUs() {
+		goes.Detail += "; the nodes that it leaves no longer offer " + old.component.Vendor.Title + " GPUs"
 	}
-	return "changed: " + strings.Join(parts, ", ") + renaming(old, current)
+	return append(events, goes)
 }
 
-// renaming tells of a plugin whose resources change names, which leaves new pods that ask for the old ones Pending.
-func renaming(old, current *rendered.Workload) string {
-	renames := func(w *rendered.Workload) bool {
-		return strings.Contains(w.Files["config.yaml"], "renameByDefault: true")
+// arrival is what happens on the nodes where no pod did a workload's job. On the others, its predecessors' moves say it all.
+func arrival(w *workload, predecessors []*workload) []Event {
+	starts := Event{Verb: "starts", Disturbs: w.warnings().starts}
+	switch coverage := coverageOf(w, predecessors); {
+	case coverage == covered:
+		return nil
+	case coverage == unknown:
+		starts.Verb, starts.Detail = "may start", cannotJudge
+	case predecessors != nil:
+		starts.Detail = "on nodes that had no such pod"
 	}
-	switch {
-	case current.Component() != nvidiaPlugin || renames(old) == renames(current):
-		return ""
-	case renames(current):
-		return "; new pods must add .shared to the resource that they ask for"
-	}
-	return "; new pods must drop .shared from the resource that they ask for"
-}
-
-const checksumAnnotation = "gpuloom.dev/config-checksum"
-
-func taken[T any](field *T) T {
-	value := *field
-	*field = *new(T)
-	return value
+	return []Event{starts}
 }

@@ -2,30 +2,49 @@ package diff
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
 
 const (
-	noChange  = "No changes.\n"
-	pruneNote = "With pruning on, Argo CD and Flux remove what is gone, but for Namespaces and\nCRDs. With kubectl:"
+	noChange    = "No changes.\n"
+	pruneNote   = "With pruning on, Argo CD and Flux remove what is gone, except Namespaces and\nCRDs. With kubectl:"
+	toolkitNote = "Replace the earlier gpuloom's toolkit pods: docs/toolkit.md says why and how."
 )
 
 func (r *Report) summary() string {
-	disturbing := 0
+	changes, disturbing := len(r.Pods), 0
 	for _, change := range r.Pods {
-		if change.Disturbs != "" {
+		if slices.ContainsFunc(change.Events, func(e Event) bool { return e.Disturbs != "" }) {
 			disturbing++
 		}
 	}
+	text := layout.Count(changes, "change") + " to pods."
 	switch {
-	case len(r.Pods) == 0:
-		return "No pod restarts."
-	case disturbing == 0:
-		return layout.Count(len(r.Pods), "change") + " to pods. Running GPU jobs are not disturbed."
+	case changes == 0:
+		text = "No pod restarts."
+	case disturbing > 0:
+		text = fmt.Sprintf("%s to pods, of which %d can disturb running GPU jobs.", layout.Count(changes, "change"), disturbing)
+	case r.Workloads == nil && r.NotCompared == "":
+		text += " Running GPU jobs are not disturbed."
 	}
-	return fmt.Sprintf("%s to pods, of which %d can disturb running GPU jobs.", layout.Count(len(r.Pods), "change"), disturbing)
+	if r.Workloads != nil {
+		text += "\nGPU workloads may have to change."
+	}
+	if r.NotCompared != "" {
+		text += "\nResources were not compared."
+	}
+	return text
+}
+
+// advice is all that the report says about users' own GPU pods, in paragraphs.
+func (r *Report) advice() []string {
+	if r.NotCompared == "" {
+		return r.Workloads
+	}
+	return append(slices.Clone(r.Workloads), r.NotCompared)
 }
 
 type section struct {
@@ -36,7 +55,7 @@ type section struct {
 func (r *Report) sections() []section {
 	var filled []section
 	for _, s := range []section{
-		{"Changed files that restart no pod, and apply from its next start", r.Files},
+		{"Changed files that a running pod gets at its next start", r.Files},
 		{"Permissions", r.Permissions}, {"Images", r.Images}, {"Other objects", r.Objects},
 	} {
 		if len(s.lines) > 0 {
@@ -46,7 +65,7 @@ func (r *Report) sections() []section {
 	return filled
 }
 
-func (r *Report) unchanged() bool { return len(r.Pods) == 0 && len(r.sections()) == 0 }
+func (r *Report) unchanged() bool { return len(r.Pods)+len(r.advice())+len(r.sections()) == 0 }
 
 // Text is the report for a terminal. apply is the command that applies the new stack.
 func (r *Report) Text(apply string) string {
@@ -59,13 +78,26 @@ func (r *Report) Text(apply string) string {
 		text.WriteString("\nPods\n")
 	}
 	for _, change := range r.Pods {
-		text.WriteString(layout.Wrap("  ", change.Workload+" "+change.Verb))
-		if change.Detail != "" {
-			text.WriteString(layout.Wrap("    ", change.Detail))
+		subject := change.Workload
+		for _, event := range change.Events {
+			text.WriteString(layout.Wrap("  ", subject+" "+event.Verb))
+			subject = "and"
+			if event.Detail != "" {
+				text.WriteString(layout.Wrap("    ", event.Detail))
+			}
+			if event.Disturbs != "" {
+				text.WriteString(layout.Wrap("    ! ", event.Disturbs))
+			}
 		}
-		if change.Disturbs != "" {
-			text.WriteString(layout.Wrap("    ! ", change.Disturbs))
-		}
+	}
+	if r.OldToolkit {
+		text.WriteString("\n" + toolkitNote + "\n")
+	}
+	if len(r.advice()) > 0 {
+		text.WriteString("\nYour GPU workloads\n")
+	}
+	for _, paragraph := range r.advice() {
+		text.WriteString(layout.Wrap("  ! ", paragraph))
 	}
 	for _, s := range r.sections() {
 		text.WriteString("\n" + s.title + "\n")
@@ -87,16 +119,29 @@ func (r *Report) Markdown(apply string) string {
 	}
 	cell := strings.NewReplacer("|", `\|`, "\n", " ", "<", "&lt;").Replace
 	var text strings.Builder
-	fmt.Fprintf(&text, "**%s**\n", r.summary())
+	fmt.Fprintf(&text, "**%s**\n", cell(r.summary()))
 	if len(r.Pods) > 0 {
 		text.WriteString("\n### Pods\n\n| Workload | Change | Detail | Running GPU jobs |\n|---|---|---|---|\n")
 	}
 	for _, change := range r.Pods {
-		jobs := "not disturbed"
-		if change.Disturbs != "" {
-			jobs = "**" + change.Disturbs + "**"
+		workload := "`" + cell(change.Workload) + "`"
+		for _, event := range change.Events {
+			jobs := "keep running"
+			if event.Disturbs != "" {
+				jobs = "**" + event.Disturbs + "**"
+			}
+			fmt.Fprintf(&text, "| %s | %s | %s | %s |\n", workload, event.Verb, cell(event.Detail), jobs)
+			workload = ""
 		}
-		fmt.Fprintf(&text, "| `%s` | %s | %s | %s |\n", cell(change.Workload), change.Verb, cell(change.Detail), jobs)
+	}
+	if r.OldToolkit {
+		text.WriteString("\n" + toolkitNote + "\n")
+	}
+	if len(r.advice()) > 0 {
+		text.WriteString("\n### Your GPU workloads\n\n")
+	}
+	for _, paragraph := range r.advice() {
+		text.WriteString("- " + cell(paragraph) + "\n")
 	}
 	for _, s := range r.sections() {
 		fmt.Fprintf(&text, "\n### %s\n\n```diff\n%s\n```\n", s.title, strings.Join(s.lines, "\n"))

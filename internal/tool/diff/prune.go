@@ -16,7 +16,7 @@ func mustStay(o rendered.Object, after *rendered.Stack) bool {
 	case "Namespace", "CustomResourceDefinition":
 		return true // Other people's objects would go with these.
 	case "RuntimeClass":
-		// The new stack may expect its distribution to own the class.
+		// Pods of the new stack may still name the class, if their distribution now makes it.
 		return slices.ContainsFunc(after.Workloads, func(w *rendered.Workload) bool {
 			return w.Pod().RuntimeClassName != nil && *w.Pod().RuntimeClassName == o.Name
 		})
@@ -26,9 +26,9 @@ func mustStay(o rendered.Object, after *rendered.Stack) bool {
 
 func isOurs(o rendered.Object) bool { return o.Labels[names.PartOfLabel] == names.Product }
 
-// pruneCommand applies the new stack and then deletes what left the output, or is empty if nothing of ours did.
+// pruneCommand applies the new stack and then deletes what left the output. It is empty if nothing of ours did.
 // It does not use kubectl's --prune, which misses objects that were applied server-side or are in another
-// namespace, and takes anyone's that have the label.
+// namespace, and deletes other people's objects that have our label.
 func (r *Report) pruneCommand(apply string) string {
 	type place struct{ namespace, name string }
 	var places []place
@@ -49,8 +49,8 @@ func (r *Report) pruneCommand(apply string) string {
 	if places == nil {
 		return ""
 	}
-	// After a server-side apply, a client-side one would keep the fields that the new stack drops.
-	// From kubectl 1.26 this one can follow either kind. Forced, it overwrites as a client-side one does.
+	// From kubectl 1.26, a server-side apply removes dropped fields after either kind of earlier apply; a client-side one does not.
+	// --force-conflicts makes it overwrite other people's edits, as a client-side one would.
 	lines := []string{apply + " --server-side --force-conflicts"}
 	for _, at := range places {
 		remove := "  && kubectl delete " + Quote(strings.Join(kinds[at], ","))

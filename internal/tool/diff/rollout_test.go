@@ -1,26 +1,22 @@
 package diff
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
-	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
 const withMPS = rhel9 + "nvidia: {sharing: {strategy: mps, replicas: 2}}"
 
 func TestLeavingOnDeleteRollsPendingChanges(t *testing.T) {
-	const onDelete, rolling = rhel9 + "nvidia: {}", rhel9 + "nvidia: {update: {strategy: RollingUpdate}}"
-	report := compare(t, onDelete, rolling)
+	const onDelete, byItself = rhel9 + "nvidia: {}", rhel9 + "nvidia: {update: {strategy: RollingUpdate}}"
+	report := compare(t, onDelete, byItself)
 	assert.Equal(t, "driver-rhel9 restarts if outdated!, toolkit restarts if outdated", pods(report))
 	assert.Contains(t, report.Text(""), "can disturb running GPU jobs")
-	assert.Empty(t, pods(compare(t, rolling, onDelete)))
+	assert.Empty(t, pods(compare(t, byItself, onDelete)))
 
 	// This change to the template reloads no driver, but an earlier one may still be waiting.
 	assert.Equal(t, "driver-rhel9 restarts!, toolkit restarts if outdated",
@@ -70,12 +66,8 @@ func TestAPatchThatHastensARolloutIsReported(t *testing.T) {
 }
 
 func TestAScriptThatChangesUnderAPodIsReportedWithoutARestart(t *testing.T) {
-	stack := stacktest.Render(t, withMPS)
 	const script = "  start-driver.sh: |\n"
-	require.Contains(t, string(stack.YAML()), script)
-	before, err := rendered.Read(bytes.Replace(stack.YAML(), []byte(script), []byte(script+"    # An earlier version.\n"), 1))
-	require.NoError(t, err)
-	report, err := Compare(before, stack.Read())
+	report, err := Compare(edited(t, withMPS, script, script+"    # An earlier version.\n"), load(t, withMPS))
 	require.NoError(t, err)
 
 	assert.True(t, strings.HasPrefix(report.Text(""), "No pod restarts.\n"))

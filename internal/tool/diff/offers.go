@@ -1,0 +1,166 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/tool/layout"
+)
+
+// compareWorkloads says what users must change in their GPU pods, as far as the plans, which may be nil, and the objects tell.
+func (r *Report) compareWorkloads(before, after *plan.Plan, mayOfferOtherwise bool) {
+	const doubt = "The settings of a device plugin or a MIG layout change, which may rename resources or call for a runtimeClassName. "
+	planned := before != nil && after != nil
+	if planned {
+		r.Workloads = ComparePlans(before, after)
+	}
+	switch {
+	case !mayOfferOtherwise:
+	case !planned:
+		r.NotCompared = doubt + "Rendered output does not say which; to find out, give diff the old and the new spec."
+	case !reflect.DeepEqual(before.Patches, after.Patches):
+		r.NotCompared = doubt + "The patches change too, and diff does not know what they do to resources."
+	}
+	for _, o := range r.Removed {
+		if o.Kind == "RuntimeClass" {
+			r.Workloads = append(r.Workloads, "The RuntimeClass "+o.Name+" goes, and then new pods that name it are refused; remove their runtimeClassName.")
+		}
+	}
+}
+
+// mayOfferOtherwise reports whether some node gets other settings for what names or hands out its GPUs. It needs no plan.
+func mayOfferOtherwise(before, after workloads) bool {
+	settings := func(w *workload) []any {
+		main, files := w.component.MainContainer(w.Pod()), maps.Clone(w.Files)
+		maps.DeleteFunc(files, func(key, _ string) bool { return path.Ext(key) == ".sh" }) // Our scripts name no resource.
+		return []any{main.Command, main.Args, main.Env, files, w.Pod().RuntimeClassName}
+	}
+	for _, w := range after {
+		switch {
+		case w.handsOutGPUs():
+			if slices.ContainsFunc(before.counterparts(w), func(old *workload) bool { return !reflect.DeepEqual(settings(old), settings(w)) }) {
+				return true
+			}
+		case w.component.Job == model.PartitionsGPUs && len(before) > 0:
+			alike := slices.DeleteFunc(before.counterparts(w), func(old *workload) bool { return old.layout() != w.layout() })
+			if coverageOf(w, alike) != covered {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// ComparePlans says in sentences what users must change in their GPU pods. A node
+// may change pool, so each old pool is compared with every new one that can share a node with it.
+func ComparePlans(before, after *plan.Plan) (sentences []string) {
+	places := map[string][]string{}
+	compare := func(place string, old, current *plan.Pool) {
+		for _, offer := range old.Offers {
+			for _, advice := range compareOffers(offer, current.Offer(offer.Vendor)) {
+				places[advice] = append(places[advice], place)
+			}
+		}
+	}
+	for _, old := range before.Pools {
+		was := members(before, old)
+		for _, current := range after.Pools {
+			if was.overlaps(members(after, current)) {
+				compare(passage(old, current, len(before.Pools)+len(after.Pools) > 2), old, current)
+			}
+		}
+		if !was.empty() && was.minus(matching(after.NodeSelector)) != nil {
+			compare("nodes that nodeSelector now leaves out", old, &plan.Pool{})
+		}
+	}
+	for _, advice := range slices.Sorted(maps.Keys(places)) {
+		sentences = append(sentences, "On "+strings.Join(slices.Compact(places[advice]), " and ")+": "+advice+".")
+	}
+	return sentences
+}
+
+// members are the nodes of a pool.
+func members(p *plan.Plan, pool *plan.Pool) term {
+	membership := values{only: pool.Values}
+	if pool == p.Pools[0] {
+		for _, other := range p.Pools[1:] {
+			membership.except = append(membership.except, other.Values...)
+		}
+	}
+	return matching(p.NodeSelector).and(term{p.PoolLabel: membership})
+}
+
+// passage names the nodes that were in one pool and are now in another, which may be the same.
+func passage(old, current *plan.Pool, hasPools bool) string {
+	switch {
+	case !hasPools:
+		return "every node"
+	case old.Name == "" && current.Name == "":
+		return "nodes in no pool"
+	case old.Name == current.Name:
+		return "nodes in pool " + old.Name
+	case old.Name == "":
+		return "nodes that join pool " + current.Name
+	case current.Name == "":
+		return "nodes that leave pool " + old.Name
+	}
+	return "nodes that move from pool " + old.Name + " to pool " + current.Name
+}
+
+// compareOffers says what a pod must change to go on getting a node's GPUs. current is nil if the node no longer offers them.
+func compareOffers(old, current *plan.Offer) (advice []string) {
+	was := requests(old)
+	if current == nil {
+		return []string{"pods that ask for " + anyOf(was) + " can no longer start"}
+	}
+	is := requests(current)
+	gone, added := without(was, is), without(is, was)
+	switch {
+	case slices.ContainsFunc(gone, func(name string) bool { return !current.Has(corev1.ResourceName(name)) }):
+		advice = append(advice, "pods that ask for "+anyOf(gone)+" must now ask for "+cmp.Or(anyOf(added), anyOf(is)))
+	case added != nil:
+		// The hardware stays the same, so what gets a new name loses its old one.
+		advice = append(advice, "pods that ask for "+anyOf(was)+" may find fewer GPUs or none, since some may now be offered as "+anyOf(added))
+	}
+	if current.RuntimeClass != "" && current.RuntimeClass != old.RuntimeClass {
+		advice = append(advice, "pods that ask for "+anyOf(is)+" must now set `runtimeClassName: "+current.RuntimeClass+"`, or they start without a GPU")
+	}
+	if current.OneAtMost && !old.OneAtMost {
+		advice = append(advice, "a container may ask for only one "+anyOf(is))
+	}
+	return advice
+}
+
+// requests are what a user's pod may ask for, to get one of the offer's GPUs.
+func requests(offer *plan.Offer) (list []string) {
+	if offer.DeviceClass != "" {
+		list = append(list, "a ResourceClaim on the DeviceClass "+offer.DeviceClass)
+	}
+	for _, resource := range offer.Resources {
+		if resource != plan.Resource(plan.IntelMonitoring) {
+			list = append(list, string(resource))
+		}
+	}
+	return list
+}
+
+// anyOf joins requests with "or". It cuts a long list short, as there are dozens of MIG profiles.
+func anyOf(list []string) string {
+	const most = 4
+	switch {
+	case len(list) < 2:
+		return strings.Join(list, "")
+	case len(list) > most:
+		list = append(slices.Clone(list[:most-1]), fmt.Sprintf("one of %d others", len(list)-most+1))
+	}
+	return layout.Or(list)
+}
