@@ -81,7 +81,7 @@ var (
 		Images: []string{"nvidia/driver:", "nvidia/driver@"}}
 	NVIDIAToolkit = &Component{Name: "nvidia-toolkit", Vendor: NVIDIA, Job: InstallsToolkit,
 		App: "nvidia-container-toolkit-daemonset", Switch: "container-toolkit"}
-	NVIDIAMPS = &Component{Name: "nvidia-mps", Vendor: NVIDIA, Job: SharesGPUs, Restart: StopsClients,
+	NVIDIAMPS = &Component{Name: "nvidia-mps", Vendor: NVIDIA, Job: SharesGPUs, Restart: StopsClients, Switch: NVIDIAPlugin.Switch,
 		OtherMarks: []string{"container=mps-control-daemon-ctr"}}
 	NVIDIAPlugin = &Component{Name: "nvidia-device-plugin", Vendor: NVIDIA, Job: OffersResources,
 		App: "nvidia-device-plugin-daemonset", Switch: "device-plugin",
@@ -134,9 +134,9 @@ func (c *Component) MainContainer(pod *corev1.PodSpec) *corev1.Container {
 	return nil
 }
 
-// Doing lists the vendor's components that have one of the jobs.
-func (v *Vendor) Doing(jobs ...Job) []*Component {
-	return slices.DeleteFunc(slices.Clone(Components), func(c *Component) bool { return c.Vendor != v || !slices.Contains(jobs, c.Job) })
+// Doing returns the vendor's component that has a job, or nil.
+func (v *Vendor) Doing(job Job) *Component {
+	return first(Components, func(c *Component) bool { return c.Vendor == v && c.Job == job })
 }
 
 // ComponentOf tells what one of our pods is, or returns nil. It goes by the main container, since an overlay may change any label.
@@ -157,7 +157,7 @@ func Identify(labels map[string]string, pod *corev1.PodSpec) (component *Compone
 		return labels[key] != value
 	}
 	return first(Components, func(c *Component) bool {
-		return c.App != "" && labels["app"] == c.App ||
+		return c.App != "" && labels[names.AppLabel] == c.App ||
 			slices.ContainsFunc(c.OtherMarks, func(mark string) bool { return !slices.ContainsFunc(strings.Fields(mark), lacks) })
 	}), false
 }

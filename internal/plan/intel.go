@@ -10,9 +10,12 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model"
 )
 
+// IntelMonitoring is the resource by which Intel's exporter gets every GPU of its node.
+var IntelMonitoring = model.Intel.Resource("monitoring")
+
 // Intel is the plan for Intel GPUs.
 type Intel struct {
-	Vendor
+	*Offer
 	Replicas int
 	Policy   string
 	// Allow and Deny are PCI device IDs, as four lower-case hex digits.
@@ -22,7 +25,7 @@ type Intel struct {
 func (p poolPlanner) intel(s *spec.Intel) *Intel {
 	sharing, devices := valueOr(s.Sharing, spec.IntelSharing{}), valueOr(s.Devices, spec.IntelDevices{})
 	intel := &Intel{
-		Vendor:   p.vendor(model.Intel.Name, s.Vendor, valueOr(s.Metrics, spec.Metrics{}), false),
+		Offer:    p.addOffer(model.Intel, s.Vendor, valueOr(s.Metrics, spec.Metrics{}), false),
 		Replicas: valueOr(sharing.Replicas, 1),
 		Policy:   cmp.Or(sharing.Policy, "none"),
 		Allow:    p.deviceIDs(p.at("intel.devices.allow"), devices.Allow),
@@ -35,6 +38,9 @@ func (p poolPlanner) intel(s *spec.Intel) *Intel {
 	}
 	if devices.Allow != nil && devices.Deny != nil {
 		p.Errorf(p.at("intel.devices.deny"), "the plugin takes allow or deny, not both; remove one")
+	}
+	if intel.Metrics != nil {
+		intel.Resources = append(intel.Resources, Resource(IntelMonitoring))
 	}
 	return intel
 }

@@ -73,10 +73,6 @@ func (p poolPlanner) counters(s spec.NVIDIAMetrics) string {
 
 // UsesClusterMonitoring reports whether OpenShift's own Prometheus must scrape an exporter.
 func (p *Plan) UsesClusterMonitoring() bool {
-	monitored := func(m *Metrics) bool { return m != nil && m.ServiceMonitor != nil }
-	return p.UsesSCC() && p.Any(func(pool *Pool) bool {
-		return pool.NVIDIA != nil && monitored(pool.NVIDIA.Metrics) ||
-			pool.Intel != nil && monitored(pool.Intel.Metrics) ||
-			pool.AMD != nil && monitored(pool.AMD.Metrics)
-	})
+	monitored := func(o *Offer) bool { return o.Metrics != nil && o.Metrics.ServiceMonitor != nil }
+	return p.UsesSCC() && p.Any(func(pool *Pool) bool { return slices.ContainsFunc(pool.Offers, monitored) })
 }

@@ -13,7 +13,7 @@ import (
 
 // NVIDIA is the plan for NVIDIA GPUs.
 type NVIDIA struct {
-	Vendor
+	*Offer
 	// Driver is nil when the driver is preinstalled.
 	Driver *Driver
 	// InstallToolkit is false when the toolkit is preinstalled.
@@ -38,7 +38,7 @@ type Update struct {
 func (p poolPlanner) nvidia(s *spec.NVIDIA) *NVIDIA {
 	facts := p.Profile.NVIDIA
 	metrics := valueOr(s.Metrics, spec.NVIDIAMetrics{})
-	n := &NVIDIA{Vendor: p.vendor(model.NVIDIA.Name, s.Vendor, metrics.Metrics, facts.PlatformLabels), Counters: p.counters(metrics)}
+	n := &NVIDIA{Offer: p.addOffer(model.NVIDIA, s.Vendor, metrics.Metrics, facts.PlatformLabels), Counters: p.counters(metrics)}
 	driver := valueOr(s.Driver, spec.Driver{})
 
 	driverMode := p.mode("driver", driver.Mode, "", facts.DriverModes)
@@ -76,6 +76,7 @@ func (p poolPlanner) nvidia(s *spec.NVIDIA) *NVIDIA {
 	if n.DRA = s.Allocation == "dra"; n.DRA {
 		p.checkDRA(n)
 	}
+	n.completeOffer(p.Profile)
 	return n
 }
 

@@ -16,6 +16,8 @@ type Offer struct {
 	Vendor *model.Vendor
 	// Detect holds the node labels that take the place of GPU detection, if there are any.
 	Detect map[string]string
+	// Metrics is nil when the exporter is off.
+	Metrics *Metrics
 	// Plugin hands out the GPUs.
 	Plugin *model.Component
 	// Resources are all that a node of the pool may offer. Under DRA there are none, and a workload claims DeviceClass.
@@ -68,53 +70,39 @@ func (p *Plan) PoolOf(labels map[string]string) *Pool {
 	return p.Pools[0]
 }
 
-func (n *NVIDIA) offer(profile *spec.Profile) *Offer {
-	offer := &Offer{Vendor: model.NVIDIA, Detect: n.Detect, Plugin: model.NVIDIAPlugin}
-	if n.DRA {
-		offer.Plugin, offer.DeviceClass = model.NVIDIADRA, model.NVIDIA.DRADriver
-		return offer
+// addOffer turns a vendor on in the pool, with a device plugin that offers whole GPUs. The vendor's own settings may then change that.
+func (p poolPlanner) addOffer(vendor *model.Vendor, s spec.Vendor, metrics spec.Metrics, platformLabels bool) *Offer {
+	field := p.at(vendor.Name + ".detect")
+	if p.NFD == spec.NFDNone && len(s.Detect) == 0 && !platformLabels {
+		p.Warnf(field, "with `nfd.mode: none`, nothing in profile %s labels these GPU nodes; list here the labels that mark them", p.Profile.Name)
+	}
+	offer := &Offer{Vendor: vendor, Plugin: vendor.Doing(model.OffersResources), Detect: p.labels(field, s.Detect), Metrics: p.metrics(p.at(vendor.Name+".metrics"), metrics)}
+	for _, name := range vendor.WholeGPUs() {
+		offer.Resources = append(offer.Resources, Resource(name))
+	}
+	p.Offers = append(p.Offers, offer)
+	return offer
+}
+
+// completeOffer says what DRA, sharing, MIG and the toolkit mean for a workload.
+func (n *NVIDIA) completeOffer(profile *spec.Profile) {
+	if n.Resources = nil; n.DRA {
+		n.Plugin, n.DeviceClass = model.NVIDIADRA, model.NVIDIA.DRADriver
+		return
 	}
 	// The toolkit's pod sets up CDI, which works under any runtime handler.
 	if !n.InstallToolkit && !profile.NVIDIA.DefaultRuntime {
-		offer.RuntimeClass = names.RuntimeClass
+		n.RuntimeClass = names.RuntimeClass
 	}
-	offer.OneAtMost = n.Sharing != nil && n.Sharing.FailRequestsGreaterThanOne
-	resources := n.Resources()
+	n.OneAtMost = n.Sharing != nil && n.Sharing.FailRequestsGreaterThanOne
+	resources := n.Findable()
 	if n.MIG.Strategy == "mixed" && n.MIG.partitionsEveryGPU() {
 		resources = resources[1:]
 	}
 	for _, resource := range resources {
-		offer.Resources = append(offer.Resources, Resource(n.Offered(resource)))
+		n.Resources = append(n.Resources, Resource(n.Offered(resource)))
 	}
 	if n.MIG.Strategy == "mixed" && n.MIG.Layout == "" {
-		offer.Resources = append(offer.Resources, Resource(migPrefix+"*"))
+		n.Resources = append(n.Resources, Resource(migPrefix+"*"))
 	}
-	return offer
-}
-
-// IntelMonitoring is the resource by which Intel's exporter gets every GPU of its node.
-var IntelMonitoring = model.Intel.Resource("monitoring")
-
-func (i *Intel) offer() *Offer {
-	offer := &Offer{Vendor: model.Intel, Detect: i.Detect, Plugin: model.IntelPlugin, Resources: wholeGPUs(model.Intel)}
-	if i.Metrics != nil {
-		offer.Resources = append(offer.Resources, Resource(IntelMonitoring))
-	}
-	return offer
-}
-
-func (a *AMD) offer() *Offer {
-	offer := &Offer{Vendor: model.AMD, Detect: a.Detect, Plugin: model.AMDPlugin, Resources: wholeGPUs(model.AMD)}
-	if a.ResourceNaming == "mixed" {
-		// A GPU that can be partitioned is then named after its partitioning, even while it is whole.
-		offer.Resources = []Resource{Resource(model.AMD.Domain + "*")}
-	}
-	return offer
-}
-
-func wholeGPUs(vendor *model.Vendor) (resources []Resource) {
-	for _, name := range vendor.WholeGPUs() {
-		resources = append(resources, Resource(name))
-	}
-	return resources
 }

@@ -28,17 +28,9 @@ type Pool struct {
 	origin
 }
 
-// Vendor holds what is planned for every vendor.
-type Vendor struct {
-	// Detect holds node labels that mark the GPU nodes. If there are any, they replace GPU detection.
-	Detect map[string]string
-	// Metrics is nil when the exporter is off.
-	Metrics *Metrics
-}
-
 // AMD is the plan for AMD GPUs.
 type AMD struct {
-	Vendor
+	*Offer
 	ResourceNaming string
 }
 
@@ -74,18 +66,16 @@ func (p planner) pool(s spec.Pool, from origin) *Pool {
 	pp.host(s.Profile, s.Runtime)
 	if s.NVIDIA != nil && valueOr(s.NVIDIA.Enabled, true) {
 		pp.NVIDIA = pp.nvidia(s.NVIDIA)
-		pp.Offers = append(pp.Offers, pp.NVIDIA.offer(pp.Profile))
 	}
 	if s.Intel != nil && valueOr(s.Intel.Enabled, true) {
 		pp.Intel = pp.intel(s.Intel)
-		pp.Offers = append(pp.Offers, pp.Intel.offer())
 	}
 	if s.AMD != nil && valueOr(s.AMD.Enabled, true) {
-		pp.AMD = &AMD{
-			Vendor:         pp.vendor(model.AMD.Name, s.AMD.Vendor, valueOr(s.AMD.Metrics, spec.Metrics{}), false),
-			ResourceNaming: cmp.Or(s.AMD.ResourceNaming, "single"),
+		pp.AMD = &AMD{pp.addOffer(model.AMD, s.AMD.Vendor, valueOr(s.AMD.Metrics, spec.Metrics{}), false), cmp.Or(s.AMD.ResourceNaming, "single")}
+		if pp.AMD.ResourceNaming == "mixed" {
+			// A GPU that can be partitioned is then named after its partitioning, even while it is whole.
+			pp.AMD.Resources = []Resource{Resource(model.AMD.Domain + "*")}
 		}
-		pp.Offers = append(pp.Offers, pp.AMD.offer())
 	}
 	return pp.Pool
 }
@@ -117,12 +107,4 @@ func (p poolPlanner) host(profileName, runtimeName string) {
 				version, profile.Name, strconv.Quote(profile.OS.VersionExample))
 		}
 	}
-}
-
-func (p poolPlanner) vendor(name string, s spec.Vendor, metrics spec.Metrics, platformLabels bool) Vendor {
-	field := p.at(name + ".detect")
-	if p.NFD == spec.NFDNone && len(s.Detect) == 0 && !platformLabels {
-		p.Warnf(field, "with `nfd.mode: none`, nothing in profile %s labels these GPU nodes; list here the labels that mark them", p.Profile.Name)
-	}
-	return Vendor{Detect: p.labels(field, s.Detect), Metrics: p.metrics(p.at(name+".metrics"), metrics)}
 }

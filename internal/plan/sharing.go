@@ -28,8 +28,8 @@ type Sharing struct {
 // MPS reports whether GPUs are shared through MPS.
 func (n *NVIDIA) MPS() bool { return n.Sharing != nil && n.Sharing.MPS }
 
-// Resources lists every resource that the plugin may find on a node, before sharing renames any.
-func (n *NVIDIA) Resources() []string {
+// Findable lists every resource that the plugin may find on a node, before sharing renames any.
+func (n *NVIDIA) Findable() []string {
 	resources := []string{GPUResource}
 	if n.MIG.Strategy == "mixed" {
 		for _, profile := range n.MIG.Profiles {

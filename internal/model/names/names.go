@@ -21,6 +21,15 @@ const (
 	ManagedByLabel = "app.kubernetes.io/managed-by"
 	// WorkloadLabel is the only label in a workload's selector.
 	WorkloadLabel = "gpuloom.dev/workload"
+	AppLabel      = "app"
+)
+
+// Parts of our pods that the tools look for.
+const (
+	// These are init containers.
+	WaitForDriver, CheckInjection, ChooseLayout = "wait-for-driver", "check-injection", "choose-layout"
+	// Checksum is the annotation that hashes a pod's files, and DriverDigest the variable that hashes what a driver loads.
+	Checksum, DriverDigest = "gpuloom.dev/config-checksum", "DRIVER_CONFIG_DIGEST"
 )
 
 // Node labels that NFD sets.
@@ -37,6 +46,8 @@ const (
 const (
 	// DeployPrefix starts the labels that turn one of NVIDIA's pods off, or pause it.
 	DeployPrefix = "nvidia.com/gpu.deploy."
+	// MIGLayout tells the MIG manager which layout to apply.
+	MIGLayout = "nvidia.com/mig.config"
 	// KarpenterGPU holds a vendor's CloudName.
 	KarpenterGPU = "karpenter.k8s.aws/instance-gpu-manufacturer"
 	// EKSComputeType tells which kind of EKS node this is.

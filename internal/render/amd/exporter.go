@@ -13,29 +13,24 @@ import (
 const exporterPort = 5000
 
 var exporter = kube.Component{
-	Name:  model.AMDExporter.Name,
-	Runs:  func(s kube.Scope) bool { return on(s) && s.AMD.Metrics != nil },
+	Is:    model.AMDExporter,
+	Runs:  metrics.Wanted,
 	Reads: kube.Settings("amd.detect", "amd.metrics"),
-	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
-		return []kube.DaemonSet{{
-			Nodes:   nodes(s),
-			Rollout: kube.AllAtOnce,
-			Pod: kube.Pod{
-				Init: []kube.Container{driverCheck(s).Wait()},
-				Containers: []kube.Container{{
-					Name:  model.AMDExporter.Name,
-					Image: s.Images().AMDExporter,
-					// The exporter learns the workloads' names from the kubelet's socket, so it needs no API server.
-					Args:      []string{"-monitor-gpu=true", "-monitor-nic=false", "-enable-k8s=false", "-enable-slurm-scl=false"},
-					Env:       []corev1.EnvVar{kube.NodeName, kube.Env("METRICS_EXPORTER_PORT", strconv.Itoa(exporterPort))},
-					Mounts:    []kube.Mount{hostSys, hostDev, kube.PodResources, kube.EmptyDir("health-socket", "/var/lib/amd-metrics-exporter")},
-					Security:  kube.Privileged(),
-					Requests:  kube.Requests("100m", "512Mi"),
-					Ports:     metrics.Ports(exporterPort),
-					Readiness: metrics.Listening(),
-				}},
-			},
-		}}
+	Pod: func(s kube.Scope) kube.Pod {
+		return kube.Pod{
+			Init: []kube.Container{driverCheck(s).Wait()},
+			Containers: []kube.Container{{
+				Image: s.Images().AMDExporter,
+				// The exporter learns the workloads' names from the kubelet's socket, so it needs no API server.
+				Args:      []string{"-monitor-gpu=true", "-monitor-nic=false", "-enable-k8s=false", "-enable-slurm-scl=false"},
+				Env:       []corev1.EnvVar{kube.NodeName, kube.Env("METRICS_EXPORTER_PORT", strconv.Itoa(exporterPort))},
+				Mounts:    []kube.Mount{hostSys, hostDev, kube.PodResources, kube.EmptyDir("health-socket", "/var/lib/amd-metrics-exporter")},
+				Security:  kube.Privileged(),
+				Requests:  kube.Requests("100m", "512Mi"),
+				Ports:     metrics.Ports(exporterPort),
+				Readiness: metrics.Listening(),
+			}},
+		}
 	},
-	Objects: func(s kube.Scope) []kube.Object { return metrics.Objects(s, s.AMD.Metrics, exporterPort) },
+	Objects: func(s kube.Scope) []kube.Object { return metrics.Objects(s, exporterPort) },
 }

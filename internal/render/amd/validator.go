@@ -6,15 +6,10 @@ import (
 )
 
 var validatorComponent = kube.Component{
-	Name:  model.AMDValidator.Name,
-	Runs:  on,
+	Is:    model.AMDValidator,
 	Reads: kube.Settings("amd.detect"),
-	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
-		return []kube.DaemonSet{{
-			Nodes:   nodes(s),
-			Rollout: kube.AllAtOnce,
-			// The names of AMD's sockets do not end in .sock.
-			Pod: driverCheck(s).Pod(model.AMDValidator.Name, kube.DevicePlugins.Path(`amd\.com_(gpu|[a-z]px_nps[0-9]+)`)),
-		}}
+	Pod: func(s kube.Scope) kube.Pod {
+		// The names of AMD's sockets do not end in .sock.
+		return driverCheck(s).Pod(kube.DevicePlugins.Path(`amd\.com_(gpu|[a-z]px_nps[0-9]+)`))
 	},
 }

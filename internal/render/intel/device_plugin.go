@@ -13,31 +13,24 @@ import (
 
 // The plugin rescans every 5 s, so it needs no wait for the driver.
 var devicePlugin = kube.Component{
-	Name:  model.IntelPlugin.Name,
-	Runs:  on,
+	Is:    model.IntelPlugin,
 	Reads: kube.Settings("intel.detect", "intel.sharing", "intel.devices", "intel.metrics.enabled"),
-	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+	Pod: func(s kube.Scope) kube.Pod {
 		security := kube.Confined()
 		// The SELinux type that may create a socket in the kubelet's directory.
 		security.SELinuxOptions = &corev1.SELinuxOptions{Type: "container_device_plugin_t"}
-		return []kube.DaemonSet{{
-			Nodes:     nodes(s),
-			Exclusive: kube.OnePerNode(model.IntelPlugin.Name),
-			Rollout:   kube.ByTenths,
-			Pod: kube.Pod{Containers: []kube.Container{{
-				Name:  model.IntelPlugin.Name,
-				Image: s.Images().IntelDevicePlugin,
-				Args:  pluginFlags(s.Intel),
-				Mounts: []kube.Mount{
-					kube.HostPath("dev-dri", "/dev/dri").ReadOnly(),
-					kube.HostPath("sys-drm", "/sys/class/drm").ReadOnly(),
-					kube.DevicePlugins,
-					kube.CDISpecs,
-				},
-				Security: security,
-				Requests: kube.Requests("40m", "45Mi"),
-			}}},
-		}}
+		return kube.Pod{Containers: []kube.Container{{
+			Image: s.Images().IntelDevicePlugin,
+			Args:  pluginFlags(s.Intel),
+			Mounts: []kube.Mount{
+				kube.HostPath("dev-dri", "/dev/dri").ReadOnly(),
+				kube.HostPath("sys-drm", "/sys/class/drm").ReadOnly(),
+				kube.DevicePlugins,
+				kube.CDISpecs,
+			},
+			Security: security,
+			Requests: kube.Requests("40m", "45Mi"),
+		}}}
 	},
 }
 

@@ -30,30 +30,25 @@ service:
 `
 
 var exporter = kube.Component{
-	Name:  model.IntelExporter.Name,
-	Runs:  func(s kube.Scope) bool { return on(s) && s.Intel.Metrics != nil },
+	Is:    model.IntelExporter,
+	Runs:  metrics.Wanted,
 	Reads: kube.Settings("intel.detect", "intel.devices.allow", "intel.metrics"),
-	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+	Pod: func(s kube.Scope) kube.Pod {
 		config := s.Config("/etc/xpumd", map[string]string{"config.yaml": fmt.Sprintf(exporterConfig, exporterPort)})
 		// The GPUs' performance counters are open only to root with this capability.
 		security := kube.Confined()
 		security.RunAsUser, security.Capabilities.Add = new(int64(0)), []corev1.Capability{"SYS_ADMIN"}
-		return []kube.DaemonSet{{
-			Nodes:   nodes(s),
-			Rollout: kube.AllAtOnce,
-			Pod: kube.Pod{Containers: []kube.Container{{
-				Name:     model.IntelExporter.Name,
-				Image:    s.Images().IntelExporter,
-				Args:     []string{"--config=" + config.Path("config.yaml")},
-				Mounts:   []kube.Mount{config},
-				Security: security,
-				Requests: kube.Requests("10m", "128Mi"),
-				// This grants all the node's GPUs, and holds the pod back until the plugin has found them.
-				Limits:    corev1.ResourceList{plan.IntelMonitoring: resource.MustParse("1")},
-				Ports:     metrics.Ports(exporterPort),
-				Readiness: metrics.Listening(),
-			}}},
-		}}
+		return kube.Pod{Containers: []kube.Container{{
+			Image:    s.Images().IntelExporter,
+			Args:     []string{"--config=" + config.Path("config.yaml")},
+			Mounts:   []kube.Mount{config},
+			Security: security,
+			Requests: kube.Requests("10m", "128Mi"),
+			// This grants all the node's GPUs, and holds the pod back until the plugin has found them.
+			Limits:    corev1.ResourceList{plan.IntelMonitoring: resource.MustParse("1")},
+			Ports:     metrics.Ports(exporterPort),
+			Readiness: metrics.Listening(),
+		}}}
 	},
-	Objects: func(s kube.Scope) []kube.Object { return metrics.Objects(s, s.Intel.Metrics, exporterPort) },
+	Objects: func(s kube.Scope) []kube.Object { return metrics.Objects(s, exporterPort) },
 }

@@ -4,8 +4,6 @@ package intel
 import (
 	"embed"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
@@ -16,18 +14,16 @@ import (
 var sources embed.FS
 
 // Add adds Intel's components to a stack.
-func Add(set *kube.Set) { set.AddComponents(devicePlugin, validatorComponent, exporter) }
-
-func on(s kube.Scope) bool { return s.Intel != nil }
+func Add(set *kube.Set) { set.AddComponents(nodes, devicePlugin, validatorComponent, exporter) }
 
 func nodes(s kube.Scope) kube.Nodes {
-	return detected(s).And(s.RightOS(), kube.In(corev1.LabelArchStable, model.Intel.Architectures...))
+	return detected(s).And(s.RightOS(), s.RightArchitecture())
 }
 
 // detected are the nodes with a GPU that the plugin would offer, as far as labels tell.
 func detected(s kube.Scope) kube.Nodes {
 	if s.Intel.Allow == nil || len(s.Intel.Detect) > 0 || s.Plan.NFD == spec.NFDNone {
-		return s.GPUNodes(model.Intel)
+		return s.GPUNodes()
 	}
 	var allowed kube.Nodes
 	for _, id := range s.Intel.Allow {

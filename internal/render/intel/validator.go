@@ -7,15 +7,10 @@ import (
 )
 
 var validatorComponent = kube.Component{
-	Name:  model.IntelValidator.Name,
-	Runs:  on,
+	Is:    model.IntelValidator,
 	Reads: kube.Settings("intel.detect", "intel.devices.allow"),
-	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+	Pod: func(s kube.Scope) kube.Pod {
 		check := validator.SysfsCheck(validator.Scripts(model.Intel, sources), s)
-		return []kube.DaemonSet{{
-			Nodes:   nodes(s),
-			Rollout: kube.AllAtOnce,
-			Pod:     check.Pod(model.IntelValidator.Name, kube.DevicePlugins.Path(`gpu\.intel\.com-(i915|xe)\.sock`)),
-		}}
+		return check.Pod(kube.DevicePlugins.Path(`gpu\.intel\.com-(i915|xe)\.sock`))
 	},
 }

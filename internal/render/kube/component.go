@@ -1,27 +1,35 @@
 package kube
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
-// Component is one kind of pod on GPU nodes.
+// Component builds one of the model's components for GPU nodes.
 type Component struct {
-	Name string
-	// Runs reports whether a pool needs the component.
+	Is *model.Component
+	// Runs reports whether a pool whose vendor is on needs the component. If it is nil, every such pool does.
 	Runs func(Scope) bool
 	// Reads lists the settings, besides the profile, that affect the component's DaemonSets. A
 	// pool that sets none of them gets no DaemonSets of its own, and is served by the top level's.
 	Reads func(Scope) []string
-	// DaemonSets builds the component for a pool that needs it.
+	// Pod builds the pod for a pool that needs it. The component's job decides how it is rolled out.
+	Pod             func(Scope) Pod
+	MinReadySeconds int32
+	// DaemonSets takes the place of Pod, for a component that chooses its own nodes and rollout.
 	DaemonSets func(Scope) []DaemonSet
-	// Objects, if set, builds what else goes with those DaemonSets.
+	// Objects, if set, builds what else goes with the pods.
 	Objects func(Scope) []Object
+}
+
+// RunsIn reports whether a pool needs the component.
+func (c Component) RunsIn(p *plan.Plan, pool *plan.Pool) bool {
+	return pool.Offer(c.Is.Vendor) != nil && (c.Runs == nil || c.Runs(Scope{pool, p, c.Is}))
 }
 
 // Settings is a Reads that is the same for every pool.
@@ -36,18 +44,18 @@ const ConfigVolume = "config"
 type Scope struct {
 	*plan.Pool
 	Plan      *plan.Plan
-	Component string
+	Component *model.Component
 }
 
 // Workload is the name of the component's DaemonSet in this pool, if it has just one.
-func (s Scope) Workload() string { return names.Workload(s.Component, s.Name) }
+func (s Scope) Workload() string { return names.Workload(s.Component.Name, s.Name) }
 
 // Images are the release's images.
 func (s Scope) Images() *catalog.Images { return &s.Plan.Release.Images }
 
 // Config is a mount of the component's own configuration files.
 func (s Scope) Config(path string, data map[string]string) Mount {
-	return ConfigFiles(ConfigVolume, path, Files{Component: s.Component, ConfigMap: s.Workload() + "-config", Data: data})
+	return ConfigFiles(ConfigVolume, path, Files{Component: s.Component.Name, ConfigMap: s.Workload() + "-config", Data: data})
 }
 
 // RightOS requires a node to run the profile's OS. Without NFD no label shows the OS, so the requirement is then empty.
@@ -58,22 +66,25 @@ func (s Scope) RightOS() Requirement {
 	return In(names.OSID, s.Profile.OS.IDs...)
 }
 
-// AddComponents adds each component for the top level, and for each pool that needs its own.
-func (s *Set) AddComponents(components ...Component) {
+// AddComponents adds each component to the nodes of the top level, and of each pool that needs its own.
+func (s *Set) AddComponents(nodes func(Scope) Nodes, components ...Component) {
 	for _, c := range components {
-		top := Scope{Pool: s.Plan.Pools[0], Plan: s.Plan, Component: c.Name}
+		if c.DaemonSets == nil {
+			c.DaemonSets = func(scope Scope) []DaemonSet { return []DaemonSet{c.daemonSet(nodes(scope), c.Pod(scope))} }
+		}
+		top := Scope{s.Plan.Pools[0], s.Plan, c.Is}
+		runsInTop := c.RunsIn(s.Plan, top.Pool)
 		var notServedByTop []string
 		for _, pool := range s.Plan.Pools[1:] {
-			scope := Scope{Pool: pool, Plan: s.Plan, Component: c.Name}
-			if c.Runs(scope) {
-				if c.Runs(top) && !slices.ContainsFunc(slices.Concat(c.Reads(top), c.Reads(scope), []string{"profile"}), pool.Sets) {
+			if scope := (Scope{pool, s.Plan, c.Is}); c.RunsIn(s.Plan, pool) {
+				if runsInTop && !slices.ContainsFunc(slices.Concat(c.Reads(top), c.Reads(scope), []string{"profile"}), pool.Sets) {
 					continue
 				}
 				s.addComponent(c, scope, In(s.Plan.PoolLabel, slices.Sorted(slices.Values(pool.Values))...))
 			}
 			notServedByTop = append(notServedByTop, pool.Values...)
 		}
-		if c.Runs(top) {
+		if runsInTop {
 			// The values are sorted, so that reordering the pools restarts no pod.
 			slices.Sort(notServedByTop)
 			s.addComponent(c, top, NotIn(s.Plan.PoolLabel, notServedByTop...))
@@ -81,16 +92,22 @@ func (s *Set) AddComponents(components ...Component) {
 	}
 }
 
-func (s *Set) addComponent(c Component, scope Scope, membership Requirement) {
-	narrowing := []Requirement{membership}
-	for _, key := range slices.Sorted(maps.Keys(scope.Profile.AvoidNodes)) {
-		narrowing = append(narrowing, NotIn(key, scope.Profile.AvoidNodes[key]...))
+func (c Component) daemonSet(nodes Nodes, pod Pod) DaemonSet {
+	d := DaemonSet{Nodes: nodes, Pod: pod, MinReadySeconds: c.MinReadySeconds, Exclusive: OnePerNode(c.Is), Rollout: ByTenths}
+	switch c.Is.Job {
+	case model.DescribesGPUs, model.Validates, model.ExportsMetrics:
+		d.Exclusive, d.Rollout = Label{}, AllAtOnce
+	case model.OffersClaims:
+		// A DRA driver and a device plugin must not share a node, since neither knows what the other has handed out.
+		d.Exclusive = OnePerNode(c.Is.Vendor.Doing(model.OffersResources))
 	}
+	return d
+}
+
+func (s *Set) addComponent(c Component, scope Scope, membership Requirement) {
 	for _, d := range c.DaemonSets(scope) {
-		d.Nodes = d.Nodes.And(narrowing...)
-		daemonSet := s.daemonSet(c.Name, scope.Name, d)
-		daemonSet.Spec.Template.Spec.NodeSelector = s.Plan.NodeSelector
-		s.Add(daemonSet)
+		d.Nodes = d.Nodes.And(membership).And(Avoiding(scope.Profile.AvoidNodes)...)
+		s.AddDaemonSet(c.Is, scope.Name, d).NodeSelector = s.Plan.NodeSelector
 	}
 	if c.Objects != nil {
 		s.Add(c.Objects(scope)...)

@@ -9,6 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
 // ConfigMaps are a stack's ConfigMaps by name.
@@ -49,6 +51,6 @@ func (c ConfigMaps) StampChecksum(template *corev1.PodTemplateSpec) {
 		mounted = c.WriteFiles(hash, volume) || mounted
 	}
 	if mounted {
-		metav1.SetMetaDataAnnotation(&template.ObjectMeta, "gpuloom.dev/config-checksum", fmt.Sprintf("sha256-%x", hash.Sum(nil)[:8]))
+		metav1.SetMetaDataAnnotation(&template.ObjectMeta, names.Checksum, fmt.Sprintf("sha256-%x", hash.Sum(nil)[:8]))
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 // Container is like corev1.Container, but each of its mounts includes the volume, so that a pod need not list its volumes.
 type Container struct {
+	// Name is left out for the main container, which has the name of its component.
 	Name       string
 	Image      string
 	PullPolicy corev1.PullPolicy

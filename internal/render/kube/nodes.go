@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
@@ -49,8 +48,22 @@ func (n Nodes) affinity() *corev1.Affinity {
 	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: required}}
 }
 
-// GPUNodes are the pool's nodes that have a vendor's GPUs, on any OS.
-func (s Scope) GPUNodes(vendor *model.Vendor) Nodes {
+// Avoiding requires each of the labels to be absent or have another value.
+func Avoiding(labels map[string][]string) (requirements []Requirement) {
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		requirements = append(requirements, NotIn(key, labels[key]...))
+	}
+	return requirements
+}
+
+// RightArchitecture requires a node that the vendor's images are built for.
+func (s Scope) RightArchitecture() Requirement {
+	return In(corev1.LabelArchStable, s.Component.Vendor.Architectures...)
+}
+
+// GPUNodes are the pool's nodes that have the vendor's GPUs, on any OS.
+func (s Scope) GPUNodes() Nodes {
+	vendor := s.Component.Vendor
 	if detect := s.Offer(vendor).Detect; len(detect) > 0 {
 		var term []Requirement
 		for _, key := range slices.Sorted(maps.Keys(detect)) {

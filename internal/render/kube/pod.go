@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
@@ -25,11 +26,11 @@ type Pod struct {
 	Containers []Container
 }
 
-func (s *Set) template(component, workload string, pod Pod) corev1.PodTemplateSpec {
+func (s *Set) template(component *model.Component, workload string, pod Pod) corev1.PodTemplateSpec {
 	t := corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: commonLabels(component), Annotations: map[string]string{}},
+		ObjectMeta: metav1.ObjectMeta{Labels: commonLabels(component.Name), Annotations: map[string]string{}},
 		Spec: corev1.PodSpec{
-			ServiceAccountName:           component,
+			ServiceAccountName:           component.Name,
 			AutomountServiceAccountToken: new(len(pod.Calls) > 0),
 			RuntimeClassName:             pod.RuntimeClass,
 			HostPID:                      pod.HostPID,
@@ -39,17 +40,21 @@ func (s *Set) template(component, workload string, pod Pod) corev1.PodTemplateSp
 		},
 	}
 	t.Labels[names.WorkloadLabel] = workload
+	if component.App != "" {
+		t.Labels[names.AppLabel] = component.App
+	}
 	maps.Copy(t.Labels, pod.Labels)
 	for _, c := range pod.Init {
 		t.Spec.InitContainers = append(t.Spec.InitContainers, c.build())
 	}
 	for _, c := range pod.Containers {
+		c.Name = cmp.Or(c.Name, component.Name)
 		t.Spec.Containers = append(t.Spec.Containers, c.build())
 	}
 
-	s.grant(component, pod.Calls)
+	s.grant(component.Name, pod.Calls)
 	if s.Plan.UsesSCC() && reachesHost(t.Spec) {
-		s.grant(component, []Call{usePrivilegedSCC()})
+		s.grant(component.Name, []Call{usePrivilegedSCC()})
 		t.Annotations["openshift.io/required-scc"] = privilegedSCC
 	}
 	return t

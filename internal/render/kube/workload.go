@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
@@ -25,8 +26,8 @@ type DaemonSet struct {
 // Label is a label's key and value.
 type Label struct{ Key, Value string }
 
-// OnePerNode is the Exclusive label for pods that do the given job.
-func OnePerNode(job string) Label { return Label{"gpuloom.dev/one-per-node", job} }
+// OnePerNode is the Exclusive label for the pods of a component.
+func OnePerNode(c *model.Component) Label { return Label{"gpuloom.dev/one-per-node", c.Name} }
 
 // These are the ways to update a DaemonSet. None starts the new pod before the old one has gone, since the two could not share a node.
 var (
@@ -47,13 +48,9 @@ func rolling(maxUnavailable intstr.IntOrString) appsv1.DaemonSetUpdateStrategy {
 // usableNodes is required of every DaemonSet's nodes.
 var usableNodes = []Requirement{In(corev1.LabelOSStable, "linux"), NotIn(names.EKSComputeType, names.EKSWithoutPods...)}
 
-// AddDaemonSet adds a DaemonSet for the whole cluster, whatever the spec's pools and nodeSelector say.
-func (s *Set) AddDaemonSet(component string, d DaemonSet) {
-	s.Add(s.daemonSet(component, "", d))
-}
-
-func (s *Set) daemonSet(component, pool string, d DaemonSet) *appsv1.DaemonSet {
-	name := names.Workload(append([]string{component, pool}, d.Variant...)...)
+// AddDaemonSet adds a DaemonSet, whatever the spec's nodeSelector says, and returns its pod.
+func (s *Set) AddDaemonSet(component *model.Component, pool string, d DaemonSet) *corev1.PodSpec {
+	name := names.Workload(append([]string{component.Name, pool}, d.Variant...)...)
 	t := s.template(component, name, d.Pod)
 	t.Annotations["cluster-autoscaler.kubernetes.io/enable-ds-eviction"] = "false"
 	t.Spec.PriorityClassName = "system-node-critical"
@@ -70,16 +67,18 @@ func (s *Set) daemonSet(component, pool string, d DaemonSet) *appsv1.DaemonSet {
 			}},
 		}
 	}
-	return &appsv1.DaemonSet{
+	daemonSet := &appsv1.DaemonSet{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DaemonSet"},
-		ObjectMeta: Meta(s.Plan, component, name),
+		ObjectMeta: Meta(s.Plan, component.Name, name),
 		Spec:       appsv1.DaemonSetSpec{Selector: selector(name), UpdateStrategy: d.Rollout, MinReadySeconds: d.MinReadySeconds, Template: t},
 	}
+	s.Add(daemonSet)
+	return &daemonSet.Spec.Template.Spec
 }
 
 // AddDeployment adds one pod for the whole cluster, which tolerates the given taints.
-func (s *Set) AddDeployment(component string, taints []string, pod Pod) {
-	t := s.template(component, component, pod)
+func (s *Set) AddDeployment(component *model.Component, taints []string, pod Pod) {
+	t := s.template(component, component.Name, pod)
 	t.Spec.NodeSelector = map[string]string{corev1.LabelOSStable: "linux"}
 	for _, key := range taints {
 		t.Spec.Tolerations = append(t.Spec.Tolerations,
@@ -87,10 +86,10 @@ func (s *Set) AddDeployment(component string, taints []string, pod Pod) {
 	}
 	s.Add(&appsv1.Deployment{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
-		ObjectMeta: Meta(s.Plan, component, component),
+		ObjectMeta: Meta(s.Plan, component.Name, component.Name),
 		Spec: appsv1.DeploymentSpec{
 			Replicas: new(int32(1)),
-			Selector: selector(component),
+			Selector: selector(component.Name),
 			// Recreate never runs two pods at once, so the program needs no leader election.
 			Strategy: appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType},
 			Template: t,

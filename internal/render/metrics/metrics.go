@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/gpuloom/gpuloom/internal/model/names"
-	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/encode"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
@@ -28,11 +27,15 @@ func Listening() *corev1.Probe {
 	return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromString(PortName)}}}
 }
 
+// Wanted reports whether a pool has turned on its vendor's exporter.
+func Wanted(s kube.Scope) bool { return s.Offer(s.Component.Vendor).Metrics != nil }
+
 // Objects are the Service of an exporter's DaemonSet and, on request, its ServiceMonitor.
-func Objects(s kube.Scope, m *plan.Metrics, port int32) []kube.Object {
+func Objects(s kube.Scope, port int32) []kube.Object {
+	m := s.Offer(s.Component.Vendor).Metrics
 	own := map[string]string{names.WorkloadLabel: s.Workload()}
 	meta := func(labels map[string]string) metav1.ObjectMeta {
-		meta := kube.Meta(s.Plan, s.Component, s.Workload())
+		meta := kube.Meta(s.Plan, s.Component.Name, s.Workload())
 		maps.Copy(meta.Labels, labels)
 		return meta
 	}

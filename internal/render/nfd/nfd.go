@@ -31,9 +31,9 @@ func Add(set *kube.Set) {
 		meta := kube.KeptMeta(model.NFDMaster.Name, strings.TrimSuffix(path.Base(file), ".yaml"))
 		set.Add(kube.NewForeign("apiextensions.k8s.io/v1", "CustomResourceDefinition", meta, spec))
 	}
-	set.AddDeployment(model.NFDMaster.Name, controllerTaints(), master(set.Plan.Release.Images.NFD))
-	set.AddDeployment(model.NFDCollector.Name, controllerTaints(), gc(set.Plan.Release.Images.NFD))
-	set.AddDaemonSet(model.NFDWorker.Name, worker(set.Plan))
+	set.AddDeployment(model.NFDMaster, controllerTaints(), master(set.Plan.Release.Images.NFD))
+	set.AddDeployment(model.NFDCollector, controllerTaints(), gc(set.Plan.Release.Images.NFD))
+	set.AddDaemonSet(model.NFDWorker, "", worker(set.Plan))
 }
 
 // controllerTaints are the taints that nfd-master and nfd-gc tolerate. They must not tolerate
@@ -51,7 +51,6 @@ func controllerTaints() []string {
 func program(name, image string, requests corev1.ResourceList, env []corev1.EnvVar, mounts ...kube.Mount) kube.Container {
 	health := kube.HTTPGet("http", "/healthz")
 	return kube.Container{
-		Name:     name,
 		Image:    image,
 		Command:  []string{name},
 		Env:      env,

@@ -8,12 +8,11 @@ import (
 )
 
 var devicePlugin = kube.Component{
-	Name:  model.NVIDIAPlugin.Name,
-	Runs:  func(s kube.Scope) bool { return on(s) && !s.NVIDIA.DRA },
+	Is:    model.NVIDIAPlugin,
+	Runs:  func(s kube.Scope) bool { return !s.NVIDIA.DRA },
 	Reads: reads(pluginConfigReads...),
-	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+	Pod: func(s kube.Scope) kube.Pod {
 		plugin := kube.Container{
-			Name:    model.NVIDIAPlugin.Name,
 			Image:   s.Images().NVIDIADevicePlugin,
 			Command: []string{"nvidia-device-plugin"},
 			Env: []corev1.EnvVar{
@@ -46,16 +45,10 @@ var devicePlugin = kube.Component{
 			// The plugin waits for the partitions, because a workload on a GPU that is still whole would make the MIG manager fail.
 			check.Env = append(check.Env, kube.Env("NEEDS_MIG_DEVICES", "true"))
 		}
-		return []kube.DaemonSet{{
-			Nodes:     operandNodes(s, model.NVIDIAPlugin),
-			Exclusive: kube.OnePerNode(model.NVIDIAPlugin.Name),
-			Rollout:   kube.ByTenths,
-			Pod: kube.Pod{
-				Labels:       appLabel(model.NVIDIAPlugin),
-				RuntimeClass: runtimeClass(s.Pool),
-				Init:         []kube.Container{check.Wait()},
-				Containers:   []kube.Container{withDriverRoot(s, withPluginConfig(s, plugin))},
-			},
-		}}
+		return kube.Pod{
+			RuntimeClass: runtimeClass(s.Pool),
+			Init:         []kube.Container{check.Wait()},
+			Containers:   []kube.Container{withDriverRoot(s, withPluginConfig(s, plugin))},
+		}
 	},
 }

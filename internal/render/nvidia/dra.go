@@ -20,14 +20,13 @@ const (
 var draPlugins = kube.HostPath("plugins", "/var/lib/kubelet/plugins")
 
 var dra = kube.Component{
-	Name:  model.NVIDIADRA.Name,
-	Runs:  func(s kube.Scope) bool { return on(s) && s.NVIDIA.DRA },
+	Is:    model.NVIDIADRA,
+	Runs:  func(s kube.Scope) bool { return s.NVIDIA.DRA },
 	Reads: reads(),
-	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+	Pod: func(s kube.Scope) kube.Pod {
 		registry := kube.HostPath("plugins-registry", "/var/lib/kubelet/plugins_registry")
 		health := corev1.ProbeHandler{GRPC: &corev1.GRPCAction{Port: draHealthPort, Service: new("liveness")}}
 		plugin := kube.Container{
-			Name:    model.NVIDIADRA.Name,
 			Image:   s.Images().NVIDIADRA,
 			Command: []string{"gpu-kubelet-plugin"},
 			Env: []corev1.EnvVar{
@@ -56,24 +55,17 @@ var dra = kube.Component{
 			plugin = withDriverRoot(s, plugin)
 			plugin.Command[0] = "/bin/bash" // The image's only shell.
 		}
-		return []kube.DaemonSet{{
-			Nodes: operandNodes(s, model.NVIDIADRA),
-			// This pod and the device plugin must not share a node, since neither knows what the other has handed out.
-			Exclusive: kube.OnePerNode(model.NVIDIAPlugin.Name),
-			Rollout:   kube.ByTenths,
-			Pod: kube.Pod{
-				Labels: appLabel(model.NVIDIADRA),
-				Calls: []kube.Call{
-					kube.Anywhere("nodes", "get"),
-					kube.Anywhere("resourceclaims.resource.k8s.io", "get"),
-					kube.Anywhere(resourceSlices, "get", "list", "watch", "create", "update", "delete"),
-				},
-				// The DRA driver installs its own CDI hook, so it does not wait for the toolkit. The driver
-				// manager also stops the toolkit before it stops this pod.
-				Init:       []kube.Container{cdiWriterCheck(s).Wait()},
-				Containers: []kube.Container{plugin},
+		return kube.Pod{
+			Calls: []kube.Call{
+				kube.Anywhere("nodes", "get"),
+				kube.Anywhere("resourceclaims.resource.k8s.io", "get"),
+				kube.Anywhere(resourceSlices, "get", "list", "watch", "create", "update", "delete"),
 			},
-		}}
+			// The DRA driver installs its own CDI hook, so it does not wait for the toolkit. The driver
+			// manager also stops the toolkit before it stops this pod.
+			Init:       []kube.Container{cdiWriterCheck(s).Wait()},
+			Containers: []kube.Container{plugin},
+		}
 	},
 }
 
@@ -87,5 +79,5 @@ func deviceClasses() []kube.Object {
 			}}}},
 		}
 	}
-	return []kube.Object{class(model.NVIDIA.DRADriver, "gpu"), class("mig.nvidia.com", "mig"), class("vfio.gpu.nvidia.com", "vfio")}
+	return []kube.Object{class(model.NVIDIA.DRADriver, "gpu"), class(model.NVIDIA.PartClasses[0], "mig"), class("vfio.gpu.nvidia.com", "vfio")}
 }

@@ -22,8 +22,8 @@ var (
 )
 
 var driver = kube.Component{
-	Name:  model.NVIDIADriver.Name,
-	Runs:  func(s kube.Scope) bool { return on(s) && s.NVIDIA.Driver != nil },
+	Is:    model.NVIDIADriver,
+	Runs:  func(s kube.Scope) bool { return s.NVIDIA.Driver != nil },
 	Reads: kube.Settings("runtime", "osVersions", "nvidia.detect", "nvidia.driver", "nvidia.update"),
 	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
 		var daemonSets []kube.DaemonSet
@@ -56,7 +56,6 @@ func driverNodes(s kube.Scope, target plan.DriverTarget) kube.Nodes {
 
 func driverPod(s kube.Scope, target plan.DriverTarget) kube.Pod {
 	pod := kube.Pod{
-		Labels:  appLabel(model.NVIDIADriver),
 		HostPID: true,
 		Calls:   driverManagerCalls,
 		Init:    prepareNode(s),
@@ -112,7 +111,6 @@ func driverContainer(s kube.Scope, target plan.DriverTarget, command []string, m
 	buildEnv, buildMounts := packageAccess(s)
 	mofedEnv, mofedMounts := mofed(s)
 	return kube.Container{
-		Name:    model.NVIDIADriver.Name,
 		Image:   driverImage(s, target),
 		Command: scripts.Command("start-driver.sh", command...),
 		Env:     slices.Concat(env, buildEnv, mofedEnv, extraModuleSwitches(s)),

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
@@ -37,7 +38,7 @@ func StampDigest(pod *corev1.PodSpec, configMaps kube.ConfigMaps) {
 		}
 	}
 
-	digest := kube.Env("DRIVER_CONFIG_DIGEST", fmt.Sprintf("sha256-%x", hash.Sum(nil)[:8]))
+	digest := kube.Env(names.DriverDigest, fmt.Sprintf("sha256-%x", hash.Sum(nil)[:8]))
 	for _, c := range kube.Containers(pod) {
 		switch c.Name {
 		case model.NVIDIADriver.Name, driverManagerName, driverToolkitName, driverToolkitCheckName:

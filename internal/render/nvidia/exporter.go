@@ -14,10 +14,10 @@ import (
 const exporterPort = 9400
 
 var exporter = kube.Component{
-	Name:  model.NVIDIAExporter.Name,
-	Runs:  func(s kube.Scope) bool { return on(s) && s.NVIDIA.Metrics != nil },
+	Is:    model.NVIDIAExporter,
+	Runs:  metrics.Wanted,
 	Reads: reads("nvidia.metrics", "nvidia.sharing", "nvidia.allocation"),
-	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+	Pod: func(s kube.Scope) kube.Pod {
 		n := s.NVIDIA
 		env := []corev1.EnvVar{
 			allGPUs,
@@ -46,30 +46,24 @@ var exporter = kube.Component{
 			calls = append(calls, kube.Anywhere(resourceSlices, "list", "watch"))
 		}
 		health := kube.HTTPGet(metrics.PortName, "/health")
-		return []kube.DaemonSet{{
-			Nodes:   operandNodes(s, model.NVIDIAExporter),
-			Rollout: kube.AllAtOnce,
-			Pod: kube.Pod{
-				Labels:       appLabel(model.NVIDIAExporter),
-				RuntimeClass: runtimeClass(s.Pool),
-				// To split the use of a shared GPU among pods, the exporter traces each of the host's processes to its pod.
-				HostPID: n.Sharing != nil,
-				Calls:   calls,
-				Init:    []kube.Container{stackCheck(s).Wait()},
-				Containers: []kube.Container{{
-					Name:      model.NVIDIAExporter.Name,
-					Image:     s.Images().NVIDIADCGMExporter,
-					Env:       env,
-					Mounts:    mounts,
-					Security:  kube.Privileged(),
-					Requests:  kube.Requests("100m", "512Mi"),
-					Ports:     metrics.Ports(exporterPort),
-					Startup:   &corev1.Probe{ProbeHandler: health, PeriodSeconds: 5, FailureThreshold: 60},
-					Liveness:  &corev1.Probe{ProbeHandler: health, TimeoutSeconds: 5},
-					Readiness: &corev1.Probe{ProbeHandler: health, TimeoutSeconds: 5},
-				}},
-			},
-		}}
+		return kube.Pod{
+			RuntimeClass: runtimeClass(s.Pool),
+			// To split the use of a shared GPU among pods, the exporter traces each of the host's processes to its pod.
+			HostPID: n.Sharing != nil,
+			Calls:   calls,
+			Init:    []kube.Container{stackCheck(s).Wait()},
+			Containers: []kube.Container{{
+				Image:     s.Images().NVIDIADCGMExporter,
+				Env:       env,
+				Mounts:    mounts,
+				Security:  kube.Privileged(),
+				Requests:  kube.Requests("100m", "512Mi"),
+				Ports:     metrics.Ports(exporterPort),
+				Startup:   &corev1.Probe{ProbeHandler: health, PeriodSeconds: 5, FailureThreshold: 60},
+				Liveness:  &corev1.Probe{ProbeHandler: health, TimeoutSeconds: 5},
+				Readiness: &corev1.Probe{ProbeHandler: health, TimeoutSeconds: 5},
+			}},
+		}
 	},
-	Objects: func(s kube.Scope) []kube.Object { return metrics.Objects(s, s.NVIDIA.Metrics, exporterPort) },
+	Objects: func(s kube.Scope) []kube.Object { return metrics.Objects(s, exporterPort) },
 }

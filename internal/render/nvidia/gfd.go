@@ -11,12 +11,11 @@ import (
 
 // GPU Feature Discovery labels a node, through NFD, with its GPUs' model and memory.
 var gfd = kube.Component{
-	Name:  model.NVIDIAGFD.Name,
-	Runs:  func(s kube.Scope) bool { return on(s) && s.Plan.NFD != spec.NFDNone },
+	Is:    model.NVIDIAGFD,
+	Runs:  func(s kube.Scope) bool { return s.Plan.NFD != spec.NFDNone },
 	Reads: reads(pluginConfigReads...),
-	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+	Pod: func(s kube.Scope) kube.Pod {
 		discovery := kube.Container{
-			Name:     model.NVIDIAGFD.Name,
 			Image:    s.Images().NVIDIADevicePlugin,
 			Command:  []string{"gpu-feature-discovery"},
 			Env:      []corev1.EnvVar{allGPUs, computeLibraries, kube.NodeName, kube.FieldEnv("NAMESPACE", "metadata.namespace")},
@@ -37,16 +36,11 @@ var gfd = kube.Component{
 				kube.InNamespace("nodefeatures.nfd.k8s-sigs.io", "create", "get", "update", "delete"),
 			}
 		}
-		return []kube.DaemonSet{{
-			Nodes:   operandNodes(s, model.NVIDIAGFD),
-			Rollout: kube.AllAtOnce,
-			Pod: kube.Pod{
-				Labels:       appLabel(model.NVIDIAGFD),
-				RuntimeClass: runtimeClass(s.Pool),
-				Calls:        calls,
-				Init:         []kube.Container{stackCheck(s).Wait()},
-				Containers:   []kube.Container{withPluginConfig(s, discovery)},
-			},
-		}}
+		return kube.Pod{
+			RuntimeClass: runtimeClass(s.Pool),
+			Calls:        calls,
+			Init:         []kube.Container{stackCheck(s).Wait()},
+			Containers:   []kube.Container{withPluginConfig(s, discovery)},
+		}
 	},
 }

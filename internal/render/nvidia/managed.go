@@ -2,6 +2,7 @@ package nvidia
 
 import (
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
@@ -11,14 +12,14 @@ import (
 func ManagedPods(p *plan.Plan) map[kube.Label]string {
 	managed := map[kube.Label]string{}
 	add := func(by kube.Component, paused []*model.Component, otherApps ...string) {
-		if !p.Any(func(pool *plan.Pool) bool { return by.Runs(kube.Scope{Pool: pool, Plan: p}) }) {
+		if !p.Any(func(pool *plan.Pool) bool { return by.RunsIn(p, pool) }) {
 			return
 		}
 		for _, app := range otherApps {
-			managed[kube.Label{Key: "app", Value: app}] = ""
+			managed[kube.Label{Key: names.AppLabel, Value: app}] = ""
 		}
 		for _, o := range paused {
-			managed[kube.Label{Key: "app", Value: o.App}] = o.SwitchLabel()
+			managed[kube.Label{Key: names.AppLabel, Value: o.App}] = o.SwitchLabel()
 		}
 	}
 	// The driver manager comes last so that its entry for the validator wins: it pauses that pod, while the MIG manager only deletes it.

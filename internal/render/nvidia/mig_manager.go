@@ -4,16 +4,19 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/encode"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
 var migManager = kube.Component{
-	Name:  model.NVIDIAMIGManager.Name,
-	Runs:  func(s kube.Scope) bool { return on(s) && s.NVIDIA.MIG.Layout != "" },
+	Is:    model.NVIDIAMIGManager,
+	Runs:  func(s kube.Scope) bool { return s.NVIDIA.MIG.Layout != "" },
 	Reads: reads("nvidia.mig"),
-	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+	// Until the manager has started, the node's state label still describes the previous layout, so the pod may be Ready too early.
+	MinReadySeconds: 60,
+	Pod: func(s kube.Scope) kube.Pod {
 		mig := s.NVIDIA.MIG
 		files := map[string]string{"clients.yaml": encode.Config(hostClients)}
 		env := []corev1.EnvVar{
@@ -38,42 +41,33 @@ var migManager = kube.Component{
 			env = append(env, kube.Env("CDI_ENABLED", "true"), kube.Env("NVIDIA_CDI_HOOK_PATH", cdiHook))
 			mounts = append(mounts, kube.CDISpecs)
 		}
-		return []kube.DaemonSet{{
-			Nodes:     operandNodes(s, model.NVIDIAMIGManager),
-			Exclusive: kube.OnePerNode(model.NVIDIAMIGManager.Name),
-			Rollout:   kube.ByTenths,
-			// Until the manager has started, the node's state label still describes the previous layout, so the pod may be Ready too early.
-			MinReadySeconds: 60,
-			Pod: kube.Pod{
-				Labels:       appLabel(model.NVIDIAMIGManager),
-				RuntimeClass: runtimeClass(s.Pool),
-				HostPID:      true,
-				HostIPC:      true,
-				Calls: []kube.Call{
-					kube.Anywhere("nodes", "get", "list", "watch", "patch"),
-					// The manager waits for the pods that it paused, and restarts the validator.
-					kube.Anywhere("pods", "list"),
-					kube.InNamespace("pods", "delete"),
-				},
-				Init: []kube.Container{stackCheck(s).Wait(), copyShell(s), {
-					Name:     "choose-layout",
-					Image:    s.Images().Kubectl,
-					Command:  []string{"kubectl", "label", "node", "$(NODE_NAME)", "--overwrite", "nvidia.com/mig.config=" + mig.Layout},
-					Env:      []corev1.EnvVar{kube.NodeName},
-					Security: kube.Nobody(),
-					Requests: kube.Requests("10m", "64Mi"),
-				}},
-				Containers: []kube.Container{withDriverRoot(s, kube.Container{
-					Name:     model.NVIDIAMIGManager.Name,
-					Image:    s.Images().NVIDIAMIGManager,
-					Command:  []string{"nvidia-mig-manager"},
-					Env:      env,
-					Mounts:   mounts,
-					Security: kube.Privileged(),
-					Requests: kube.Requests("10m", "64Mi"),
-				}), layoutState(s)},
+		return kube.Pod{
+			RuntimeClass: runtimeClass(s.Pool),
+			HostPID:      true,
+			HostIPC:      true,
+			Calls: []kube.Call{
+				kube.Anywhere("nodes", "get", "list", "watch", "patch"),
+				// The manager waits for the pods that it paused, and restarts the validator.
+				kube.Anywhere("pods", "list"),
+				kube.InNamespace("pods", "delete"),
 			},
-		}}
+			Init: []kube.Container{stackCheck(s).Wait(), copyShell(s), {
+				Name:     names.ChooseLayout,
+				Image:    s.Images().Kubectl,
+				Command:  []string{"kubectl", "label", "node", "$(NODE_NAME)", "--overwrite", names.MIGLayout + "=" + mig.Layout},
+				Env:      []corev1.EnvVar{kube.NodeName},
+				Security: kube.Nobody(),
+				Requests: kube.Requests("10m", "64Mi"),
+			}},
+			Containers: []kube.Container{withDriverRoot(s, kube.Container{
+				Image:    s.Images().NVIDIAMIGManager,
+				Command:  []string{"nvidia-mig-manager"},
+				Env:      env,
+				Mounts:   mounts,
+				Security: kube.Privileged(),
+				Requests: kube.Requests("10m", "64Mi"),
+			}), layoutState(s)},
+		}
 	},
 }
 

@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
@@ -16,38 +17,32 @@ var (
 )
 
 var mps = kube.Component{
-	Name:  model.NVIDIAMPS.Name,
-	Runs:  func(s kube.Scope) bool { return on(s) && s.NVIDIA.MPS() },
+	Is:    model.NVIDIAMPS,
+	Runs:  func(s kube.Scope) bool { return s.NVIDIA.MPS() },
 	Reads: reads(pluginConfigReads...),
-	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
-		return []kube.DaemonSet{{
+	Pod: func(s kube.Scope) kube.Pod {
+		return kube.Pod{
 			// The driver manager does not know MPS's pod. With the plugin's node label and app label, it is paused along with the plugin.
-			Nodes:     operandNodes(s, model.NVIDIAPlugin),
-			Exclusive: kube.OnePerNode(model.NVIDIAMPS.Name),
-			Rollout:   kube.ByTenths,
-			Pod: kube.Pod{
-				Labels:       appLabel(model.NVIDIAPlugin),
-				RuntimeClass: runtimeClass(s.Pool),
-				// The daemon tells its clients apart by their process IDs.
-				HostPID: true,
-				Init: []kube.Container{stackCheck(s).Wait(), {
-					Name:     "mount-shm",
-					Image:    s.Images().NVIDIADevicePlugin,
-					Command:  []string{"mps-control-daemon", "mount-shm"},
-					Env:      []corev1.EnvVar{noGPUs},
-					Mounts:   []kube.Mount{mpsRoot.Bidirectional()},
-					Security: kube.Privileged(),
-				}},
-				Containers: []kube.Container{withPluginConfig(s, kube.Container{
-					Name:     model.NVIDIAMPS.Name,
-					Image:    s.Images().NVIDIADevicePlugin,
-					Command:  []string{"mps-control-daemon"},
-					Env:      []corev1.EnvVar{allGPUs, computeLibraries},
-					Mounts:   mpsMounts,
-					Security: kube.Privileged(),
-					Requests: kube.Requests("10m", "128Mi"),
-				})},
-			},
-		}}
+			Labels:       map[string]string{names.AppLabel: model.NVIDIAPlugin.App},
+			RuntimeClass: runtimeClass(s.Pool),
+			// The daemon tells its clients apart by their process IDs.
+			HostPID: true,
+			Init: []kube.Container{stackCheck(s).Wait(), {
+				Name:     "mount-shm",
+				Image:    s.Images().NVIDIADevicePlugin,
+				Command:  []string{"mps-control-daemon", "mount-shm"},
+				Env:      []corev1.EnvVar{noGPUs},
+				Mounts:   []kube.Mount{mpsRoot.Bidirectional()},
+				Security: kube.Privileged(),
+			}},
+			Containers: []kube.Container{withPluginConfig(s, kube.Container{
+				Image:    s.Images().NVIDIADevicePlugin,
+				Command:  []string{"mps-control-daemon"},
+				Env:      []corev1.EnvVar{allGPUs, computeLibraries},
+				Mounts:   mpsMounts,
+				Security: kube.Privileged(),
+				Requests: kube.Requests("10m", "128Mi"),
+			})},
+		}
 	},
 }

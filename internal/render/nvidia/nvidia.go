@@ -21,7 +21,7 @@ var scripts = validator.Scripts(model.NVIDIA, sources)
 
 // Add adds NVIDIA's components to a stack.
 func Add(set *kube.Set) {
-	set.AddComponents(driver, toolkit, devicePlugin, dra, mps, migManager, gfd, validatorComponent, exporter)
+	set.AddComponents(operandNodes, driver, toolkit, devicePlugin, dra, mps, migManager, gfd, validatorComponent, exporter)
 	if set.Plan.Any(func(pool *plan.Pool) bool { return pool.NVIDIA != nil && pool.NVIDIA.DRA }) {
 		set.Add(deviceClasses()...)
 	}
@@ -36,8 +36,6 @@ func Add(set *kube.Set) {
 		})
 	}
 }
-
-func on(s kube.Scope) bool { return s.NVIDIA != nil }
 
 // runtimeClass is the class that our own pods need to see the GPUs without being allocated
 // one. It is nil if NVIDIA's runtime is the default.

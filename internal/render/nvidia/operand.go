@@ -2,7 +2,6 @@ package nvidia
 
 import (
 	"github.com/gpuloom/gpuloom/internal/model"
-	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
@@ -13,11 +12,9 @@ var operands = []*model.Component{
 	model.NVIDIAToolkit, model.NVIDIAPlugin, model.NVIDIAGFD, model.NVIDIAValidator, model.NVIDIAExporter, model.NVIDIAMIGManager, model.NVIDIADRA,
 }
 
-func appLabel(c *model.Component) map[string]string { return map[string]string{"app": c.App} }
-
 // operandNodes are the GPU nodes on which the component is neither turned off nor paused. NotIn also matches a node without the label.
-func operandNodes(s kube.Scope, c *model.Component) kube.Nodes {
-	return gpuNodes(s).And(s.RightOS(), kube.NotIn(c.SwitchLabel(),
+func operandNodes(s kube.Scope) kube.Nodes {
+	return gpuNodes(s).And(s.RightOS(), kube.NotIn(s.Component.SwitchLabel(),
 		"false",
 		"paused-for-driver-upgrade",
 		"paused-for-mig-change",
@@ -27,8 +24,5 @@ func operandNodes(s kube.Scope, c *model.Component) kube.Nodes {
 
 // gpuNodes leaves out nodes that opt out, or that pass their GPUs to virtual machines.
 func gpuNodes(s kube.Scope) kube.Nodes {
-	return s.GPUNodes(model.NVIDIA).And(
-		kube.NotIn(names.DeployPrefix+"operands", "false"),
-		kube.NotIn("nvidia.com/gpu.workload.config", "vm-passthrough", "vm-vgpu"),
-	)
+	return s.GPUNodes().And(kube.Avoiding(model.NVIDIA.OptOuts)...)
 }

@@ -56,7 +56,7 @@ func newPluginConfig(n *plan.NVIDIA) pluginConfig {
 	shared := &replication{RenameByDefault: n.Sharing.Rename, FailRequestsGreaterThanOne: n.Sharing.FailRequestsGreaterThanOne}
 	// Every possible resource is listed, since the file has no wildcard. The plugin skips a
 	// resource that the node lacks, but would leave an unlisted one unshared.
-	for _, resource := range n.Resources() {
+	for _, resource := range n.Findable() {
 		shared.Resources = append(shared.Resources, replicatedResource{resource, n.Sharing.Replicas})
 	}
 	if n.Sharing.MPS {

@@ -23,24 +23,22 @@ const (
 )
 
 var toolkit = kube.Component{
-	Name:  model.NVIDIAToolkit.Name,
-	Runs:  func(s kube.Scope) bool { return on(s) && s.NVIDIA.InstallToolkit },
+	Is:    model.NVIDIAToolkit,
+	Runs:  func(s kube.Scope) bool { return s.NVIDIA.InstallToolkit },
 	Reads: reads("runtime", "nvidia.update.strategy"),
 	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
 		runtimeEnv, runtimeMounts := runtimeWiring(s.Runtime)
 		lock := kube.HostDir("toolkit-lock", "/run/nvidia/toolkit")
 		return []kube.DaemonSet{{
-			Nodes:           operandNodes(s, model.NVIDIAToolkit),
-			Exclusive:       kube.OnePerNode(model.NVIDIAToolkit.Name),
+			Nodes:           operandNodes(s),
+			Exclusive:       kube.OnePerNode(s.Component),
 			Rollout:         hostRollout(s),
 			MinReadySeconds: 60,
 			Pod: kube.Pod{
-				Labels: appLabel(model.NVIDIAToolkit),
 				// The toolkit needs the host's processes to restart the container runtime.
 				HostPID: true,
 				Init:    []kube.Container{cdiWriterCheck(s).Wait()},
 				Containers: []kube.Container{withDriverRoot(s, kube.Container{
-					Name:    model.NVIDIAToolkit.Name,
 					Image:   s.Images().NVIDIAToolkit,
 					Command: scripts.Command("start-toolkit.sh"),
 					Env: slices.Concat([]corev1.EnvVar{

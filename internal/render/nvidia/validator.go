@@ -7,12 +7,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
 var validatorComponent = kube.Component{
-	Name: model.NVIDIAValidator.Name,
-	Runs: on,
+	Is: model.NVIDIAValidator,
 	Reads: func(s kube.Scope) []string {
 		settings := []string{"nvidia.allocation"}
 		if s.NVIDIA.MPS() {
@@ -23,27 +23,26 @@ var validatorComponent = kube.Component{
 		}
 		return reads(settings...)(s)
 	},
-	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
+	Pod: func(s kube.Scope) kube.Pod {
 		socket := kube.DevicePlugins.Path(`nvidia-[^/]+\.sock`)
 		if s.NVIDIA.DRA {
 			socket = regexp.QuoteMeta(draPlugins.Path(model.NVIDIA.DRADriver, "dra.sock"))
 		}
 		// The image has no nvidia-smi of its own, so the command works only if the runtime has added the driver's files.
-		proofs := []kube.Container{proof(s, "check-injection", "nvidia-smi", "-L")}
+		proofs := []kube.Container{proof(s, names.CheckInjection, "nvidia-smi", "-L")}
 		// MPS serves one user at a time, so a client running as root would shut out the workloads.
 		if !s.NVIDIA.MPS() {
 			proofs = append(proofs, proof(s, "check-cuda", "/cuda-samples/vectorAdd"))
 		}
-		pod := stackCheck(s).Pod(model.NVIDIAValidator.Name, socket)
+		pod := stackCheck(s).Pod(socket)
 		if s.NVIDIA.MIG.Layout == "" {
 			pod.Init = slices.Insert(pod.Init, 1, proofs...)
 		} else {
 			// The proofs wait for the plugin, since any earlier they could hold a GPU that the MIG manager must reset.
 			pod.Init = append(pod.Init, proofs...)
 		}
-		pod.Labels = appLabel(model.NVIDIAValidator)
 		pod.RuntimeClass = runtimeClass(s.Pool)
-		return []kube.DaemonSet{{Nodes: operandNodes(s, model.NVIDIAValidator), Rollout: kube.AllAtOnce, Pod: pod}}
+		return pod
 	},
 }
 

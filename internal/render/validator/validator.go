@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
@@ -49,7 +50,7 @@ func SysfsCheck(scripts kube.Scripts, s kube.Scope) DriverCheck {
 // Wait is the init container that holds a pod until the driver answers.
 func (d DriverCheck) Wait() kube.Container {
 	return kube.Container{
-		Name:     "wait-for-driver",
+		Name:     names.WaitForDriver,
 		Image:    d.Image,
 		Command:  d.Scripts.Command("wait-for-driver.sh"),
 		Env:      slices.Concat(d.Env, []corev1.EnvVar{Limit(d.Patience)}),
@@ -61,7 +62,7 @@ func (d DriverCheck) Wait() kube.Container {
 // Pod waits for the driver and then for the plugin. After that it is
 // Ready only while the driver answers and the kubelet is connected to a
 // socket whose path matches the regular expression pluginSocket.
-func (d DriverCheck) Pod(name, pluginSocket string) kube.Pod {
+func (d DriverCheck) Pod(pluginSocket string) kube.Pod {
 	socket := kube.Env("PLUGIN_SOCKET", pluginSocket)
 	script := d.Scripts.Mount("validator.sh")
 	return kube.Pod{
@@ -76,7 +77,6 @@ func (d DriverCheck) Pod(name, pluginSocket string) kube.Pod {
 			Security: kube.Nobody(),
 		}},
 		Containers: []kube.Container{{
-			Name:    name,
 			Image:   d.Image,
 			Command: d.Scripts.Command("validator.sh", "idle"),
 			// A probe cannot retry as a wait does, so it allows the driver more time to answer.

@@ -109,7 +109,7 @@ func claimTemplate(pod metav1.ObjectMeta, deviceClass string) manifest[resourcev
 
 // testImage is the validator's CUDA sample or BusyBox, which the node has pulled already.
 func testImage(stack *rendered.Stack, vendor *model.Vendor) (string, error) {
-	validator := vendor.Doing(model.Validates)[0]
+	validator := vendor.Doing(model.Validates)
 	name := "wait-for-driver"
 	if vendor == model.NVIDIA {
 		name = "check-injection"

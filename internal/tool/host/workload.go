@@ -36,7 +36,7 @@ func workload(pool *plan.Pool, vendor *model.Vendor, options Options) (request, 
 func nvidiaResource(n *plan.NVIDIA) (resource string, remarks []string) {
 	resource = plan.GPUResource
 	sampleMIG := string(model.NVIDIA.Resource("mig-1g.10gb"))
-	switch mig, all := n.MIG, n.Resources(); {
+	switch mig, all := n.MIG, n.Findable(); {
 	case mig.Strategy != "mixed" || len(all) == 1:
 	case mig.Layout == "":
 		remarks = []string{"That is a whole GPU. For a MIG device, name its profile, as in " + n.Offered(sampleMIG) + "."}
