@@ -14,6 +14,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator"
 	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
 
 // storedSpec is a spec as it was first released. Most are copies of examples.
@@ -50,7 +51,7 @@ func stableNames(stack *stacktest.Stack) []string {
 			selector = stacktest.Get[appsv1.Deployment](stack, w.Kind, w.Name).Spec.Selector.MatchLabels
 		}
 		lines = append(lines, fmt.Sprintf("%s/%s selects %s", w.Namespace, w.Name, labels.Set(selector)))
-		for _, c := range w.Containers() {
+		for _, c := range podspec.Containers(w.Pod()) {
 			lines = append(lines, fmt.Sprintf("%s container %s %s", w.Name, c.Name, c.Image))
 		}
 		for _, volume := range w.Pod().Volumes {

@@ -37,14 +37,10 @@ only the spec and the workloads.
 		if err != nil {
 			return err
 		}
-		report, err := check.Run(in)
-		if err != nil {
-			return err
-		}
 		if source.file == "" && !source.live {
 			cmd.PrintErrln("The spec is valid. Pass --nodes or --cluster to check it against nodes.")
 		}
-		return printReport(cmd, report, check.Page, format)
+		return printReport(cmd, check.Run(in), check.Page, format)
 	})
 	return cmd
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gpuloom/gpuloom/internal/cluster"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
@@ -79,9 +80,9 @@ func initFromNodes(cmd *cobra.Command, source *nodeSource, vendors []*model.Vend
 	if err != nil {
 		return fmt.Errorf("no one spec fits all these nodes; correct this one by hand:\n%w", err)
 	}
-	report, err := check.Run(check.Input{Stack: stack, Nodes: facts.Nodes})
-	if err != nil || !report.Failed() {
-		return err
+	report := check.Run(check.Input{Stack: stack, Nodes: facts.Nodes})
+	if !report.Failed() {
+		return nil
 	}
 	remaining := finding.Report{Findings: slices.DeleteFunc(report.Findings, func(f finding.Finding) bool { return f.Severity != finding.Error })}
 	cmd.PrintErr(remaining.Text(check.Page, false))
@@ -97,5 +98,10 @@ func gatherForInit(cmd *cobra.Command, source *nodeSource) (initspec.Facts, erro
 	if err != nil {
 		return initspec.Facts{}, err
 	}
-	return initspec.ReadCluster(cmd.Context(), client, func(err error) { cmd.PrintErrln("warning:", err) })
+	survey := &cluster.Survey{Context: cmd.Context(), Client: client}
+	facts, err := initspec.ReadCluster(survey)
+	for _, permission := range survey.Forbidden {
+		cmd.PrintErrf("warning: could not check for an NFD or a Driver Toolkit without the permission to %s\n", permission)
+	}
+	return facts, err
 }

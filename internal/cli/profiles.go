@@ -16,13 +16,12 @@ func newProfiles() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
 			var list strings.Builder
-			for _, name := range catalog.Profiles.Names() {
-				profile := catalog.Profiles.Get(name)
+			for _, profile := range catalog.Profiles.All() {
 				var modes []string
 				for _, mode := range profile.NVIDIA.DriverModes {
 					modes = append(modes, string(mode))
 				}
-				fmt.Fprintf(&list, "%-12s%s\n", name, profile.Description)
+				fmt.Fprintf(&list, "%-12s%s\n", profile.Name, profile.Description)
 				fmt.Fprintf(&list, "%12s  runtime: %s\n", "", strings.Join(profile.Runtimes, ", "))
 				fmt.Fprintf(&list, "%12s  nvidia.driver.mode: %s\n", "", strings.Join(modes, ", "))
 			}

@@ -47,7 +47,7 @@ func BenchmarkListing(b *testing.B) {
 	ours, err := connect(b, server)
 	require.NoError(b, err)
 	measure("ours", func(visit func(*node) error) error {
-		return Each(b.Context(), ours, Resource{APIVersion: "v1", Plural: "nodes"}, Selector{}, visit)
+		return Each(b.Context(), ours, Nodes, "", visit)
 	})
 
 	nodes := dynamic.NewForConfigOrDie(&rest.Config{Host: server, QPS: -1}).Resource(corev1.SchemeGroupVersion.WithResource("nodes"))

@@ -126,11 +126,12 @@ type Resource struct {
 	Namespace string
 }
 
-// In narrows the resource to a namespace.
-func (r Resource) In(namespace string) Resource {
-	r.Namespace = namespace
-	return r
-}
+// The kinds that more than one tool reads.
+var (
+	Nodes           = Resource{APIVersion: "v1", Plural: "nodes"}
+	ClusterPolicies = Resource{APIVersion: "nvidia.com/v1", Plural: "clusterpolicies"}
+	DaemonSets      = Resource{APIVersion: "apps/v1", Plural: "daemonsets"}
+)
 
 func (r Resource) path() string {
 	path := "/api/" + r.APIVersion
@@ -174,12 +175,9 @@ func Get[T any](ctx context.Context, c *Client, r Resource, name string) (*T, er
 	return object, nil
 }
 
-// Selector narrows a list, in the syntax of kubectl's flags.
-type Selector struct{ Labels, Fields string }
-
-// Each lists objects a page at a time, and calls visit for each until it fails.
-func Each[T any](ctx context.Context, c *Client, r Resource, selector Selector, visit func(*T) error) error {
-	query := url.Values{"limit": {strconv.Itoa(pageSize)}, "labelSelector": {selector.Labels}, "fieldSelector": {selector.Fields}}
+// Each lists objects a page at a time, and calls visit for each until it fails. fields is a field selector, or empty.
+func Each[T any](ctx context.Context, c *Client, r Resource, fields string, visit func(*T) error) error {
+	query := url.Values{"limit": {strconv.Itoa(pageSize)}, "fieldSelector": {fields}}
 	for range limit.Listed / pageSize {
 		var page struct {
 			Metadata metav1.ListMeta
@@ -199,16 +197,6 @@ func Each[T any](ctx context.Context, c *Client, r Resource, selector Selector, 
 		query.Set("continue", page.Metadata.Continue)
 	}
 	return fmt.Errorf("%s: %w", r.Plural, limit.TooMany(limit.Listed, "objects of one kind", "delete those that are finished or unused"))
-}
-
-// List returns all the objects at once. Each needs less memory for a long list.
-func List[T any](ctx context.Context, c *Client, r Resource, selector Selector) ([]*T, error) {
-	var items []*T
-	err := Each(ctx, c, r, selector, func(item *T) error {
-		items = append(items, item)
-		return nil
-	})
-	return items, err
 }
 
 // Log returns the last lines of a container's log.

@@ -45,13 +45,15 @@ func TestListsArePagedAndRefusalsNamed(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "v1.34.3", c.Version.GitVersion)
 
-	nodes, err := List[corev1.Node](t.Context(), c, Resource{APIVersion: "v1", Plural: "nodes"}, Selector{})
-	require.NoError(t, err)
+	var nodes []*corev1.Node
+	survey := &Survey{Context: t.Context(), Client: c}
+	require.Equal(t, Read, Visit(survey, Nodes, "", func(n *corev1.Node) { nodes = append(nodes, n) }))
 	require.Len(t, nodes, 2)
 	assert.Equal(t, "b", nodes[1].Name)
 
-	_, err = List[struct{}](t.Context(), c, Resource{"apps/v1", "daemonsets", "gpu"}, Selector{})
-	assert.Equal(t, &Forbidden{"list daemonsets.apps in namespace gpu"}, err)
+	assert.Equal(t, Unread, Visit(survey, Resource{"apps/v1", "daemonsets", "gpu"}, "", func(*struct{}) {}))
+	assert.Equal(t, []string{"list daemonsets.apps in namespace gpu"}, survey.Forbidden)
+	assert.NoError(t, survey.Err)
 	_, err = Get[struct{}](t.Context(), c, Resource{APIVersion: "v1", Plural: "namespaces"}, "gpu")
 	assert.ErrorIs(t, err, ErrNotFound)
 }

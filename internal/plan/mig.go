@@ -25,7 +25,8 @@ type MIG struct {
 
 const (
 	customLayout = "custom"
-	noMIG        = "all-disabled"
+	// NoMIG is the stock layout that leaves every GPU whole.
+	NoMIG = "all-disabled"
 	// BalancedLayout is the one stock layout that mixes profiles on a GPU.
 	BalancedLayout = "all-balanced"
 	// maxGPUs is the largest number of GPUs in a server that supports MIG.
@@ -60,7 +61,7 @@ func (p poolPlanner) mig(s spec.MIG) MIG {
 	case s.Layout != "":
 		mig.Layout, mig.Profiles = p.stockLayout(field+".layout", s.Layout)
 		oneProfile = mig.Layout != BalancedLayout
-		if mig.Layout == noMIG {
+		if mig.Layout == NoMIG {
 			// If it had to work out this layout itself, the MIG manager would exit on a node whose GPUs do not support MIG.
 			mig.Devices = []spec.MIGDevices{{}}
 		}
@@ -83,7 +84,7 @@ func (p poolPlanner) mig(s spec.MIG) MIG {
 
 func (p poolPlanner) stockLayout(field, written string) (layout string, profiles []string) {
 	all := strings.Fields(p.Release.MIGProfiles)
-	layouts := map[string][]string{noMIG: nil, BalancedLayout: all}
+	layouts := map[string][]string{NoMIG: nil, BalancedLayout: all}
 	for _, profile := range all {
 		layouts["all-"+strings.ReplaceAll(profile, "+", ".")] = []string{profile}
 	}
@@ -103,7 +104,7 @@ func (p poolPlanner) stockLayout(field, written string) (layout string, profiles
 
 func (p poolPlanner) migDevices(field string, written []spec.MIGDevices) (devices []spec.MIGDevices, profiles []string) {
 	if len(written) == 0 {
-		p.Errorf(field, "the list is empty; add an entry, or write `layout: %s`", noMIG)
+		p.Errorf(field, "the list is empty; add an entry, or write `layout: %s`", NoMIG)
 	}
 	var covered [maxGPUs]bool
 	for i, entry := range written {

@@ -58,6 +58,14 @@ func (p *Plan) Vendors() []*model.Vendor {
 	})
 }
 
+// Profiles lists each pool's profile.
+func (p *Plan) Profiles() (profiles []*spec.Profile) {
+	for _, pool := range p.Pools {
+		profiles = append(profiles, pool.Profile)
+	}
+	return profiles
+}
+
 // PoolOf returns the pool of a node that has these labels.
 func (p *Plan) PoolOf(labels map[string]string) *Pool {
 	if value, labelled := labels[p.PoolLabel]; labelled {

@@ -113,8 +113,8 @@ func (p planner) checkDriverImage(field string, image spec.DriverImage, earlier 
 }
 
 func (p planner) pattern(field, pattern string) {
-	// The function matches wraps a pattern in a group, which \Q or a stray bracket could break out of. So both forms must compile.
-	for _, form := range []string{pattern, whole(pattern)} {
+	// catalog.Pattern wraps a pattern in a group, which \Q or a stray bracket could break out of. So both forms must compile.
+	for _, form := range []string{pattern, `^(?:` + pattern + `)$`} {
 		if _, err := regexp.Compile(form); err != nil {
 			p.Errorf(field, "%v; write a regular expression, in single quotes", err)
 		}

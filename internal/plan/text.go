@@ -4,13 +4,12 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"regexp"
 	"slices"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
 )
 
 func (p planner) labels(field string, labels map[string]string) map[string]string {
@@ -49,19 +48,7 @@ func (p planner) objectName(field, name string) string {
 	return name
 }
 
-// patterns holds what matches has compiled, as every pool asks for the same few.
-var patterns sync.Map
-
-// matches reports whether the whole of text matches a valid pattern.
-func matches(pattern, text string) bool {
-	compiled, known := patterns.Load(pattern)
-	if !known {
-		compiled, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(whole(pattern)))
-	}
-	return compiled.(*regexp.Regexp).MatchString(text)
-}
-
-func whole(pattern string) string { return `^(?:` + pattern + `)$` }
+func matches(pattern, text string) bool { return catalog.Pattern(pattern).MatchString(text) }
 
 // found starts the message about a wrong value in a required field: it quotes the value, or says that it is missing.
 func found(word string) string {

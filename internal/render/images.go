@@ -12,6 +12,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
@@ -48,7 +49,7 @@ func resolveImages(p *plan.Plan, objects []kube.Object) (map[string]Image, error
 	rules := newImageRules(p.Images)
 	images, repositories, streams := map[string]Image{}, map[string]bool{}, p.DriverToolkitStreams()
 	for _, pod := range pods(objects) {
-		for _, c := range kube.Containers(pod) {
+		for _, c := range podspec.Containers(pod) {
 			if _, done := images[c.Image]; done || streams[c.Image] {
 				continue
 			}
@@ -143,7 +144,7 @@ func applyImages(p *plan.Plan, objects []kube.Object) error {
 	}
 	for _, pod := range pods(objects) {
 		followsStream := false
-		for _, c := range kube.Containers(pod) {
+		for _, c := range podspec.Containers(pod) {
 			image, resolved := images[c.Image]
 			if !resolved {
 				followsStream = true

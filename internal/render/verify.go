@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
@@ -126,7 +127,7 @@ func bindingReferences(role rbacv1.RoleRef, subjects []rbacv1.Subject) []kube.Id
 
 func missingVolumes(pod *corev1.PodSpec) []string {
 	var missing []string
-	for _, c := range kube.Containers(pod) {
+	for _, c := range podspec.Containers(pod) {
 		for _, mount := range c.VolumeMounts {
 			if !slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name }) {
 				missing = append(missing, mount.Name)

@@ -2,8 +2,10 @@ package nodes
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
@@ -44,10 +46,7 @@ func (o OS) Major() string {
 
 // labelValue does to a kernel's release what NFD does.
 func labelValue(text string) string {
-	return strings.Trim(strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' || r == '.' {
-			return r
-		}
-		return '_'
-	}, text), "-_.")
+	return strings.Trim(notInLabel().ReplaceAllString(text, "_"), "-_.")
 }
+
+var notInLabel = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\w.-]`) })

@@ -27,10 +27,10 @@ func sure(v *model.Vendor, sign string) GPU { return GPU{Vendor: v, Sign: sign, 
 const gkeAccelerator = "cloud.google.com/gke-accelerator"
 
 // findGPUs takes a taint or an extension, which prove no GPU, as a sign only where nothing better is known.
-func (d describer) findGPUs(n *Node, extended []string) []GPU {
+func (n *Node) findGPUs(extended []string) []GPU {
 	var gpus []GPU
 	for _, v := range model.Vendors {
-		if gpu := d.sign(n, v); gpu.Sign != "" {
+		if gpu := n.sign(v); gpu.Sign != "" {
 			gpus = append(gpus, gpu)
 		}
 	}
@@ -49,7 +49,7 @@ func (d describer) findGPUs(n *Node, extended []string) []GPU {
 	return gpus
 }
 
-func (d describer) sign(n *Node, v *model.Vendor) GPU {
+func (n *Node) sign(v *model.Vendor) GPU {
 	onBus, onlyIntegrated := pciLabels(n, v)
 	platform := []string{
 		n.Labels[names.KarpenterGPU], n.Labels["eks.amazonaws.com/instance-gpu-manufacturer"],
@@ -66,7 +66,7 @@ func (d describer) sign(n *Node, v *model.Vendor) GPU {
 		return sure(v, "the resources that it has")
 	case v.CloudName != "" && slices.Contains(platform, v.CloudName):
 		return sure(v, "the platform's labels")
-	case v.InstanceTypes != "" && d.patterns[v.InstanceTypes].MatchString(n.Labels[corev1.LabelInstanceTypeStable]):
+	case v.InstanceTypes != "" && pattern(v.InstanceTypes).MatchString(n.Labels[corev1.LabelInstanceTypeStable]):
 		return sure(v, "its instance type")
 	case onBus:
 		return GPU{Vendor: v, Sign: "NFD's PCI labels", MaybeIntegrated: true}

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -18,8 +17,7 @@ func TestInstanceTypes(t *testing.T) {
 		"g2-standard-4": "nvidia", "g4ad.xlarge": "amd", "t3.medium": "", "m7g.large": "", "r6g.xlarge": "", "gp1.large": "", "": "",
 	} {
 		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{corev1.LabelInstanceTypeStable: instance}}}
-		described, err := nodes.Describe([]*corev1.Node{node})
-		require.NoError(t, err)
+		described := nodes.Describe([]*corev1.Node{node})
 		assert.Equal(t, want, strings.Join(described[0].VendorNames(), " "), instance)
 	}
 }

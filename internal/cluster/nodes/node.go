@@ -2,7 +2,6 @@ package nodes
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
@@ -35,61 +33,27 @@ type OS struct{ ID, VersionID, Build string }
 
 func (o OS) String() string { return strings.TrimSpace(o.ID + " " + o.VersionID) }
 
-// Describe tells what it can of each node, with the given profiles and then the built-in ones.
-func Describe(listed []*corev1.Node, own ...*spec.Profile) ([]*Node, error) {
-	d := describer{patterns: map[string]*regexp.Regexp{}}
+// Describe tells what it can of each node. It knows the built-in profiles, and those of a valid spec if they are given.
+func Describe(listed []*corev1.Node, own ...*spec.Profile) []*Node {
 	// The built-in ones come first, since a profile that extends one inherits its patterns, and may change its facts.
-	for _, name := range catalog.Profiles.Names() {
-		d.profiles = append(d.profiles, catalog.Profiles.Get(name))
-	}
-	d.profiles = append(d.profiles, own...)
-	for _, profile := range d.profiles {
-		if err := d.compile(profile); err != nil {
-			return nil, fmt.Errorf("profile %s: os: %w; write a regular expression, in single quotes", profile.Name, err)
-		}
-	}
-	for _, vendor := range model.Vendors {
-		d.patterns[vendor.InstanceTypes] = regexp.MustCompile(whole(vendor.InstanceTypes))
-	}
+	profiles := append(catalog.Profiles.All(), own...)
 	all := make([]*Node, len(listed))
 	for i, original := range listed {
 		node := &Node{Node: new(*original), HasNFD: original.Labels[names.OSID] != ""}
-		d.identify(node)
-		extended := d.extensions(node, own)
-		node.GPUs = d.findGPUs(node, extended)
+		node.identify(profiles)
+		node.GPUs = node.findGPUs(node.extensions(own))
 		all[i] = node
 	}
-	return all, nil
+	return all
 }
 
-type describer struct {
-	profiles []*spec.Profile
-	patterns map[string]*regexp.Regexp
-}
-
-func (d describer) compile(profile *spec.Profile) (err error) {
-	var patterns []string
-	for _, image := range profile.OS.Images {
-		patterns = append(patterns, image.Pattern)
-	}
-	for _, extension := range profile.OS.Extensions {
-		patterns = append(patterns, extension.Key, extension.VersionIDs)
-	}
-	for _, pattern := range patterns {
-		if d.patterns[pattern], err = regexp.Compile(whole(pattern)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// whole makes a pattern match all of a text. An empty one matches any text.
-func whole(pattern string) string { return `^(?:` + cmp.Or(pattern, ".*") + `)$` }
+// pattern compiles one of a profile's patterns. An empty one matches any text.
+func pattern(written string) *regexp.Regexp { return catalog.Pattern(cmp.Or(written, ".*")) }
 
 // identify believes NFD's labels first, and then osImage.
-func (d describer) identify(n *Node) {
+func (n *Node) identify(profiles []*spec.Profile) {
 	var told OS
-	told, n.Profile = d.fromImage(n.Status.NodeInfo.OSImage)
+	told, n.Profile = fromImage(profiles, n.Status.NodeInfo.OSImage)
 	n.OS = OS{
 		ID:        cmp.Or(n.Labels[names.OSID], told.ID),
 		VersionID: cmp.Or(n.Labels[names.OSVersionID], told.VersionID),
@@ -98,17 +62,17 @@ func (d describer) identify(n *Node) {
 	if n.Profile != nil {
 		return
 	}
-	candidates := slices.DeleteFunc(slices.Clone(d.profiles), func(p *spec.Profile) bool { return !slices.Contains(p.OS.IDs, n.OS.ID) })
+	candidates := slices.DeleteFunc(slices.Clone(profiles), func(p *spec.Profile) bool { return !slices.Contains(p.OS.IDs, n.OS.ID) })
 	if len(candidates) > 0 && !slices.ContainsFunc(candidates, func(p *spec.Profile) bool { return p.Name != candidates[0].Name }) {
 		n.Profile = candidates[0]
 	}
 }
 
-func (d describer) fromImage(osImage string) (OS, *spec.Profile) {
-	for _, profile := range d.profiles {
+func fromImage(profiles []*spec.Profile, osImage string) (OS, *spec.Profile) {
+	for _, profile := range profiles {
 		for _, image := range profile.OS.Images {
-			if pattern := d.patterns[image.Pattern]; osImage != "" && pattern.MatchString(osImage) {
-				return OS{image.ID, pattern.ReplaceAllString(osImage, image.VersionID), pattern.ReplaceAllString(osImage, image.Build)}, profile
+			if form := pattern(image.Pattern); osImage != "" && form.MatchString(osImage) {
+				return OS{image.ID, form.ReplaceAllString(osImage, image.VersionID), form.ReplaceAllString(osImage, image.Build)}, profile
 			}
 		}
 	}
@@ -118,7 +82,7 @@ func (d describer) fromImage(osImage string) (OS, *spec.Profile) {
 }
 
 // extensions fills in Lacks, and returns the vendors whose extensions the node shows.
-func (d describer) extensions(n *Node, own []*spec.Profile) (shown []string) {
+func (n *Node) extensions(own []*spec.Profile) (shown []string) {
 	profile := n.Profile
 	if i := slices.IndexFunc(own, func(p *spec.Profile) bool { return slices.Contains(p.OS.IDs, n.OS.ID) }); i >= 0 {
 		profile = own[i]
@@ -129,9 +93,9 @@ func (d describer) extensions(n *Node, own []*spec.Profile) (shown []string) {
 	n.Lacks = map[string][]string{}
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(n.Labels)), maps.Keys(n.Annotations))
 	for _, extension := range profile.OS.Extensions {
-		if slices.ContainsFunc(keys, d.patterns[extension.Key].MatchString) {
+		if slices.ContainsFunc(keys, pattern(extension.Key).MatchString) {
 			shown = append(shown, extension.Vendor)
-		} else if d.patterns[extension.VersionIDs].MatchString(n.OS.VersionID) {
+		} else if pattern(extension.VersionIDs).MatchString(n.OS.VersionID) {
 			n.Lacks[extension.Vendor] = append(n.Lacks[extension.Vendor], extension.Name)
 		}
 	}

@@ -44,7 +44,7 @@ func Read(name string, r io.Reader) ([]*corev1.Node, error) {
 // List reads a live cluster's nodes.
 func List(ctx context.Context, c *cluster.Client) ([]*corev1.Node, error) {
 	var all listing
-	if err := cluster.Each(ctx, c, cluster.Resource{APIVersion: "v1", Plural: "nodes"}, cluster.Selector{}, all.add); err != nil {
+	if err := cluster.Each(ctx, c, cluster.Nodes, "", all.add); err != nil {
 		return nil, err
 	}
 	return all.nodes, nil

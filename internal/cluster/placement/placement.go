@@ -68,11 +68,3 @@ func (p *Pod) LastingTaint(n *corev1.Node) *corev1.Taint {
 
 // Fits reports whether the node's labels and taints let the pod run there.
 func (p *Pod) Fits(n *corev1.Node) bool { return p.Selects(n) && p.RepelledBy(n) == nil }
-
-// Terms returns the alternatives of a pod's required node affinity. A pod that has none gets one empty term.
-func Terms(spec *corev1.PodSpec) []corev1.NodeSelectorTerm {
-	if a := spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-		return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
-	}
-	return []corev1.NodeSelectorTerm{{}}
-}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
 
 // Cause is the kind of thing that keeps a pod off a node.
@@ -49,7 +50,11 @@ func Why(pods []*Pod, n *corev1.Node) (nearest int, reasons Reasons) {
 	nearest = -1
 	pooled := pooledValues(pods)
 	for i, p := range pods {
-		for _, term := range Terms(p.spec) {
+		terms := podspec.NodeTerms(p.spec)
+		if terms == nil {
+			terms = []corev1.NodeSelectorTerm{{}} // Its nodeSelector and the taints still count.
+		}
+		for _, term := range terms {
 			all := p.unmet(term, n)
 			for j, r := range all {
 				// Any label can tell pools apart, even one of NFD's. The pod then stays away because it is for another pool.
@@ -70,7 +75,7 @@ func Why(pods []*Pod, n *corev1.Node) (nearest int, reasons Reasons) {
 func pooledValues(pods []*Pod) map[string]sets.Set[string] {
 	pooled := map[string]sets.Set[string]{}
 	for _, p := range pods {
-		for _, term := range Terms(p.spec) {
+		for _, term := range podspec.NodeTerms(p.spec) {
 			for _, r := range term.MatchExpressions {
 				if r.Operator == corev1.NodeSelectorOpNotIn && r.Key != names.OSBuild {
 					pooled[r.Key] = sets.New(r.Values...).Union(pooled[r.Key])

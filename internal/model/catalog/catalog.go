@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
@@ -34,6 +36,18 @@ func FindProfile(name string) (*spec.Profile, error) {
 		return profile, nil
 	}
 	return nil, fmt.Errorf("unknown profile %q; %s", name, problem.Suggest(name, Profiles.Names()))
+}
+
+var patterns sync.Map
+
+// Pattern compiles a valid regular expression, such as a profile's, to match only a whole text.
+// It keeps the result, as every pool and every node asks for the same few.
+func Pattern(pattern string) *regexp.Regexp {
+	compiled, known := patterns.Load(pattern)
+	if !known {
+		compiled, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(`^(?:`+pattern+`)$`))
+	}
+	return compiled.(*regexp.Regexp)
 }
 
 // Runtime says how NVIDIA's toolkit wires itself into a container runtime.
@@ -98,6 +112,14 @@ func (s Shelf[T]) Names() []string {
 		files[i] = strings.TrimSuffix(path.Base(file), ".yaml")
 	}
 	return files
+}
+
+// All returns every entry, in the order of their names.
+func (s Shelf[T]) All() (all []*T) {
+	for _, name := range s.Names() {
+		all = append(all, s.Get(name))
+	}
+	return all
 }
 
 // Get returns the entry of that name, in any letter case, or nil.

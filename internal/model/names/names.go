@@ -5,6 +5,7 @@ package names
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -71,12 +72,7 @@ func Workload(parts ...string) string {
 	if len(validation.IsDNS1123Label(name)) == 0 {
 		return name
 	}
-	safe := strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
-			return r
-		}
-		return '-'
-	}, name)
+	safe := regexp.MustCompile(`[^a-z0-9]`).ReplaceAllString(name, "-")
 	sum := sha256.Sum256([]byte(name))
 	return fmt.Sprintf("%.54s-%x", safe, sum[:4])
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
 
 // ConfigMaps are a stack's ConfigMaps by name.
@@ -35,8 +36,7 @@ func (c ConfigMaps) WriteFiles(w io.Writer, volume corev1.Volume) bool {
 	}
 	data := c[volume.ConfigMap.Name].Data
 	for _, key := range slices.Sorted(maps.Keys(data)) {
-		items := volume.ConfigMap.Items
-		if len(items) == 0 || slices.ContainsFunc(items, func(item corev1.KeyToPath) bool { return item.Key == key }) {
+		if podspec.Shows(volume.ConfigMap, key) {
 			_, _ = io.WriteString(w, key+"\x00"+data[key]+"\x00") // Writing to a hash cannot fail.
 		}
 	}

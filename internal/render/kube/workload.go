@@ -111,14 +111,3 @@ func Template(object Object) *corev1.PodTemplateSpec {
 	}
 	return nil
 }
-
-// Containers returns a pod's init containers and containers, to be changed in place.
-func Containers(pod *corev1.PodSpec) []*corev1.Container {
-	var all []*corev1.Container
-	for _, list := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
-		for i := range list {
-			all = append(all, &list[i])
-		}
-	}
-	return all
-}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
@@ -39,7 +40,7 @@ func StampDigest(pod *corev1.PodSpec, configMaps kube.ConfigMaps) {
 	}
 
 	digest := kube.Env(names.DriverDigest, fmt.Sprintf("sha256-%x", hash.Sum(nil)[:8]))
-	for _, c := range kube.Containers(pod) {
+	for _, c := range podspec.Containers(pod) {
 		switch c.Name {
 		case model.NVIDIADriver.Name, driverManagerName, driverToolkitName, driverToolkitCheckName:
 			c.Env = append(slices.Clip(c.Env), digest)

@@ -9,23 +9,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-)
 
-func antiAffinity(pod *corev1.PodSpec) []corev1.PodAffinityTerm {
-	if pod.Affinity == nil || pod.Affinity.PodAntiAffinity == nil {
-		return nil
-	}
-	return pod.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-}
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
+)
 
 // checkOnePerNode refuses a patch that weakens the anti-affinity which keeps two pods of one kind off the same node.
 func checkOnePerNode(built, patched *corev1.PodSpec) error {
 	const fault = "the patch lets two such pods share a node; "
-	for _, own := range antiAffinity(built) {
+	for _, own := range podspec.AntiAffinity(built) {
 		if patched.NodeName != "" {
 			return errors.New(fault + "nodeName skips the scheduler, so write a nodeSelector instead")
 		}
-		if !slices.ContainsFunc(antiAffinity(patched), func(term corev1.PodAffinityTerm) bool { return repelsAsMuch(term, own) }) {
+		if !slices.ContainsFunc(podspec.AntiAffinity(patched), func(term corev1.PodAffinityTerm) bool { return repelsAsMuch(term, own) }) {
 			return errors.New(fault + "leave its term under affinity.podAntiAffinity as it is")
 		}
 	}
@@ -51,7 +46,7 @@ func checkPause(nodeLabel string, built, patched *corev1.PodSpec) error {
 	if nodeLabel == "" {
 		return nil
 	}
-	for _, r := range nodeTerms(built)[0].MatchExpressions {
+	for _, r := range podspec.NodeTerms(built)[0].MatchExpressions {
 		for _, value := range r.Values {
 			if r.Key == nodeLabel && strings.HasPrefix(value, "paused-") && !leaves(patched, nodeLabel, value) {
 				return fmt.Errorf("the patch keeps its pods on a node where %s is %s, so NVIDIA's manager would wait in vain for them to go; "+
@@ -72,15 +67,8 @@ func leaves(pod *corev1.PodSpec, key, value string) bool {
 		return r.Key == key && (r.Operator == corev1.NodeSelectorOpDoesNotExist ||
 			r.Operator == corev1.NodeSelectorOpIn && !listed || r.Operator == corev1.NodeSelectorOpNotIn && listed)
 	}
-	terms := nodeTerms(pod)
+	terms := podspec.NodeTerms(pod)
 	return len(terms) > 0 && !slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool {
 		return !slices.ContainsFunc(term.MatchExpressions, excludes)
 	})
-}
-
-func nodeTerms(pod *corev1.PodSpec) []corev1.NodeSelectorTerm {
-	if pod.Affinity == nil || pod.Affinity.NodeAffinity == nil || pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
-		return nil
-	}
-	return pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
@@ -51,7 +52,7 @@ func newGuard(built []kube.Object, managed map[kube.Label]string, checkImage fun
 			note(s, fmt.Sprintf("which %s selects", kube.Identify(object)))
 		}
 		if template := kube.Template(object); template != nil {
-			for _, term := range antiAffinity(&template.Spec) {
+			for _, term := range podspec.AntiAffinity(&template.Spec) {
 				note(term.LabelSelector, "which the anti-affinity of "+template.Labels[names.ComponentLabel]+" selects, so that no node runs two")
 			}
 		}
@@ -108,7 +109,7 @@ func (g *guard) check(built, patched kube.Object) error {
 }
 
 func (g *guard) checkImages(pod *corev1.PodSpec) error {
-	for _, c := range kube.Containers(pod) {
+	for _, c := range podspec.Containers(pod) {
 		if err := g.checkImage(c.Image); err != nil {
 			return fmt.Errorf("the image of container %s is %w", c.Name, err)
 		}

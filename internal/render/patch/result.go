@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/render/encode"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
@@ -79,7 +80,7 @@ func checkKept(original, patched kube.Object) error {
 	if before == nil {
 		return nil
 	}
-	for _, c := range kube.Containers(&after.Spec) {
+	for _, c := range podspec.Containers(&after.Spec) {
 		if c.Image == "" {
 			return fmt.Errorf("the patch adds a container %q with no image; its containers are %s, and its initContainers %s",
 				c.Name, containerNames(before.Spec.Containers), containerNames(before.Spec.InitContainers))

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
 
 // Grant is one rule that reaches one account.
@@ -88,7 +90,7 @@ func (w *Workload) HostAccess() HostAccess {
 			access.Namespaces = append(access.Namespaces, namespace)
 		}
 	}
-	for _, c := range w.Containers() {
+	for _, c := range podspec.Containers(w.Pod()) {
 		switch security := c.SecurityContext; {
 		case security == nil:
 		case security.Privileged != nil && *security.Privileged:

@@ -19,6 +19,7 @@ import (
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
 
 // Object is any rendered object.
@@ -32,11 +33,13 @@ type Object struct {
 type Workload struct {
 	metav1.PartialObjectMetadata
 	Spec struct {
+		Replicas        *int32                         `json:"replicas,omitempty"`
+		Selector        metav1.LabelSelector           `json:"selector"`
 		Template        corev1.PodTemplateSpec         `json:"template"`
-		UpdateStrategy  appsv1.DaemonSetUpdateStrategy `json:"updateStrategy"`
-		MinReadySeconds int32                          `json:"minReadySeconds"`
+		UpdateStrategy  appsv1.DaemonSetUpdateStrategy `json:"updateStrategy,omitzero"`
+		MinReadySeconds int32                          `json:"minReadySeconds,omitempty"`
 	} `json:"spec"`
-	// Status is only for a DaemonSet that was read from a cluster.
+	// Status is only for a workload that was read from a cluster. A Deployment's conditions have the same fields.
 	Status appsv1.DaemonSetStatus `json:"status"`
 	// Files holds the text of each file that its pod mounts from the stack's ConfigMaps, by the file's key.
 	Files map[string]string `json:"-"`
@@ -53,14 +56,9 @@ func (w *Workload) Component() string {
 // Pod is the workload's pod.
 func (w *Workload) Pod() *corev1.PodSpec { return &w.Spec.Template.Spec }
 
-// Containers lists its init containers and containers in order.
-func (w *Workload) Containers() []corev1.Container {
-	return append(append([]corev1.Container{}, w.Pod().InitContainers...), w.Pod().Containers...)
-}
-
 // Env returns the fixed value of a variable in the first container that has it.
 func (w *Workload) Env(name string) string {
-	for _, c := range w.Containers() {
+	for _, c := range podspec.Containers(w.Pod()) {
 		for _, variable := range c.Env {
 			if variable.Name == name {
 				return variable.Value
@@ -157,8 +155,7 @@ func (s *Stack) attachFiles() {
 				continue
 			}
 			for key, text := range s.configMaps[volume.ConfigMap.Name] {
-				// A volume that lists no items shows every key.
-				if items := volume.ConfigMap.Items; len(items) == 0 || slices.ContainsFunc(items, func(item corev1.KeyToPath) bool { return item.Key == key }) {
+				if podspec.Shows(volume.ConfigMap, key) {
 					w.Files[key] = text
 				}
 			}

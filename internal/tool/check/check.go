@@ -3,8 +3,6 @@
 package check
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,7 +26,7 @@ type Input struct {
 // rule finds one kind of problem. It sets one of two functions: whole runs once, and gpu runs for each vendor's GPUs on each node.
 type rule struct {
 	id    string
-	whole func(*forecast, *findings)
+	whole func(*forecast, *finding.List)
 	gpu   func(*forecast, *gpu) *finding.Finding
 }
 
@@ -45,12 +43,8 @@ var rules = []*rule{
 }
 
 // Run says what each node will get, and what will go wrong.
-func Run(in Input) (finding.Report, error) {
-	f, err := foresee(in)
-	if err != nil {
-		return finding.Report{}, err
-	}
-	var report finding.Report
+func Run(in Input) (report finding.Report) {
+	f := foresee(in)
 	for _, n := range f.nodes {
 		row := finding.Node{Name: n.Name, GPUs: n.VendorNames()}
 		for _, w := range n.pods {
@@ -60,42 +54,21 @@ func Run(in Input) (finding.Report, error) {
 		report.Nodes = append(report.Nodes, row)
 	}
 	for _, r := range rules {
-		report.Findings = append(report.Findings, r.apply(f)...)
+		report.Findings = append(report.Findings, slices.Compact(r.apply(f).From(r.id))...)
 	}
-	order := []finding.Severity{finding.Error, finding.Warning, finding.Info}
-	slices.SortStableFunc(report.Findings, func(a, b finding.Finding) int {
-		return cmp.Compare(slices.Index(order, a.Severity), slices.Index(order, b.Severity))
-	})
-	return report, nil
+	finding.List(report.Findings).WorstFirst()
+	return report
 }
 
-func (r *rule) apply(f *forecast) []finding.Finding {
-	var all findings
+func (r *rule) apply(f *forecast) (all finding.List) {
 	if r.whole != nil {
 		r.whole(f, &all)
-	} else {
-		for _, g := range f.gpus {
-			if one := r.gpu(f, g); one != nil {
-				all.add(g.Name, one)
-			}
-		}
+		return all
 	}
-	for i := range all {
-		all[i].ID = r.id
+	for _, g := range f.gpus {
+		all.Add(g.Name, r.gpu(f, g))
 	}
-	return slices.Compact(all)
-}
-
-func found(severity finding.Severity, fix, format string, args ...any) *finding.Finding {
-	return &finding.Finding{Severity: severity, Message: fmt.Sprintf(format, args...), Fix: fix}
-}
-
-// findings gathers what one rule finds. The node is "" for a finding about the whole stack or cluster.
-type findings []finding.Finding
-
-func (all *findings) add(node string, one *finding.Finding) {
-	one.Node = node
-	*all = append(*all, *one)
+	return all
 }
 
 func errorIf(certain bool) finding.Severity {

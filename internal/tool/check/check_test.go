@@ -76,8 +76,7 @@ func run(t *testing.T, spec string, c change) finding.Report {
 	if c != nil {
 		c(&in)
 	}
-	report, err := Run(in)
-	require.NoError(t, err)
+	report := Run(in)
 	return report
 }
 

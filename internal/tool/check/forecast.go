@@ -3,9 +3,6 @@ package check
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/labels"
-
-	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/model"
@@ -42,23 +39,15 @@ type gpu struct {
 	noPlugin, noDriver placement.Reasons
 }
 
-func foresee(in Input) (*forecast, error) {
+func foresee(in Input) *forecast {
 	f := &forecast{Input: in}
 	for _, w := range in.Workloads {
 		if w.Kind == "DaemonSet" {
 			f.daemonSets = append(f.daemonSets, newWorkload(w))
 		}
 	}
-	var profiles []*spec.Profile
-	for _, pool := range in.Pools {
-		profiles = append(profiles, pool.Profile)
-	}
-	described, err := nodes.Describe(in.Nodes, profiles...)
-	if err != nil {
-		return nil, err
-	}
 	vendors, scheduler := f.Vendors(), newScheduler(f.daemonSets)
-	for _, one := range described {
+	for _, one := range nodes.Describe(in.Nodes, in.Profiles()...) {
 		n := &node{Node: one}
 		if slices.ContainsFunc(f.daemonSets, func(w *workload) bool { return w.component == model.NFDWorker && w.fits(n) }) {
 			n.signs = n.Foresee(vendors)
@@ -68,14 +57,12 @@ func foresee(in Input) (*forecast, error) {
 		f.nodes = append(f.nodes, n)
 		f.addGPUs(n)
 	}
-	return f, nil
+	return f
 }
 
 func (f *forecast) addGPUs(n *node) {
 	for _, offer := range n.pool.Offers {
-		if len(offer.Detect) > 0 && labels.SelectorFromSet(offer.Detect).Matches(labels.Set(n.Labels)) {
-			n.Declare(offer.Vendor, offer.Vendor.Name+".detect")
-		}
+		n.Detect(offer.Vendor, offer.Detect)
 	}
 	for _, found := range n.GPUs {
 		g := &gpu{node: n, vendor: found.Vendor, offer: n.pool.Offer(found.Vendor)}

@@ -2,7 +2,6 @@ package check
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -52,77 +51,48 @@ func internalRegistry() Reference {
 
 // ReadCluster reads what Run needs from a cluster. A read that is forbidden is noted, and the rest go on.
 func ReadCluster(ctx context.Context, c *cluster.Client, s render.Stack) ([]*corev1.Node, Live, error) {
-	r := &liveReader{ctx: ctx, client: c}
-	r.WasRead = true
+	survey, live := &cluster.Survey{Context: ctx, Client: c}, Live{WasRead: true}
 	listed, err := nodes.List(ctx, c)
-	r.note(err)
-	r.note(cluster.Each(ctx, c, cluster.Resource{APIVersion: "apps/v1", Plural: "daemonsets"}, cluster.Selector{}, func(w *rendered.Workload) error {
+	survey.Note(err)
+	cluster.Visit(survey, cluster.DaemonSets, "", func(w *rendered.Workload) {
 		if w.Labels[names.PartOfLabel] != names.Product || w.Namespace != s.Namespace {
-			r.DaemonSets = append(r.DaemonSets, w)
+			live.DaemonSets = append(live.DaemonSets, w)
 		} else if model.ComponentOf(w.Pod()) == model.NVIDIAToolkit && (nodes.IsOldToolkit(w.Pod()) || w.Status.UpdatedNumberScheduled < w.Status.CurrentNumberScheduled) {
-			r.MayRunOldToolkit = true
+			live.MayRunOldToolkit = true
 		}
-		return nil
-	}))
+	})
 	if slices.Contains(s.Vendors(), model.NVIDIA) {
-		policies, _ := r.list(Reference{TypeMeta: metav1.TypeMeta{APIVersion: "nvidia.com/v1", Kind: "ClusterPolicy"}})
-		for _, policy := range policies {
-			r.ClusterPolicies = append(r.ClusterPolicies, policy.Name)
-		}
+		cluster.Visit(survey, cluster.ClusterPolicies, "", func(policy *metav1.PartialObjectMetadata) {
+			live.ClusterPolicies = append(live.ClusterPolicies, policy.Name)
+		})
 	}
 	for _, object := range s.Objects {
-		existing, err := r.list(Reference{object.TypeMeta, object.Namespace, object.Name})
-		r.Existing = append(r.Existing, existing...)
-		if errors.Is(err, cluster.ErrNotFound) && !slices.Contains(r.Unserved, object.TypeMeta) {
-			r.Unserved = append(r.Unserved, object.TypeMeta)
+		existing, outcome := find(survey, Reference{object.TypeMeta, object.Namespace, object.Name})
+		live.Existing = append(live.Existing, existing...)
+		if outcome == cluster.NotServed && !slices.Contains(live.Unserved, object.TypeMeta) {
+			live.Unserved = append(live.Unserved, object.TypeMeta)
 		}
 	}
 	for _, needed := range needs(s) {
-		if existing, err := r.list(needed); err == nil && len(existing) == 0 {
-			r.Absent = append(r.Absent, needed)
+		if existing, outcome := find(survey, needed); outcome == cluster.Read && existing == nil {
+			live.Absent = append(live.Absent, needed)
 		} else if needed.Kind == "Namespace" {
-			r.Existing = append(r.Existing, existing...)
+			live.Existing = append(live.Existing, existing...)
 		}
 	}
-	return listed, r.Live, r.failure
+	live.Forbidden = survey.Forbidden
+	return listed, live, survey.Err
 }
 
-type liveReader struct {
-	Live
-	ctx    context.Context
-	client *cluster.Client
-	// failure is the first error other than a missing permission. Once it is set, list makes no more requests.
-	failure error
-}
-
-// list finds an object by listing with a field selector. A get would not do, as it answers
+// find lists with a field selector. A get would not do, as it answers
 // 404 both for a missing object and for a kind that the cluster does not serve.
-func (r *liveReader) list(ref Reference) ([]*metav1.PartialObjectMetadata, error) {
-	if r.failure != nil {
-		return nil, r.failure
-	}
-	var selector cluster.Selector
-	if ref.Name != "" {
-		selector.Fields = "metadata.name=" + ref.Name
-	}
+func find(survey *cluster.Survey, ref Reference) (found []*metav1.PartialObjectMetadata, outcome cluster.Outcome) {
 	plural, _ := meta.UnsafeGuessKindToResource(ref.GroupVersionKind())
 	resource := cluster.Resource{APIVersion: ref.APIVersion, Plural: plural.Resource, Namespace: ref.Namespace}
-	objects, err := cluster.List[metav1.PartialObjectMetadata](r.ctx, r.client, resource, selector)
-	for _, object := range objects {
-		object.TypeMeta = ref.TypeMeta
-	}
-	if !errors.Is(err, cluster.ErrNotFound) {
-		r.note(err)
-	}
-	return objects, err
-}
-
-func (r *liveReader) note(err error) {
-	if forbidden, is := errors.AsType[*cluster.Forbidden](err); !is && r.failure == nil {
-		r.failure = err
-	} else if is && !slices.Contains(r.Forbidden, forbidden.Permission) {
-		r.Forbidden = append(r.Forbidden, forbidden.Permission)
-	}
+	outcome = cluster.Visit(survey, resource, "metadata.name="+ref.Name, func(object *metav1.PartialObjectMetadata) {
+		object.TypeMeta, found = ref.TypeMeta, append(found, object)
+	})
+	return found, outcome
 }
 
 // needs lists what the stack refers to and does not render. Secrets are left out: check reads none.

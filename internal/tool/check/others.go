@@ -19,16 +19,16 @@ func (f *forecast) others(jobs ...model.Job) (list []*workload) {
 }
 
 // reportClashes reports an error on each node that gets both our pod and someone else's. If no node does, it adds only a note.
-func (f *forecast) reportClashes(all *findings, other *workload, what string, getsOurs func(*gpu) bool) {
+func (f *forecast) reportClashes(all *finding.List, other *workload, what string, getsOurs func(*gpu) bool) {
 	name := other.Namespace + "/" + other.Name
 	fix := "remove it with the tool that installed it, or keep it off the stack's nodes"
 	before := len(*all)
 	for _, g := range f.gpus {
 		if getsOurs(g) && other.fits(g.node) {
-			all.add(g.Name, found(finding.Error, fix, "DaemonSet %s runs another %s here, and a node can have only one", name, what))
+			all.Add(g.Name, finding.New(finding.Error, fix, "DaemonSet %s runs another %s here, and a node can have only one", name, what))
 		}
 	}
 	if len(*all) == before {
-		all.add("", found(finding.Info, fix, "DaemonSet %s is another %s, though today on none of the stack's nodes", name, what))
+		all.Add("", finding.New(finding.Info, fix, "DaemonSet %s is another %s, though today on none of the stack's nodes", name, what))
 	}
 }

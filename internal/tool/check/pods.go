@@ -19,6 +19,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
 
 // Pod is a pod, or a pod template, of the user's.
@@ -80,7 +81,7 @@ func findPods(value any, file, owner string, pods *[]Pod) error {
 // request is a pod's demand for one GPU resource.
 type request struct {
 	Pod
-	demands
+	place    *placement.Pod
 	resource corev1.ResourceName
 	// offering are the nodes that will offer the resource, and selected are those of them that the pod's selectors allow.
 	offering, selected []*node
@@ -89,17 +90,17 @@ type request struct {
 func (f *forecast) requests() []request {
 	var all []request
 	for _, pod := range f.Pods {
-		p := demandsOf(&pod.Spec)
-		for _, name := range slices.Sorted(maps.Keys(p.requests)) {
-			if amount := p.requests[name]; !isGPU(name) || amount.IsZero() {
+		place, requests := placement.Of(&pod.Spec), requestsOf(&pod.Spec)
+		for _, name := range slices.Sorted(maps.Keys(requests)) {
+			if amount := requests[name]; !isGPU(name) || amount.IsZero() {
 				continue
 			}
-			r := request{Pod: pod, demands: p, resource: name}
+			r := request{Pod: pod, place: place, resource: name}
 			for _, n := range f.nodes {
 				if !n.offers(name) {
 					continue
 				}
-				if r.offering = append(r.offering, n); p.place.Selects(withLaterLabels(n, &pod.Spec)) {
+				if r.offering = append(r.offering, n); place.Selects(withLaterLabels(n, &pod.Spec)) {
 					r.selected = append(r.selected, n)
 				}
 			}
@@ -126,7 +127,7 @@ func withLaterLabels(n *node, pod *corev1.PodSpec) *corev1.Node {
 	for key, value := range pod.NodeSelector {
 		assume(key, value)
 	}
-	for _, term := range placement.Terms(pod) {
+	for _, term := range podspec.NodeTerms(pod) {
 		for _, r := range term.MatchExpressions {
 			switch {
 			case r.Operator == corev1.NodeSelectorOpIn && len(r.Values) > 0:

@@ -11,7 +11,7 @@ var cdiOff = rule{id: "cdi-off", gpu: func(_ *forecast, g *gpu) *finding.Finding
 		return nil
 	}
 	if engine, has := g.Engine(); engine == "containerd" && has != nil && has.Major() < 2 {
-		return found(finding.Warning, "set enable_cdi = true in containerd's CRI configuration, or upgrade to containerd 2",
+		return finding.New(finding.Warning, "set enable_cdi = true in containerd's CRI configuration, or upgrade to containerd 2",
 			"DRA needs CDI, which containerd %s has off by default, and no toolkit pod will turn it on", has)
 	}
 	return nil

@@ -7,9 +7,9 @@ import (
 )
 
 // couldNotCheck is an error, so that a check that saw nothing cannot pass.
-var couldNotCheck = rule{id: "could-not-check", whole: func(f *forecast, all *findings) {
+var couldNotCheck = rule{id: "could-not-check", whole: func(f *forecast, all *finding.List) {
 	if len(f.Live.Forbidden) > 0 {
-		all.add("", found(finding.Error, "ask for these permissions, or check a listing with --nodes",
+		all.Add("", finding.New(finding.Error, "ask for these permissions, or check a listing with --nodes",
 			"could not check everything without the permission to: %s", strings.Join(f.Live.Forbidden, "; ")))
 	}
 }}

@@ -14,7 +14,7 @@ var driverToolkitFollower = rule{id: "driver-toolkit-follower", gpu: func(f *for
 	if !f.followsDriverToolkit(g) {
 		return nil
 	}
-	return found(finding.Info, "to avoid both risks, pin build "+cmp.Or(g.OS.Build, "OSTREE_VERSION")+" in nvidia.driver.toolkitImages, as `gpuloom init --cluster` does",
+	return finding.New(finding.Info, "to avoid both risks, pin build "+cmp.Or(g.OS.Build, "OSTREE_VERSION")+" in nvidia.driver.toolkitImages, as `gpuloom init --cluster` does",
 		"the driver follows the cluster's Driver Toolkit: it needs the internal registry and its account's own pull secret, "+
 			"and the node gets no driver if it restarts after the cluster is upgraded but before it is upgraded itself")
 }}

@@ -4,9 +4,11 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var duplicateHostname = rule{id: "duplicate-hostname", whole: func(f *forecast, all *findings) {
+var duplicateHostname = rule{id: "duplicate-hostname", whole: func(f *forecast, all *finding.List) {
 	count, blocked := map[string]int{}, map[string]bool{}
 	for _, n := range f.nodes {
 		hostname := n.Labels[corev1.LabelHostname]
@@ -15,7 +17,7 @@ var duplicateHostname = rule{id: "duplicate-hostname", whole: func(f *forecast, 
 	}
 	for _, n := range f.nodes {
 		if hostname := n.Labels[corev1.LabelHostname]; hostname != "" && count[hostname] > 1 {
-			all.add(n.Name, found(errorIf(blocked[hostname]), "give each machine its own hostname, and register it again",
+			all.Add(n.Name, finding.New(errorIf(blocked[hostname]), "give each machine its own hostname, and register it again",
 				"%d nodes have %s=%s, and only one of them, whichever is first, can get a driver or plugin", count[hostname], corev1.LabelHostname, hostname))
 		}
 	}

@@ -7,19 +7,19 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var foreignOwner = rule{id: "foreign-owner", whole: func(f *forecast, all *findings) {
+var foreignOwner = rule{id: "foreign-owner", whole: func(f *forecast, all *finding.List) {
 	for _, object := range f.Live.Existing {
 		owner := ownerOf(object)
 		switch {
 		case !f.Has(object.Kind, object.Name):
 		case owner != "" && object.Kind == "Namespace":
-			all.add("", found(finding.Warning, "write `createNamespace: false`, or choose another namespace",
+			all.Add("", finding.New(finding.Warning, "write `createNamespace: false`, or choose another namespace",
 				"namespace %s belongs to %s, whose removal would take the stack with it", object.Name, owner))
 		case owner != "":
-			all.add("", found(finding.Error, "remove its owner first, and then the object if it stays behind",
+			all.Add("", finding.New(finding.Error, "remove its owner first, and then the object if it stays behind",
 				"%s %s belongs to %s, which will undo the apply or delete it later", object.Kind, object.Name, owner))
 		case object.Labels[names.ManagedByLabel] != names.Product && object.Kind != "Namespace":
-			all.add("", found(finding.Warning, "make sure that nothing else applies or needs it",
+			all.Add("", finding.New(finding.Warning, "make sure that nothing else applies or needs it",
 				"%s %s exists and is not gpuloom's; the apply will take it over", object.Kind, object.Name))
 		}
 	}

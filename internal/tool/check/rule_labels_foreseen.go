@@ -6,7 +6,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var labelsForeseen = rule{id: "labels-foreseen", whole: func(f *forecast, all *findings) {
+var labelsForeseen = rule{id: "labels-foreseen", whole: func(f *forecast, all *finding.List) {
 	for _, n := range f.nodes {
 		if len(n.signs) == 0 {
 			continue
@@ -15,6 +15,6 @@ var labelsForeseen = rule{id: "labels-foreseen", whole: func(f *forecast, all *f
 		if len(n.GPUs) == 0 {
 			unseen = "; nothing shows a GPU, though NFD may find one"
 		}
-		all.add(n.Name, found(finding.Info, "check again once NFD runs", "NFD has not set its labels yet, so check foresaw %s%s", strings.Join(n.signs, " and "), unseen))
+		all.Add(n.Name, finding.New(finding.Info, "check again once NFD runs", "NFD has not set its labels yet, so check foresaw %s%s", strings.Join(n.signs, " and "), unseen))
 	}
 }}

@@ -23,6 +23,6 @@ var migNotSupported = rule{id: "mig-not-supported", gpu: func(_ *forecast, g *gp
 		}
 		sign = "it is a " + family + " instance"
 	}
-	return found(finding.Error, "move nvidia.mig into a pool of the nodes that have MIG",
+	return finding.New(finding.Error, "move nvidia.mig into a pool of the nodes that have MIG",
 		"the node's GPUs have no MIG (%s), so layout %s will fail and the plugin will not start", sign, g.pool.NVIDIA.MIG.Layout)
 }}

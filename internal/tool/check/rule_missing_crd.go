@@ -2,7 +2,7 @@ package check
 
 import "github.com/gpuloom/gpuloom/internal/tool/finding"
 
-var missingCRD = rule{id: "missing-crd", whole: func(f *forecast, all *findings) {
+var missingCRD = rule{id: "missing-crd", whole: func(f *forecast, all *finding.List) {
 	for _, kind := range f.Live.Unserved {
 		fix := "install its CRD first"
 		switch kind.Kind {
@@ -11,6 +11,6 @@ var missingCRD = rule{id: "missing-crd", whole: func(f *forecast, all *findings)
 		case "DeviceClass":
 			fix = "upgrade to Kubernetes 1.34, or write `allocation: devicePlugin`"
 		}
-		all.add("", found(finding.Error, fix, "the cluster does not serve %s in %s, so the apply will fail", kind.Kind, kind.APIVersion))
+		all.Add("", finding.New(finding.Error, fix, "the cluster does not serve %s in %s, so the apply will fail", kind.Kind, kind.APIVersion))
 	}
 }}

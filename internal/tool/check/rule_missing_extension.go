@@ -11,6 +11,6 @@ var missingExtension = rule{id: "missing-extension", gpu: func(_ *forecast, g *g
 	if len(lacks) == 0 || !g.shouldBeServed() || g.onOtherOS() {
 		return nil
 	}
-	return found(finding.Error, "upgrade the node to an image with the schematic that `gpuloom host` prints",
+	return finding.New(finding.Error, "upgrade the node to an image with the schematic that `gpuloom host` prints",
 		"the node's %s GPU needs extensions that it does not show: %s", g.vendor, strings.Join(lacks, "; "))
 }}

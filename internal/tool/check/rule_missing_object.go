@@ -1,7 +1,9 @@
 package check
 
+import "github.com/gpuloom/gpuloom/internal/tool/finding"
+
 // missingObject gives only a warning for a ConfigMap, since the user may be waiting for the stack to create its namespace.
-var missingObject = rule{id: "missing-object", whole: func(f *forecast, all *findings) {
+var missingObject = rule{id: "missing-object", whole: func(f *forecast, all *finding.List) {
 	for _, ref := range f.Live.Absent {
 		fix := "create it"
 		switch ref.Kind {
@@ -14,6 +16,6 @@ var missingObject = rule{id: "missing-object", whole: func(f *forecast, all *fin
 		case "ConfigMap":
 			fix = "create it in namespace " + ref.Namespace + "; the pods that mount it wait until then"
 		}
-		all.add("", found(errorIf(ref.Kind != "ConfigMap"), fix, "the stack needs %s %s, which it does not render and the cluster lacks", ref.Kind, ref.Name))
+		all.Add("", finding.New(errorIf(ref.Kind != "ConfigMap"), fix, "the stack needs %s %s, which it does not render and the cluster lacks", ref.Kind, ref.Name))
 	}
 }}

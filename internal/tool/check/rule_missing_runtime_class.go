@@ -8,14 +8,14 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var missingRuntimeClass = rule{id: "missing-runtime-class", whole: func(f *forecast, all *findings) {
+var missingRuntimeClass = rule{id: "missing-runtime-class", whole: func(f *forecast, all *finding.List) {
 	for _, r := range f.requests() {
 		if r.Spec.RuntimeClassName != nil || vendorOf(r.resource) != model.NVIDIA {
 			continue
 		}
 		for _, plugin := range f.pluginsFor(r) {
 			if class := plugin.Pod().RuntimeClassName; class != nil && !strings.Contains(plugin.Env(listStrategy), "cdi-") {
-				all.add("", found(finding.Error, "add `runtimeClassName: "+*class+"` to the pod",
+				all.Add("", finding.New(finding.Error, "add `runtimeClassName: "+*class+"` to the pod",
 					"%s will start without its GPU, unless the host has made NVIDIA's runtime the default", r.Source))
 				break
 			}

@@ -8,9 +8,9 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var nfdNotFound = rule{id: "nfd-not-found", whole: func(f *forecast, all *findings) {
+var nfdNotFound = rule{id: "nfd-not-found", whole: func(f *forecast, all *finding.List) {
 	if f.NFD == spec.NFDExisting && len(f.nodes) > 0 && !slices.ContainsFunc(f.nodes, func(n *node) bool { return n.HasNFD }) {
-		all.add("", found(finding.Error, "write `nfd: {mode: install}`, or repair the cluster's NFD",
+		all.Add("", finding.New(finding.Error, "write `nfd: {mode: install}`, or repair the cluster's NFD",
 			"nfd.mode is existing, but no node has NFD's label %s", names.OSID))
 	}
 }}

@@ -22,5 +22,5 @@ var noDriverForOS = rule{id: "no-driver-for-os", gpu: func(f *forecast, g *gpu) 
 	default:
 		fix = "list the node's version in osVersions, with a nvidia.driver.version that NVIDIA published for " + image.Tag + "; or " + fix
 	}
-	return found(finding.Error, fix, "no driver DaemonSet serves %s, so the other pods will wait; the closest match is kept off because %s", g.OS, why)
+	return finding.New(finding.Error, fix, "no driver DaemonSet serves %s, so the other pods will wait; the closest match is kept off because %s", g.OS, why)
 }}

@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
 // noNodeForNFD is an error for nfd-master, without which no node gets a label, and only a warning for nfd-gc.
-var noNodeForNFD = rule{id: "no-node-for-nfd", whole: func(f *forecast, all *findings) {
+var noNodeForNFD = rule{id: "no-node-for-nfd", whole: func(f *forecast, all *finding.List) {
 	for _, r := range f.Workloads {
 		if r.Kind != "Deployment" || len(f.nodes) == 0 {
 			continue
@@ -22,7 +23,7 @@ var noNodeForNFD = rule{id: "no-node-for-nfd", whole: func(f *forecast, all *fin
 				cause = "it does not tolerate taints such as " + taint.ToString()
 			}
 		}
-		all.add("", found(errorIf(w.component == model.NFDMaster), "add a node for it, or give the Deployment a toleration under `patches`",
+		all.Add("", finding.New(errorIf(w.component == model.NFDMaster), "add a node for it, or give the Deployment a toleration under `patches`",
 			"no node can run %s: %s", w.Name, cause))
 	}
 }}

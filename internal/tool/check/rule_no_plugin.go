@@ -28,5 +28,5 @@ var noPlugin = rule{id: "no-plugin", gpu: func(f *forecast, g *gpu) *finding.Fin
 	case f.NFD == spec.NFDNone:
 		fix = "remove `nfd.mode: none`, or " + fix
 	}
-	return found(severity, fix, "the node's %s GPU gets no plugin: %s", g.vendor, g.noPlugin)
+	return finding.New(severity, fix, "the node's %s GPU gets no plugin: %s", g.vendor, g.noPlugin)
 }}

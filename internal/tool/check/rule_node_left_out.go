@@ -10,5 +10,5 @@ var nodeLeftOut = rule{id: "node-left-out", gpu: func(_ *forecast, g *gpu) *find
 	if choice == nil || g.OwnPlugin(g.vendor) != "" {
 		return nil
 	}
-	return found(finding.Info, "nothing, if that is meant; otherwise change the label or the spec", "the node's %s GPU gets no plugin: %s", g.vendor, choice)
+	return finding.New(finding.Info, "nothing, if that is meant; otherwise change the label or the spec", "the node's %s GPU gets no plugin: %s", g.vendor, choice)
 }}

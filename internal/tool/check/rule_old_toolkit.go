@@ -14,13 +14,13 @@ var oldToolkit = rule{id: "old-toolkit", gpu: func(f *forecast, g *gpu) *finding
 	const fix = "apply this stack, and then delete each nvidia-toolkit pod that `gpuloom doctor` calls old; a first install needs nothing"
 	switch exposure := g.OldToolkitExposure(); {
 	case g.Status.NodeInfo.ContainerRuntimeVersion == "containerd://Unknown" && exposure != nodes.Unexposed:
-		return found(finding.Warning, nodes.OldToolkitRecovery,
+		return finding.New(finding.Warning, nodes.OldToolkitRecovery,
 			"containerd does not answer the node's kubelet, and a toolkit pod of an earlier gpuloom may be the cause; %s", nodes.OldToolkitDanger)
 	case exposure == nodes.ExposedNow:
-		return found(finding.Warning, fix, "the node has %s and may run a toolkit pod of an earlier gpuloom; %s",
+		return finding.New(finding.Warning, fix, "the node has %s and may run a toolkit pod of an earlier gpuloom; %s",
 			g.Status.NodeInfo.ContainerRuntimeVersion, nodes.OldToolkitDanger)
 	case exposure == nodes.ExposedByUpgrade && f.Live.WasRead:
-		return found(finding.Warning, fix, "the node may run a toolkit pod of an earlier gpuloom, which must go before containerd is upgraded; %s",
+		return finding.New(finding.Warning, fix, "the node may run a toolkit pod of an earlier gpuloom, which must go before containerd is upgraded; %s",
 			nodes.OldToolkitDanger)
 	}
 	return nil

@@ -3,9 +3,10 @@ package check
 import (
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var otherDriver = rule{id: "other-driver", whole: func(f *forecast, all *findings) {
+var otherDriver = rule{id: "other-driver", whole: func(f *forecast, all *finding.List) {
 	for _, w := range f.others(model.RunsDriver) {
 		if f.Any(func(pool *plan.Pool) bool { return pool.NVIDIA != nil && pool.NVIDIA.Driver != nil }) {
 			f.reportClashes(all, w, "NVIDIA driver", func(g *gpu) bool { return g.getsNVIDIAPlugin() && g.gets(model.NVIDIADriver) != nil })

@@ -7,5 +7,5 @@ var ownPlugin = rule{id: "own-plugin", gpu: func(_ *forecast, g *gpu) *finding.F
 	if platform == "" || g.plugin != nil {
 		return nil
 	}
-	return found(finding.Info, "nothing; the spec's settings do not reach this node", "%s runs its own device plugin, so the stack stays away", platform)
+	return finding.New(finding.Info, "nothing; the spec's settings do not reach this node", "%s runs its own device plugin, so the stack stays away", platform)
 }}

@@ -7,7 +7,7 @@ import (
 )
 
 // podSecurity only warns of an absent label: no API shows the cluster's default level.
-var podSecurity = rule{id: "pod-security", whole: func(f *forecast, all *findings) {
+var podSecurity = rule{id: "pod-security", whole: func(f *forecast, all *finding.List) {
 	const enforce = "pod-security.kubernetes.io/enforce"
 	for _, object := range f.Live.Existing {
 		level := object.Labels[enforce]
@@ -16,9 +16,9 @@ var podSecurity = rule{id: "pod-security", whole: func(f *forecast, all *finding
 		}
 		fix := fmt.Sprintf("kubectl label --overwrite namespace %s %s=privileged", object.Name, enforce)
 		if level == "" {
-			all.add("", found(finding.Warning, fix, "namespace %s has no pod security label, so the cluster's default may refuse the pods", object.Name))
+			all.Add("", finding.New(finding.Warning, fix, "namespace %s has no pod security label, so the cluster's default may refuse the pods", object.Name))
 		} else {
-			all.add("", found(finding.Error, fix, "namespace %s enforces pod security level %s, which refuses the pods", object.Name, level))
+			all.Add("", finding.New(finding.Error, fix, "namespace %s enforces pod security level %s, which refuses the pods", object.Name, level))
 		}
 	}
 }}

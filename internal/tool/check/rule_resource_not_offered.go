@@ -9,19 +9,19 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var resourceNotOffered = rule{id: "resource-not-offered", whole: func(f *forecast, all *findings) {
+var resourceNotOffered = rule{id: "resource-not-offered", whole: func(f *forecast, all *finding.List) {
 	for _, r := range f.requests() {
 		planned := f.Any(func(pool *plan.Pool) bool { return poolOffers(pool, r.resource) })
 		switch {
 		case len(r.selected) > 0 || planned && len(f.nodes) == 0:
 		case len(r.offering) > 0:
-			all.add("", found(finding.Error, "correct its nodeSelector or node affinity",
+			all.Add("", finding.New(finding.Error, "correct its nodeSelector or node affinity",
 				"%s asks for %s, and selects none of the nodes that will offer it", r.Source, r.resource))
 		case planned:
-			all.add("", found(errorIf(len(f.gpus) > 0), "add a node that gets the plugin, in a pool that offers it",
+			all.Add("", finding.New(errorIf(len(f.gpus) > 0), "add a node that gets the plugin, in a pool that offers it",
 				"%s asks for %s, which none of these nodes will offer", r.Source, r.resource))
 		default:
-			all.add("", found(finding.Error, f.whatToAskFor(vendorOf(r.resource)),
+			all.Add("", finding.New(finding.Error, f.whatToAskFor(vendorOf(r.resource)),
 				"%s asks for %s, which the stack does not offer", r.Source, r.resource))
 		}
 	}

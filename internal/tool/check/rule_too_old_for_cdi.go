@@ -26,12 +26,12 @@ var tooOldForCDI = rule{id: "too-old-for-cdi", gpu: func(_ *forecast, g *gpu) *f
 	}
 	switch {
 	case g.LacksCDI():
-		return found(finding.Error, fix, "the stack hands out GPUs through CDI, which %s %s does not have", engine, has)
+		return finding.New(finding.Error, fix, "the stack hands out GPUs through CDI, which %s %s does not have", engine, has)
 	case strategy == "cdi-cri" && g.kubeletBefore("1.29"):
-		return found(finding.Error, "upgrade to Kubernetes 1.29, or add cdi-annotations to "+listStrategy,
+		return finding.New(finding.Error, "upgrade to Kubernetes 1.29, or add cdi-annotations to "+listStrategy,
 			"kubelet %s does not pass a plugin's CDI devices to the runtime", g.Status.NodeInfo.KubeletVersion)
 	case enough != "" && has != nil && has.LessThan(version.MustParseGeneric(enough)):
-		return found(finding.Warning, fix, "%s %s cannot read CDI specs of version 0.7.0, which NVIDIA's programs may write", engine, has)
+		return finding.New(finding.Warning, fix, "%s %s cannot read CDI specs of version 0.7.0, which NVIDIA's programs may write", engine, has)
 	}
 	return nil
 }}

@@ -12,13 +12,13 @@ var tooOldForDRA = rule{id: "too-old-for-dra", gpu: func(_ *forecast, g *gpu) *f
 	const fix = "upgrade the node, or write `allocation: devicePlugin`"
 	kubelet := g.Status.NodeInfo.KubeletVersion
 	if g.kubeletBefore("1.34") {
-		return found(finding.Error, fix, "DRA needs Kubernetes 1.34, and the kubelet is %s", kubelet)
+		return finding.New(finding.Error, fix, "DRA needs Kubernetes 1.34, and the kubelet is %s", kubelet)
 	}
 	if g.OS.VersionID != "" && !g.pool.DRAWorksOn(g.OS.VersionID) {
-		return found(finding.Error, fix, "DRA cannot find the driver on %s", g.OS)
+		return finding.New(finding.Error, fix, "DRA cannot find the driver on %s", g.OS)
 	}
 	if g.kubeletBefore("1.34.2") {
-		return found(finding.Warning, fix, "NVIDIA supports DRA from Kubernetes 1.34.2, and the kubelet is %s", kubelet)
+		return finding.New(finding.Warning, fix, "NVIDIA supports DRA from Kubernetes 1.34.2, and the kubelet is %s", kubelet)
 	}
 	return nil
 }}

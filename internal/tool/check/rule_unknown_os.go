@@ -12,7 +12,7 @@ var unknownOS = rule{id: "unknown-os", gpu: func(_ *forecast, g *gpu) *finding.F
 	if !g.shouldBeServed() || !g.awaitsOS() {
 		return nil
 	}
-	return found(finding.Warning, "check again with the nodes' status in the listing, or once NFD runs",
+	return finding.New(finding.Warning, "check again with the nodes' status in the listing, or once NFD runs",
 		"the node does not say what its OS is; it gets GPU pods only if NFD finds %s", strings.Join(g.pool.Profile.OS.IDs, " or "))
 }}
 

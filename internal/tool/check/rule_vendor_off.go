@@ -6,5 +6,5 @@ var vendorOff = rule{id: "vendor-off", gpu: func(_ *forecast, g *gpu) *finding.F
 	if g.offer != nil || g.OwnPlugin(g.vendor) != "" {
 		return nil
 	}
-	return found(finding.Info, "to use it, write `"+g.vendor.Name+": {}`", "the node's %s GPU gets no plugin, as the spec does not turn that vendor on for this node", g.vendor)
+	return finding.New(finding.Info, "to use it, write `"+g.vendor.Name+": {}`", "the node's %s GPU gets no plugin, as the spec does not turn that vendor on for this node", g.vendor)
 }}

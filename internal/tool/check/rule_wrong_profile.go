@@ -25,13 +25,13 @@ var wrongProfile = rule{id: "wrong-profile", gpu: func(_ *forecast, g *gpu) *fin
 		if why := g.noPlugin.On(names.OSID); len(why) > 0 {
 			effect = ", so it gets no plugin: " + why.String()
 		}
-		return found(finding.Error, fix, "profile %s is not for %s%s", has.Name, g.OS, effect)
+		return finding.New(finding.Error, fix, "profile %s is not for %s%s", has.Name, g.OS, effect)
 	case fits == nil:
 		return nil
 	case fits.SecurityContextConstraints != has.SecurityContextConstraints:
-		return found(finding.Error, fix, "the node runs %s, and profile %s differs on whether this is OpenShift", g.Status.NodeInfo.OSImage, has.Name)
+		return finding.New(finding.Error, fix, "the node runs %s, and profile %s differs on whether this is OpenShift", g.Status.NodeInfo.OSImage, has.Name)
 	case g.getsNVIDIAPlugin() && g.pool.NVIDIA.InstallToolkit && !slices.Contains(fits.NVIDIA.ToolkitModes, spec.Container):
-		return found(finding.Error, fix, "profile %s installs a toolkit that %s cannot take: %s", has.Name, g.OS, fits.NVIDIA.ModesReason)
+		return finding.New(finding.Error, fix, "profile %s installs a toolkit that %s cannot take: %s", has.Name, g.OS, fits.NVIDIA.ModesReason)
 	}
 	return nil
 }}

@@ -19,11 +19,11 @@ var wrongRuntime = rule{id: "wrong-runtime", gpu: func(f *forecast, g *gpu) *fin
 	}
 	switch {
 	case g.gets(model.NVIDIAToolkit) != nil && (actual.Engine != planned.Engine || actual.Socket != planned.Socket):
-		return found(finding.Error, fix, "the node runs %s, and the toolkit will configure %s", name, planned.Name)
+		return finding.New(finding.Error, fix, "the node runs %s, and the toolkit will configure %s", name, planned.Name)
 	case planned.OwnsRuntimeClass && !actual.OwnsRuntimeClass:
-		return found(finding.Error, fix, "the node runs %s, and the spec counts on %s for the RuntimeClass nvidia", name, planned.Name)
+		return finding.New(finding.Error, fix, "the node runs %s, and the spec counts on %s for the RuntimeClass nvidia", name, planned.Name)
 	case actual.OwnsRuntimeClass && f.Has("RuntimeClass", names.RuntimeClass):
-		return found(finding.Warning, fix, "the node runs %s, which owns the RuntimeClass nvidia that the stack also renders", name)
+		return finding.New(finding.Warning, fix, "the node runs %s, which owns the RuntimeClass nvidia that the stack also renders", name)
 	}
 	return nil
 }}

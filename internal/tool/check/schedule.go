@@ -12,48 +12,40 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
-
-// demands are what a pod asks of a node.
-type demands struct {
-	place    *placement.Pod
-	requests corev1.ResourceList
-}
 
 func requestsOf(spec *corev1.PodSpec) corev1.ResourceList {
 	pod := &corev1.Pod{Spec: *spec.DeepCopy()}
 	// The API server takes a limit as the request, where there is none.
-	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
-		for i, c := range containers {
-			requests := corev1.ResourceList{}
-			maps.Copy(requests, c.Resources.Limits)
-			maps.Copy(requests, c.Resources.Requests)
-			containers[i].Resources.Requests = requests
-		}
+	for _, c := range podspec.Containers(&pod.Spec) {
+		requests := corev1.ResourceList{}
+		maps.Copy(requests, c.Resources.Limits)
+		maps.Copy(requests, c.Resources.Requests)
+		c.Resources.Requests = requests
 	}
 	return resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})
 }
 
-func demandsOf(spec *corev1.PodSpec) demands { return demands{placement.Of(spec), requestsOf(spec)} }
-
-func (d demands) fits(n *node) bool { return d.place.Fits(n.Node.Node) }
-
 // workload is a DaemonSet or Deployment.
 type workload struct {
 	*rendered.Workload
-	demands
+	place    *placement.Pod
+	requests corev1.ResourceList
 	// component is nil if the workload is no known part of a GPU stack.
 	component *model.Component
 }
 
 func newWorkload(r *rendered.Workload) *workload {
-	w := &workload{r, demandsOf(r.Pod()), model.ComponentOf(r.Pod())}
+	w := &workload{r, placement.Of(r.Pod()), requestsOf(r.Pod()), model.ComponentOf(r.Pod())}
 	if r.Kind != "Deployment" {
 		w.place = placement.OfDaemonSet(&r.Spec.Template)
 	}
 	return w
 }
+
+func (w *workload) fits(n *node) bool { return w.place.Fits(n.Node.Node) }
 
 type pendingPod struct {
 	*workload
@@ -84,10 +76,7 @@ type domain struct {
 func newScheduler(daemonSets []*workload) *scheduler {
 	s := &scheduler{daemonSets, map[*workload][]rival{}, map[domain]*node{}}
 	for _, w := range daemonSets {
-		if w.Pod().Affinity == nil || w.Pod().Affinity.PodAntiAffinity == nil {
-			continue
-		}
-		for _, term := range w.Pod().Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+		for _, term := range podspec.AntiAffinity(w.Pod()) {
 			selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
 			for _, other := range daemonSets {
 				if err == nil && selector.Matches(labels.Set(other.Spec.Template.Labels)) {

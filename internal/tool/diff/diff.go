@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/render"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
@@ -123,7 +124,7 @@ func imageChanges(before, after *rendered.Stack) []string {
 	byRepository := func(stack *rendered.Stack) map[string][]string {
 		images := map[string][]string{}
 		for _, w := range stack.Workloads {
-			for _, c := range w.Containers() {
+			for _, c := range podspec.Containers(w.Pod()) {
 				// By the last part of the path, so that an image and its copy in a mirror are listed together.
 				path := imageref.Parse(c.Image).Path
 				name := path[strings.LastIndex(path, "/")+1:]

@@ -8,6 +8,8 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
 const (
@@ -37,7 +39,7 @@ func (w *workload) warnings() warnings {
 		}
 	case w.component.Restart == model.Repartitions:
 		mig := warnings{starts: repartitions, outdated: "where a node still has an earlier layout, " + repartitions}
-		if w.layout().label != "nvidia.com/mig.config=all-disabled" {
+		if w.layout().label != names.MIGLayout+"="+plan.NoMIG {
 			mig.goes = "the GPUs stay partitioned, and without a MIG strategy jobs cannot use them; first drain the nodes and apply the layout all-disabled"
 		}
 		return mig
@@ -67,13 +69,12 @@ func whenReplaced(old, current *workload) string {
 var firstToKeepModules = []string{"535.288.01", "570.211.01", "580.126.09", "590.48.01"}
 
 func whenDriverReplaced(old, current *workload) string {
-	const digest = "DRIVER_CONFIG_DIGEST"
 	tag := func(w *workload) string { return imageref.Parse(w.component.MainContainer(w.Pod()).Image).Tag }
 	// A tag starts with the driver's version, or with just its branch if the image is precompiled.
 	written, _, _ := strings.Cut(tag(old), "-")
 	_, notABranch := strconv.Atoi(written)
 	switch driver, err := version.ParseGeneric(written); {
-	case old.Env(digest) != current.Env(digest) || current.Env("FORCE_REINSTALL") == "true":
+	case old.Env(names.DriverDigest) != current.Env(names.DriverDigest) || current.Env("FORCE_REINSTALL") == "true":
 		return evicts
 	case notABranch == nil:
 		return "a precompiled image cannot keep the loaded modules, so " + evicts
@@ -103,7 +104,7 @@ type migLayout struct{ label, file string }
 func (w *workload) layout() migLayout {
 	layout := migLayout{file: w.Files["layouts.yaml"]}
 	for _, c := range w.Pod().InitContainers {
-		if c.Name == "choose-layout" && len(c.Command) > 0 {
+		if c.Name == names.ChooseLayout && len(c.Command) > 0 {
 			layout.label = c.Command[len(c.Command)-1]
 		}
 	}

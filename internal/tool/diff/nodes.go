@@ -8,8 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
 
 // diff sees no cluster, so this file works with sets of nodes: all that could exist with certain labels.
@@ -121,11 +121,11 @@ func selected(pod *corev1.PodSpec) (terms []term, exact bool) {
 	if pod.NodeName != "" {
 		base[nodeName] = values{only: []string{pod.NodeName}}
 	}
-	if a := pod.Affinity; a == nil || a.NodeAffinity == nil || a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+	if podspec.NodeTerms(pod) == nil {
 		return []term{base}, true
 	}
 	exact = true
-	for _, written := range placement.Terms(pod) {
+	for _, written := range podspec.NodeTerms(pod) {
 		t := maps.Clone(base)
 		for _, r := range written.MatchExpressions {
 			exact = t.require(r.Key, r) && exact

@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-)
 
-const checksumAnnotation = "gpuloom.dev/config-checksum"
+	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
+)
 
 // differences names the parts of a pod that changed.
 func differences(old, current *workload) string {
@@ -23,10 +24,8 @@ func differences(old, current *workload) string {
 	ofContainers := func(take func(*corev1.Container) any) func(*corev1.PodTemplateSpec) any {
 		return func(t *corev1.PodTemplateSpec) any {
 			var values []any
-			for _, list := range [][]corev1.Container{t.Spec.InitContainers, t.Spec.Containers} {
-				for i := range list {
-					values = append(values, take(&list[i]))
-				}
+			for _, c := range podspec.Containers(&t.Spec) {
+				values = append(values, take(c))
 			}
 			return values
 		}
@@ -35,8 +34,8 @@ func differences(old, current *workload) string {
 		return []any{taken(&t.Spec.Affinity), taken(&t.Spec.NodeSelector), taken(&t.Spec.Tolerations)}
 	})
 	compare("files", func(t *corev1.PodTemplateSpec) any {
-		defer delete(t.Annotations, checksumAnnotation)
-		return t.Annotations[checksumAnnotation]
+		defer delete(t.Annotations, names.Checksum)
+		return t.Annotations[names.Checksum]
 	})
 	if compare("containers", ofContainers(func(c *corev1.Container) any { return c.Name })); !slices.Contains(parts, "containers") {
 		compare("image", ofContainers(func(c *corev1.Container) any { return taken(&c.Image) }))

@@ -33,7 +33,7 @@ type bundle struct {
 func (d *Diagnosis) Bundle() ([]byte, error) {
 	e := d.exam
 	b := bundle{
-		Kind: "GPULoomBundle", Time: e.now.UTC(), Kubernetes: e.client.Version.GitVersion, Findings: d.Report.Findings,
+		Kind: "GPULoomBundle", Time: e.now.UTC(), Kubernetes: e.Client.Version.GitVersion, Findings: d.Report.Findings,
 		Workloads: e.workloads, GPUPods: e.gpuPods, Policies: e.policies, Devices: map[string]int{}, Logs: e.logs,
 	}
 	for _, n := range e.nodes {
@@ -54,8 +54,8 @@ func (d *Diagnosis) Bundle() ([]byte, error) {
 	for _, p := range e.gpuPods {
 		b.Events = append(b.Events, e.events(p.uid)...)
 	}
-	if b.Forbidden = e.forbidden; e.failure != nil {
-		return nil, e.failure
+	if b.Forbidden = e.Forbidden; e.Err != nil {
+		return nil, e.Err
 	}
 	text, err := json.MarshalIndent(b, "", "  ")
 	return append(e.secrets.scrubJSON(text), '\n'), err

@@ -27,13 +27,13 @@ type Diagnosis struct {
 // Diagnose examines a cluster. If wanted is nil, it examines whichever stack it finds there.
 func Diagnose(ctx context.Context, client *cluster.Client, wanted *render.Stack) (*Diagnosis, error) {
 	e := newExam(ctx, client, wanted)
-	var found findings
+	var found finding.List
 	// If a list is missing, the rules would take whatever was not read for absent.
 	if e.readStack() {
 		found = e.applyRules()
 	}
-	if e.failure != nil {
-		return nil, e.failure
+	if e.Err != nil {
+		return nil, e.Err
 	}
 	d := &Diagnosis{exam: e}
 	for _, f := range append(found, couldNotCheck.apply(e)...) {

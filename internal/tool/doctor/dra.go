@@ -15,7 +15,7 @@ var resourceSlices = cluster.Resource{APIVersion: "resource.k8s.io/v1", Plural: 
 func (e *exam) sliceDevices(vendor *model.Vendor) map[string]int {
 	if e.devices[vendor] == nil {
 		e.devices[vendor] = map[string]int{}
-		each(e, resourceSlices, "spec.driver="+vendor.DRADriver, func(s *resourcev1.ResourceSlice) {
+		e.slicesUnread = cluster.Unread == cluster.Visit(e.Survey, resourceSlices, "spec.driver="+vendor.DRADriver, func(s *resourcev1.ResourceSlice) {
 			if node := s.Spec.NodeName; node != nil {
 				e.devices[vendor][*node] += len(s.Spec.Devices)
 			}
@@ -37,7 +37,7 @@ func (e *exam) claimedVendor(p *gpuPod) (vendor *model.Vendor) {
 
 func (e *exam) readClaims() {
 	e.claims = map[string]*model.Vendor{}
-	each(e, cluster.Resource{APIVersion: resourceSlices.APIVersion, Plural: "resourceclaims"}, "", func(c *resourcev1.ResourceClaim) {
+	cluster.Visit(e.Survey, cluster.Resource{APIVersion: resourceSlices.APIVersion, Plural: "resourceclaims"}, "", func(c *resourcev1.ResourceClaim) {
 		name := c.Namespace + "/" + c.Name
 		for _, r := range c.Spec.Devices.Requests {
 			if r.Exactly != nil {

@@ -3,6 +3,7 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -59,12 +60,15 @@ func (e *exam) log(p *pod, container string) evidence {
 	if text, known := e.logs[key]; known || len(e.logs) >= mostLogs || e.logFailures >= mostLogFailures {
 		return text
 	}
-	ctx, cancel := context.WithTimeout(e.ctx, logPatience)
+	ctx, cancel := context.WithTimeout(e.Context, logPatience)
 	defer cancel()
-	text, err := e.client.Log(ctx, p.Namespace, p.Name, container, logLines)
+	text, err := e.Client.Log(ctx, p.Namespace, p.Name, container, logLines)
 	if err != nil {
-		e.noteForbidden(err)
 		e.logFailures++
+	}
+	// Any other failure is the kubelet's, and must not end the exam.
+	if errors.As(err, new(*cluster.Forbidden)) {
+		e.Note(err)
 	}
 	// The log is scrubbed whole, because a credential may span several lines and a finding quotes only one.
 	e.logs[key] = evidence(e.secrets.scrub(text))
@@ -101,7 +105,7 @@ func (e *exam) readEvents() {
 			e.warnings[p.uid] = nil
 		}
 	}
-	each(e, cluster.Resource{APIVersion: "v1", Plural: "events"}, "type=Warning", func(live *corev1.Event) {
+	cluster.Visit(e.Survey, cluster.Resource{APIVersion: "v1", Plural: "events"}, "type=Warning", func(live *corev1.Event) {
 		about := live.InvolvedObject
 		if earlier, wanted := e.warnings[about.UID]; wanted {
 			last := cmp.Or(live.LastTimestamp.Time, live.EventTime.Time, live.CreationTimestamp.Time)

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
 
 func TestTheScriptsStillSayWhatTheRulesListenFor(t *testing.T) {
@@ -23,7 +24,7 @@ func TestTheScriptsStillSayWhatTheRulesListenFor(t *testing.T) {
 func TestThePodsStillHaveTheContainersThatTheRulesName(t *testing.T) {
 	var containers []string
 	for _, w := range stacktest.Render(t, "profile: openshift, nfd: {mode: existing}, nvidia: {}").Read().Workloads {
-		for _, c := range w.Containers() {
+		for _, c := range podspec.Containers(w.Pod()) {
 			containers = append(containers, c.Name)
 		}
 	}

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -20,8 +19,7 @@ import (
 // exam is what is known of a cluster. Nodes, workloads and pods are read at the
 // start. The rest is read when a rule first asks, so a healthy node costs no request.
 type exam struct {
-	ctx    context.Context
-	client *cluster.Client
+	*cluster.Survey
 	// wanted is nil if there is no spec.
 	wanted *render.Stack
 	now    time.Time
@@ -35,72 +33,42 @@ type exam struct {
 	secrets secrets
 
 	// These hold what was read or worked out when a rule first asked.
-	warnings    map[types.UID][]*event
-	devices     map[*model.Vendor]map[string]int
-	claims      map[string]*model.Vendor
-	policies    []*clusterPolicy
-	revisions   map[string]map[types.UID]revision
-	logs        map[string]evidence
-	logFailures int
-	troubles    map[*pod]*trouble
-
-	// forbidden are the permissions that were missing, and unlisted the kinds that could therefore not be listed.
-	forbidden []string
-	unlisted  map[cluster.Resource]bool
-	// failure is any other failure to read. It ends the exam.
-	failure error
+	warnings     map[types.UID][]*event
+	devices      map[*model.Vendor]map[string]int
+	claims       map[string]*model.Vendor
+	policies     []*clusterPolicy
+	revisions    map[string]map[types.UID]revision
+	logs         map[string]evidence
+	logFailures  int
+	troubles     map[*pod]*trouble
+	slicesUnread bool
 }
 
 func newExam(ctx context.Context, client *cluster.Client, wanted *render.Stack) *exam {
 	return &exam{
-		ctx: ctx, client: client, wanted: wanted, now: time.Now(),
+		Survey: &cluster.Survey{Context: ctx, Client: client}, wanted: wanted, now: time.Now(),
 		byName: map[string]*node{}, inUse: map[*model.Vendor]bool{}, devices: map[*model.Vendor]map[string]int{},
-		revisions: map[string]map[types.UID]revision{}, logs: map[string]evidence{}, troubles: map[*pod]*trouble{}, unlisted: map[cluster.Resource]bool{},
+		revisions: map[string]map[types.UID]revision{}, logs: map[string]evidence{}, troubles: map[*pod]*trouble{},
 	}
-}
-
-// each visits the objects of a kind, and notes any failure in the exam. A kind that the cluster does not serve has no objects.
-func each[T any](e *exam, r cluster.Resource, fields string, visit func(*T)) {
-	if e.failure != nil {
-		return
-	}
-	err := cluster.Each(e.ctx, e.client, r, cluster.Selector{Fields: fields}, func(item *T) error {
-		visit(item)
-		return nil
-	})
-	if e.noteForbidden(err) {
-		e.unlisted[r] = true
-	} else if !errors.Is(err, cluster.ErrNotFound) {
-		e.failure = err
-	}
-}
-
-// noteForbidden reports whether the error is a missing permission.
-func (e *exam) noteForbidden(err error) bool {
-	forbidden, is := errors.AsType[*cluster.Forbidden](err)
-	if is && !slices.Contains(e.forbidden, forbidden.Permission) {
-		e.forbidden = append(e.forbidden, forbidden.Permission)
-	}
-	return is
 }
 
 // readStack reads the nodes, workloads and pods, and reports whether it could read them all.
 func (e *exam) readStack() bool {
 	e.readNodes()
 	for _, kind := range []string{"DaemonSet", "Deployment"} {
-		each(e, cluster.Resource{APIVersion: "apps/v1", Plural: strings.ToLower(kind) + "s"}, "", func(w *workload) {
+		cluster.Visit(e.Survey, cluster.Resource{APIVersion: "apps/v1", Plural: strings.ToLower(kind) + "s"}, "", func(w *workload) {
 			w.Kind = kind
 			e.addWorkload(w)
 		})
 	}
-	each(e, cluster.Resource{APIVersion: "v1", Plural: "pods"}, "status.phase!=Succeeded", e.addPod)
+	cluster.Visit(e.Survey, cluster.Resource{APIVersion: "v1", Plural: "pods"}, "status.phase!=Succeeded", e.addPod)
 	for _, w := range e.workloads {
 		slices.SortStableFunc(w.pods, func(a, b *pod) int { return strings.Compare(a.Spec.NodeName, b.Spec.NodeName) })
 	}
 	for _, n := range e.nodes {
 		e.declareGPUs(n)
 	}
-	return e.failure == nil && e.forbidden == nil
+	return e.Err == nil && e.Forbidden == nil
 }
 
 func (e *exam) addWorkload(w *workload) {
@@ -119,7 +87,7 @@ func (e *exam) addWorkload(w *workload) {
 }
 
 func (e *exam) addPod(live *corev1.Pod) {
-	p := &pod{Pod: live, identity: identify(live.Labels, &live.Spec)}
+	p := &pod{Pod: live, identity: identify(live.Labels, &live.Spec), nodeName: nodeOf(live)}
 	if p.component == nil {
 		e.addGPUPod(live)
 		return
@@ -128,7 +96,7 @@ func (e *exam) addPod(live *corev1.Pod) {
 		p.owner = e.workloads[i]
 		p.owner.pods = append(p.owner.pods, p)
 	}
-	if p.node = e.byName[nodeOf(live)]; p.node != nil {
+	if p.node = e.byName[p.nodeName]; p.node != nil {
 		p.node.pods = append(p.node.pods, p)
 	}
 	p.oldToolkit = p.ours && nodes.IsOldToolkit(&live.Spec)

@@ -6,9 +6,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
 
 func TestAPoolThatIsOffIsAChoiceWhateverItsLabel(t *testing.T) {
@@ -23,6 +23,6 @@ func TestAPoolThatIsOffIsAChoiceWhateverItsLabel(t *testing.T) {
 func TestAPluginThatCanRunNowhereIsReported(t *testing.T) {
 	w := newWorld(t, rhel)
 	w.offer("gpu", 0, 0)
-	placement.Terms(&w.workload("nvidia-device-plugin").Spec.Template.Spec)[0] = corev1.NodeSelectorTerm{}
+	podspec.NodeTerms(&w.workload("nvidia-device-plugin").Spec.Template.Spec)[0] = corev1.NodeSelectorTerm{}
 	assert.Equal(t, []string{"error node-excluded gpu"}, outline(w.diagnose().Report))
 }

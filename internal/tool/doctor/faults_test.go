@@ -7,9 +7,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
@@ -104,7 +104,7 @@ var faults = []fault{
 		w.foreign("DaemonSet", "nvidia-driver-daemonset", gpuOnly)
 		p := w.pod(driverPod)
 		p.Spec.NodeName, p.Status = "", refusedByScheduler("didn't match pod anti-affinity rules")
-		placement.Terms(&p.Spec)[0].MatchFields = []corev1.NodeSelectorRequirement{{Key: "metadata.name", Values: []string{"gpu"}}}
+		podspec.NodeTerms(&p.Spec)[0].MatchFields = []corev1.NodeSelectorRequirement{{Key: "metadata.name", Values: []string{"gpu"}}}
 	}},
 	{"eviction-blocked", failure, "team/train (no controller)", rhel, func(w *world) {
 		w.offer("gpu", 2, 0)

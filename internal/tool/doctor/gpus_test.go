@@ -177,8 +177,7 @@ func TestCheckAndDoctorCountTheSameGPUs(t *testing.T) {
 				n.Name, n.Status.Conditions = fmt.Sprint("n", i), w.nodes[0].Status.Conditions
 				w.nodes = append(w.nodes, n)
 			}
-			checked, err := check.Run(check.Input{Stack: *w.wanted, Nodes: w.nodes})
-			require.NoError(t, err)
+			checked := check.Run(check.Input{Stack: *w.wanted, Nodes: w.nodes})
 			want := gpusByNode(checked)
 
 			agree := func(situation string, canKnow func(*corev1.Node) bool) {

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -29,19 +28,15 @@ func (n *node) live() *corev1.Node { return n.Node.Node }
 
 func (e *exam) readNodes() {
 	var listed []*corev1.Node
-	each(e, cluster.Resource{APIVersion: "v1", Plural: "nodes"}, "", func(live *corev1.Node) {
+	cluster.Visit(e.Survey, cluster.Nodes, "", func(live *corev1.Node) {
 		live.ManagedFields, live.Status.Images = nil, nil
 		listed = append(listed, live)
 	})
 	var profiles []*spec.Profile
 	if e.wanted != nil {
-		for _, pool := range e.wanted.Pools {
-			profiles = append(profiles, pool.Profile)
-		}
+		profiles = e.wanted.Profiles()
 	}
-	described, err := nodes.Describe(listed, profiles...)
-	e.failure = cmp.Or(e.failure, err)
-	for _, one := range described {
+	for _, one := range nodes.Describe(listed, profiles...) {
 		one.ObjectMeta = trimMeta(one.ObjectMeta) // No sooner, since an annotation can show a GPU.
 		n := &node{Node: one}
 		e.nodes, e.byName[n.Name] = append(e.nodes, n), n

@@ -24,7 +24,7 @@ func (e *exam) outdated(w *workload) []*pod {
 	const hashLabel = appsv1.DefaultDaemonSetUniqueLabelKey
 	if e.revisions[w.Namespace] == nil {
 		newest := map[types.UID]revision{}
-		each(e, cluster.Resource{APIVersion: "apps/v1", Plural: "controllerrevisions", Namespace: w.Namespace}, "", func(r *appsv1.ControllerRevision) {
+		cluster.Visit(e.Survey, cluster.Resource{APIVersion: "apps/v1", Plural: "controllerrevisions", Namespace: w.Namespace}, "", func(r *appsv1.ControllerRevision) {
 			if owner := metav1.GetControllerOf(r); owner != nil && r.Revision > newest[owner.UID].number {
 				newest[owner.UID] = revision{r.Revision, r.Labels[hashLabel]}
 			}

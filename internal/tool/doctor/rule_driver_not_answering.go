@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
@@ -19,7 +20,7 @@ func (c *chain) waitingForDriver() (found *trouble) {
 	for _, t := range c.troublesAfterDriver() {
 		last := t.evidence.lastLine()
 		// The first of these containers is gpuloom's, and the second is the GPU Operator's.
-		neverAnswered := t.hasRun() && (t.container == "wait-for-driver" || t.container == "driver-validation")
+		neverAnswered := t.hasRun() && (t.container == names.WaitForDriver || t.container == "driver-validation")
 		stoppedAnswering := t.component.Job == model.Validates && t.state == unready && last.has("nvidia-smi", "see dmesg", "/dev/kfd")
 		if (neverAnswered || stoppedAnswering) && !last.has(driverAnswers) && (found == nil || t.failed && !found.failed) {
 			found = t

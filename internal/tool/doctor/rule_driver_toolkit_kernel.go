@@ -14,6 +14,6 @@ var driverToolkitKernel = rule{id: "driver-toolkit-kernel", link: func(c *chain)
 		return nil
 	}
 	build := cmp.Or(c.node.OS.Build, "OSTREE_VERSION")
-	return report(finding.Error, "Let the node finish its upgrade, or name the image for build "+build+" in nvidia.driver.toolkitImages.",
+	return finding.New(finding.Error, "Let the node finish its upgrade, or name the image for build "+build+" in nvidia.driver.toolkitImages.",
 		"%s", t.describe(wrongToolkitKernel))
 }}

@@ -17,7 +17,7 @@ var driverToolkitPull = rule{id: "driver-toolkit-pull", link: func(c *chain) *fi
 	if !pullFails && t.container != "wait-for-pull-secret" {
 		return nil
 	}
-	return report(finding.Error,
+	return finding.New(finding.Error,
 		"Enable the internal image registry, make sure that the pod has its ServiceAccount's own pull secret, and delete the pod. "+
 			"Or pin the node's build in nvidia.driver.toolkitImages.",
 		"the Driver Toolkit image cannot be pulled: %s", t.describe())

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
+	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
 
 // evictionBlocked is a GPU pod that the driver manager must remove before it can unload the old driver, and cannot.
@@ -30,9 +31,9 @@ var evictionBlocked = rule{id: "eviction-blocked", link: func(c *chain) *finding
 		}
 	}
 	if holders == nil {
-		return report(finding.Warning, "Wait for the driver pod to try again, or delete it.", "no GPU pod is left on the node, but %s", t.describe(causes...))
+		return finding.New(finding.Warning, "Wait for the driver pod to try again, or delete it.", "no GPU pod is left on the node, but %s", t.describe(causes...))
 	}
-	return report(finding.Error,
+	return finding.New(finding.Error,
 		"Remove those pods, or relax their disruption budget. In a spec, nvidia.update.evictUnmanaged and evictEmptyDir let more pods be evicted.",
-		"the old driver is still in use by %s; %s", someOf(holders), t.describe(causes...))
+		"the old driver is still in use by %s; %s", layout.SomeOf(holders), t.describe(causes...))
 }}

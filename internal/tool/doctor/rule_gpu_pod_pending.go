@@ -7,21 +7,22 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
+	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
 
 // gpuPodPending is users' pods that wait for a GPU. Those that would get the same finding share one.
-var gpuPodPending = rule{id: "gpu-pod-pending", stack: func(e *exam, found *findings) {
+var gpuPodPending = rule{id: "gpu-pod-pending", stack: func(e *exam, found *finding.List) {
 	pods := map[finding.Finding][]string{}
 	for _, p := range e.gpuPods {
 		if f := e.whyPending(p); f != nil {
 			if pods[*f] == nil {
-				found.add(nil, f)
+				found.Add("", f)
 			}
 			pods[*f] = append(pods[*f], p.Name)
 		}
 	}
 	for i, f := range *found {
-		(*found)[i].Message = "Pending: " + someOf(pods[f]) + ". " + f.Message
+		(*found)[i].Message = "Pending: " + layout.SomeOf(pods[f]) + ". " + f.Message
 	}
 }}
 
@@ -34,12 +35,12 @@ func (e *exam) whyPending(p *gpuPod) *finding.Finding {
 		if warning == "" {
 			return nil
 		}
-		return report(finding.Warning, "Check the pod's runtimeClassName, and any finding about its node.", "The kubelet says %s", quote(warning))
+		return finding.New(finding.Warning, "Check the pod's runtimeClassName, and any finding about its node.", "The kubelet says %s", quote(warning))
 	}
 	says := "The scheduler says " + quote(p.Unschedulable)
 	if p.Resources == nil {
-		if vendor := e.claimedVendor(p); len(e.sliceDevices(vendor)) == 0 && !e.unlisted[resourceSlices] {
-			return report(finding.Error, "Install or repair "+vendor.Title+"'s DRA driver; in a spec, set "+vendor.Name+".allocation to dra.",
+		if vendor := e.claimedVendor(p); len(e.sliceDevices(vendor)) == 0 && !e.slicesUnread {
+			return finding.New(finding.Error, "Install or repair "+vendor.Title+"'s DRA driver; in a spec, set "+vendor.Name+".allocation to dra.",
 				"No node has a ResourceSlice of %s. %s", vendor.DRADriver, says)
 		}
 	}
@@ -48,13 +49,13 @@ func (e *exam) whyPending(p *gpuPod) *finding.Finding {
 	for _, name := range p.Resources {
 		offering := slices.DeleteFunc(slices.Clone(e.nodes), func(n *node) bool { return n.Status.Allocatable.Name(name, "").IsZero() })
 		if len(offering) == 0 {
-			return report(finding.Error, "Cure any finding above first. Otherwise ask for a resource that a node offers; sharing, MIG and DRA can change its name.",
+			return finding.New(finding.Error, "Cure any finding above first. Otherwise ask for a resource that a node offers; sharing, MIG and DRA can change its name.",
 				"No node offers %s. %s", name, says)
 		}
 		if !slices.ContainsFunc(offering, func(n *node) bool { return taintOf(n) == nil }) {
-			return report(finding.Error, "Give the pod a toleration for "+taintOf(offering[0]).ToString()+".",
+			return finding.New(finding.Error, "Give the pod a toleration for "+taintOf(offering[0]).ToString()+".",
 				"Each node with %s has a taint that is not tolerated. %s", name, says)
 		}
 	}
-	return report(finding.Warning, "Wait for a GPU to be free, add nodes, or ask for less.", "%s", says)
+	return finding.New(finding.Warning, "Wait for a GPU to be free, add nodes, or ask for less.", "%s", says)
 }

@@ -8,6 +8,6 @@ var gpusUnhealthy = rule{id: "gpus-unhealthy", link: func(c *chain) *finding.Fin
 	if healthy >= all {
 		return nil
 	}
-	return report(finding.Warning, "Look for the GPU's errors in the plugin's log and in dmesg, then drain and reboot the node.",
+	return finding.New(finding.Warning, "Look for the GPU's errors in the plugin's log and in dmesg, then drain and reboot the node.",
 		"only %d of the node's %d %s devices are allocatable", healthy, all, c.Vendor.Title)
 }}

@@ -13,7 +13,7 @@ import (
 const operatorUpgrades = "nvidia.com/gpu-driver-upgrade-enabled"
 
 // leftover is what an earlier spec, or an earlier stack, has left beside gpuloom's.
-var leftover = rule{id: "leftover", stack: func(e *exam, found *findings) {
+var leftover = rule{id: "leftover", stack: func(e *exam, found *finding.List) {
 	for _, w := range e.workloads {
 		remove := fmt.Sprintf("kubectl delete %s -n %s %s", strings.ToLower(w.Kind), w.Namespace, w.Name)
 		jobs := rivalJobs(w.component.Job)
@@ -22,9 +22,9 @@ var leftover = rule{id: "leftover", stack: func(e *exam, found *findings) {
 		}
 		switch {
 		case w.ours && e.wanted != nil && !slices.ContainsFunc(e.wanted.Workloads, w.isRenderOf):
-			found.add(nil, report(finding.Warning, "Turn on pruning in Argo CD or Flux, or run: "+remove, "%s is gpuloom's, but not in this spec", w))
+			found.Add("", finding.New(finding.Warning, "Turn on pruning in Argo CD or Flux, or run: "+remove, "%s is gpuloom's, but not in this spec", w))
 		case !w.ours && e.workloads.of(w.component.Vendor).doing(jobs...).anyOurs():
-			found.add(nil, report(finding.Warning, "Uninstall whatever installed it. If nothing manages it, run: "+remove,
+			found.Add("", finding.New(finding.Warning, "Uninstall whatever installed it. If nothing manages it, run: "+remove,
 				"%s is another stack's %s, beside gpuloom's own pods", w, w.component))
 		}
 	}
@@ -34,7 +34,7 @@ var leftover = rule{id: "leftover", stack: func(e *exam, found *findings) {
 	}
 	for _, n := range e.nodes {
 		if n.Annotations[operatorUpgrades] == "true" {
-			found.add(n, report(finding.Warning, "Run: kubectl annotate node NODE "+operatorUpgrades+"-",
+			found.Add(n.Name, finding.New(finding.Warning, "Run: kubectl annotate node NODE "+operatorUpgrades+"-",
 				"the GPU Operator has left the annotation %s, so a new driver will evict no GPU pod", operatorUpgrades))
 		}
 	}

@@ -4,14 +4,12 @@ import (
 	"fmt"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// The MIG manager reads the first of these node labels, and reports in the second.
-const (
-	migLayout = "nvidia.com/mig.config"
-	migState  = migLayout + ".state"
-)
+// migState is the node label in which the MIG manager reports.
+const migState = names.MIGLayout + ".state"
 
 // migFailed is a layout that the MIG manager could not apply. The manager's pod stays Ready, so only the label tells.
 var migFailed = rule{id: "mig-failed", link: func(c *chain) *finding.Finding {
@@ -19,7 +17,7 @@ var migFailed = rule{id: "mig-failed", link: func(c *chain) *finding.Finding {
 	if c.node.Labels[migState] != "failed" || !c.gets(model.PartitionsGPUs) && c.pausedLabels() == nil {
 		return nil
 	}
-	message := fmt.Sprintf("the MIG layout %q could not be applied, as the label %s shows", c.node.Labels[migLayout], migState)
+	message := fmt.Sprintf("the MIG layout %q could not be applied, as the label %s shows", c.node.Labels[names.MIGLayout], migState)
 	for _, p := range c.node.pods {
 		if p.component != model.NVIDIAMIGManager {
 			continue
@@ -28,6 +26,6 @@ var migFailed = rule{id: "mig-failed", link: func(c *chain) *finding.Finding {
 			message += ": " + quote(line)
 		}
 	}
-	return report(finding.Error, "Stop the node's GPU pods, check that its GPUs support the layout, then delete its "+model.NVIDIAMIGManager.Name+" pod.",
+	return finding.New(finding.Error, "Stop the node's GPU pods, check that its GPUs support the layout, then delete its "+model.NVIDIAMIGManager.Name+" pod.",
 		"%s", message)
 }}

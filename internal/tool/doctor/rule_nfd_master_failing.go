@@ -1,10 +1,13 @@
 package doctor
 
-import "github.com/gpuloom/gpuloom/internal/model"
+import (
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
 
 // nfdMasterFailing stops all labelling, since the workers only report to the master.
-var nfdMasterFailing = rule{id: "nfd-master-failing", stack: func(e *exam, found *findings) {
+var nfdMasterFailing = rule{id: "nfd-master-failing", stack: func(e *exam, found *finding.List) {
 	for _, w := range e.workloads.doing(model.WritesLabels) {
-		found.add(nil, e.deploymentTrouble(w).finding("No node gets new labels until NFD's master runs."))
+		found.Add("", e.deploymentTrouble(w).finding("No node gets new labels until NFD's master runs."))
 	}
 }}

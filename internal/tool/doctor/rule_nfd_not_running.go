@@ -20,14 +20,14 @@ var nfdNotRunning = rule{id: "nfd-not-running", anyNode: true, link: func(c *cha
 		if t := c.firstTrouble(workers); t != nil {
 			return t.finding("The node gets no GPU pods until NFD's worker runs there.")
 		}
-		return report(c.severity(), "Wait a minute, then read the logs of NFD's worker and master.", "NFD's worker runs, but the node has none of NFD's labels")
+		return finding.New(c.severity(), "Wait a minute, then read the logs of NFD's worker and master.", "NFD's worker runs, but the node has none of NFD's labels")
 	}
 	switch x := exclusionFrom(workers, c.node); {
 	case c.Vendor == nil:
 	case x != nil && !x.deliberate:
-		return report(c.severity(), "Give NFD's worker the toleration or selector that this node needs.", "NFD never labels this GPU node: %s", x)
+		return finding.New(c.severity(), "Give NFD's worker the toleration or selector that this node needs.", "NFD never labels this GPU node: %s", x)
 	case workers == nil && c.needsNFD():
-		return report(c.severity(), "Install Node Feature Discovery; in a spec, set nfd.mode to install.",
+		return finding.New(c.severity(), "Install Node Feature Discovery; in a spec, set nfd.mode to install.",
 			"the GPU pods are placed by NFD's labels, and the cluster has no NFD")
 	}
 	return nil

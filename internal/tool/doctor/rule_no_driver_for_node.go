@@ -16,6 +16,6 @@ var noDriverForNode = rule{id: "no-driver-for-node", link: func(c *chain) *findi
 	if t == nil || t.says("nvidia-smi exited", "nvidia-smi hung") || !t.failed && !t.says(noHostDriver) {
 		return nil
 	}
-	return report(finding.Error, "Add the node's OS version or kernel (in a spec: osVersions, "+c.Vendor.Name+".driver.kernels), or install a driver on the host.",
+	return finding.New(finding.Error, "Add the node's OS version or kernel (in a spec: osVersions, "+c.Vendor.Name+".driver.kernels), or install a driver on the host.",
 		"the node gets no driver pod: %s. So %s", x, t.describe("waiting for"))
 }}

@@ -7,7 +7,7 @@ import (
 )
 
 // noGPUNode keeps a cluster with nothing to examine from looking healthy.
-var noGPUNode = rule{id: "no-gpu-node", stack: func(e *exam, found *findings) {
+var noGPUNode = rule{id: "no-gpu-node", stack: func(e *exam, found *finding.List) {
 	if slices.ContainsFunc(e.nodes, func(n *node) bool { return n.broken || len(e.gpusInUse(n)) > 0 }) {
 		return
 	}
@@ -15,6 +15,6 @@ var noGPUNode = rule{id: "no-gpu-node", stack: func(e *exam, found *findings) {
 	if slices.ContainsFunc(e.nodes, func(n *node) bool { return len(n.GPUs) > 0 }) {
 		message += ", apart from unused graphics that may be built into a CPU"
 	}
-	found.add(nil, report(finding.Warning,
+	found.Add("", finding.New(finding.Warning,
 		"Check the kubeconfig's context. If a node does have a GPU, check that lspci there lists it, and that NFD runs.", "%s", message))
 }}

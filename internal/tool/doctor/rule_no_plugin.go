@@ -12,7 +12,7 @@ var noPlugin = rule{id: "no-plugin", link: func(c *chain) *finding.Finding {
 	if !c.inUse[c.Vendor] && (c.wanted != nil || len(c.inUse) > 0) {
 		severity = finding.Info
 	}
-	return report(severity,
+	return finding.New(severity,
 		"Install one: write `"+c.Vendor.Name+": {}` in a spec, and apply it. If you use an operator, create the custom resource from which it makes its plugin.",
 		"%s, but the cluster has no %s device plugin", c.describeGPUs(), c.Vendor.Title)
 }}

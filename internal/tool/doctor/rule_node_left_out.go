@@ -13,11 +13,11 @@ var nodeLeftOut = rule{id: "node-left-out", link: func(c *chain) *finding.Findin
 	// An operator's selectors do not show an opt-out, since it answers one by removing the labels that they select.
 	for _, key := range slices.Sorted(maps.Keys(c.Vendor.OptOuts)) {
 		if value := c.node.Labels[key]; slices.Contains(c.Vendor.OptOuts[key], value) {
-			return report(finding.Info, fix, "the node has %s=%s, so it gets no %s pods", key, value, c.Vendor.Title)
+			return finding.New(finding.Info, fix, "the node has %s=%s, so it gets no %s pods", key, value, c.Vendor.Title)
 		}
 	}
 	if x := c.pluginExclusion(); x != nil && x.deliberate {
-		return report(finding.Info, fix, "the node gets no %s plugin: %s", c.Vendor.Title, x)
+		return finding.New(finding.Info, fix, "the node gets no %s plugin: %s", c.Vendor.Title, x)
 	}
 	return nil
 }}

@@ -15,6 +15,6 @@ var nodeNotReady = rule{id: "node-not-ready", anyNode: true, link: func(c *chain
 	if !c.inUse[c.Vendor] {
 		severity = finding.Info
 	}
-	return report(severity, "Bring the node and its kubelet back. For more: kubectl describe node NODE",
+	return finding.New(severity, "Bring the node and its kubelet back. For more: kubectl describe node NODE",
 		"the node is not Ready: %s", quote(cmp.Or(readiness.Message, readiness.Reason, "its kubelet has not reported")))
 }}

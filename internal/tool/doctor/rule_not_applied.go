@@ -10,11 +10,12 @@ import (
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
+	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
 
 // notApplied compares the spec's workloads with the live ones. It allows for
 // what an overlay may change: the namespace, and an image's registry and name.
-var notApplied = rule{id: "not-applied", stack: func(e *exam, found *findings) {
+var notApplied = rule{id: "not-applied", stack: func(e *exam, found *finding.List) {
 	if e.wanted == nil {
 		return
 	}
@@ -33,10 +34,10 @@ var notApplied = rule{id: "not-applied", stack: func(e *exam, found *findings) {
 	}
 	const fix = "Check that this is the right cluster and spec, then apply: gpuloom render | kubectl apply -f -"
 	if missing != nil {
-		found.add(nil, report(finding.Error, fix, "the cluster lacks workloads of the spec: %s", someOf(missing)))
+		found.Add("", finding.New(finding.Error, fix, "the cluster lacks workloads of the spec: %s", layout.SomeOf(missing)))
 	}
 	if different != nil {
-		found.add(nil, report(finding.Warning, fix, "the cluster's images are not the spec's: %s", someOf(different)))
+		found.Add("", finding.New(finding.Warning, fix, "the cluster's images are not the spec's: %s", layout.SomeOf(different)))
 	}
 }}
 

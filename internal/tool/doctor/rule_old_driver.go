@@ -8,7 +8,7 @@ import (
 )
 
 // oldDriver is a driver or toolkit pod that still runs from an earlier template, because its DaemonSet replaces no pod by itself.
-var oldDriver = rule{id: "old-driver", stack: func(e *exam, found *findings) {
+var oldDriver = rule{id: "old-driver", stack: func(e *exam, found *finding.List) {
 	for _, w := range e.workloads.doing(model.RunsDriver, model.InstallsToolkit) {
 		if w.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType {
 			continue
@@ -18,7 +18,7 @@ var oldDriver = rule{id: "old-driver", stack: func(e *exam, found *findings) {
 			if has == wants {
 				has, wants = "with earlier settings", "new ones"
 			}
-			found.add(p.node, report(finding.Warning,
+			found.Add(p.nodeName, finding.New(finding.Warning,
 				"One node at a time: drain it, delete that pod, wait for the validator to be Ready, and uncordon it.",
 				"the %s pod runs %s; %s has %s, but replaces a pod only when it is deleted", w.component, has, w, wants))
 		}

@@ -9,17 +9,17 @@ import (
 )
 
 // oldToolkit is the first release's toolkit pod, on a node that it has taken down or still can.
-var oldToolkit = rule{id: "old-toolkit", stack: func(e *exam, found *findings) {
+var oldToolkit = rule{id: "old-toolkit", stack: func(e *exam, found *finding.List) {
 	for _, n := range e.nodes {
 		if !slices.ContainsFunc(n.pods, func(p *pod) bool { return p.oldToolkit }) || n.OldToolkitExposure() == nodes.Unexposed {
 			continue
 		}
-		f := report(finding.Warning, "Apply a new render, and then delete the node's "+model.NVIDIAToolkit.Name+" pod. Running jobs are not disturbed.",
+		f := finding.New(finding.Warning, "Apply a new render, and then delete the node's "+model.NVIDIAToolkit.Name+" pod. Running jobs are not disturbed.",
 			"the node runs a toolkit pod of an earlier gpuloom; %s", nodes.OldToolkitDanger)
 		if !n.ready() {
 			f.Message += "; that may be why the node is not Ready"
 			f.Fix = nodes.OldToolkitRecovery
 		}
-		found.add(n, f)
+		found.Add(n.Name, f)
 	}
 }}

@@ -22,10 +22,10 @@ type clusterPolicy struct {
 }
 
 // operatorFailing is NVIDIA's GPU Operator not making its DaemonSets. One that is scaled to zero is not meant to.
-var operatorFailing = rule{id: "operator-failing", stack: func(e *exam, found *findings) {
+var operatorFailing = rule{id: "operator-failing", stack: func(e *exam, found *finding.List) {
 	for _, w := range e.workloads.of(model.NVIDIA).doing(model.Operates) {
 		if w.Spec.Replicas == nil || *w.Spec.Replicas > 0 {
-			found.add(nil, e.operatorFault(w))
+			found.Add("", e.operatorFault(w))
 		}
 	}
 }}
@@ -37,22 +37,22 @@ func (e *exam) operatorFault(w *workload) *finding.Finding {
 		fix     = "Correct what the message names, or use another version of the operator."
 	)
 	if t := e.deploymentTrouble(w); t.says(refused) {
-		return report(finding.Error, grant, "%s", t.describe(refused))
+		return finding.New(finding.Error, grant, "%s", t.describe(refused))
 	} else if t != nil {
 		return t.finding(fix)
 	}
 	// The operator stays Ready while it retries a forbidden request.
 	p := w.pods[slices.IndexFunc(w.pods, (*pod).ready)]
 	if line := e.log(p, p.mainContainer(&p.Spec).Name).lineWith(refused); line != "" {
-		return report(finding.Error, grant, "the GPU Operator is refused by the API server: %s", quote(line))
+		return finding.New(finding.Error, grant, "the GPU Operator is refused by the API server: %s", quote(line))
 	}
 	e.policies = nil
-	each(e, cluster.Resource{APIVersion: "nvidia.com/v1", Plural: "clusterpolicies"}, "", func(p *clusterPolicy) { e.policies = append(e.policies, p) })
+	cluster.Visit(e.Survey, cluster.ClusterPolicies, "", func(p *clusterPolicy) { e.policies = append(e.policies, p) })
 	for _, policy := range e.policies {
 		for _, c := range policy.Status.Conditions {
 			// OperandNotReady says only that some pod is not Ready, and the other rules say why.
 			if c.Type == "Error" && c.Status == metav1.ConditionTrue && c.Reason != "OperandNotReady" {
-				return report(finding.Error, fix, "ClusterPolicy %s reports %s: %s", policy.Metadata.Name, c.Reason, quote(c.Message))
+				return finding.New(finding.Error, fix, "ClusterPolicy %s reports %s: %s", policy.Metadata.Name, c.Reason, quote(c.Message))
 			}
 		}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // pluginOnCPUNode is a plugin that selects every node, and fails on one that has no GPU.
-var pluginOnCPUNode = rule{id: "plugin-on-cpu-node", stack: func(e *exam, found *findings) {
+var pluginOnCPUNode = rule{id: "plugin-on-cpu-node", stack: func(e *exam, found *finding.List) {
 	for _, w := range e.workloads.doing(pluginJobs...) {
 		vendor := w.component.Vendor
 		for _, p := range w.pods {
@@ -18,7 +18,7 @@ var pluginOnCPUNode = rule{id: "plugin-on-cpu-node", stack: func(e *exam, found 
 			}
 			if t := e.trouble(p); t != nil && t.failed && t.state != terminating {
 				n.broken = true
-				found.add(n, report(finding.Error,
+				found.Add(n.Name, finding.New(finding.Error,
 					"Give the DaemonSet a selector that every GPU node matches, old ones too, such as a label from NFD. "+
 						"If this node does have a GPU, repair its driver.",
 					"%s runs on a node that shows no %s GPU, and %s", w, vendor.Title, t.describe()))

@@ -23,7 +23,7 @@ var podBlocked = rule{id: "pod-blocked", anyNode: true, link: func(c *chain) *fi
 			if holder.owner != nil {
 				name = holder.owner.String()
 			}
-			return report(finding.Error, "Of the two, delete the one that you no longer want. Drain the node first if it is a driver.",
+			return finding.New(finding.Error, "Of the two, delete the one that you no longer want. Drain the node first if it is a driver.",
 				"%s holds the node with a pod that does the same job, so %s", name, c.trouble(blocked).describe())
 		}
 	}

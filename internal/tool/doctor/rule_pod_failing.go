@@ -6,7 +6,7 @@ import (
 )
 
 // podFailing is a pod that the GPUs can do without, such as an exporter, on a node that has no other fault.
-var podFailing = rule{id: "pod-failing", stack: func(e *exam, found *findings) {
+var podFailing = rule{id: "pod-failing", stack: func(e *exam, found *finding.List) {
 	for _, w := range e.workloads {
 		// These have rules of their own.
 		if w.component == model.NVIDIAOperator || w.component == model.NFDMaster {
@@ -17,7 +17,7 @@ var podFailing = rule{id: "pod-failing", stack: func(e *exam, found *findings) {
 				continue
 			}
 			if t := e.trouble(p); t != nil && t.failed {
-				found.add(p.node, report(finding.Warning, t.whereToLook(), "%s", t.describe()))
+				found.Add(p.nodeName, finding.New(finding.Warning, t.whereToLook(), "%s", t.describe()))
 			}
 		}
 	}

@@ -11,11 +11,11 @@ import (
 // A Deployment tells of that in a condition, and a DaemonSet in an event.
 var podsRefused = rule{
 	id: "pods-refused", anyNode: true,
-	stack: func(e *exam, found *findings) {
+	stack: func(e *exam, found *finding.List) {
 		for _, w := range e.workloads {
 			for _, c := range w.Status.Conditions {
 				if string(c.Type) == string(appsv1.DeploymentReplicaFailure) && c.Status == corev1.ConditionTrue {
-					found.add(nil, refusal(w, evidence(c.Message)))
+					found.Add("", refusal(w, evidence(c.Message)))
 				}
 			}
 		}
@@ -41,5 +41,5 @@ func refusal(w *workload, answer evidence) *finding.Finding {
 	case answer.has("security context constraint"):
 		fix = "Let the ServiceAccount " + w.Spec.Template.Spec.ServiceAccountName + " use the privileged SCC, as profile openshift does."
 	}
-	return report(finding.Error, fix, "the API server refuses the pods of %s: %s", w, quote(answer))
+	return finding.New(finding.Error, fix, "the API server refuses the pods of %s: %s", w, quote(answer))
 }

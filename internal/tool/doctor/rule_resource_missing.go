@@ -18,7 +18,7 @@ var resourceMissing = rule{id: "resource-missing", link: func(c *chain) *finding
 	p := c.podOf(plugins[0]) // It exists, or pluginFailing would have ended the chain.
 	lack := "the node has no allocatable " + c.Vendor.Title + " GPU"
 	if p.component.Job == model.OffersClaims {
-		if c.unlisted[resourceSlices] {
+		if c.slicesUnread {
 			return nil
 		}
 		lack = "no ResourceSlice of " + c.Vendor.DRADriver + " lists a device on the node"
@@ -31,6 +31,6 @@ var resourceMissing = rule{id: "resource-missing", link: func(c *chain) *finding
 		t.state = justReady
 		return stillStarting(t)
 	}
-	return report(c.severity(), "The plugin finds no healthy GPU, or the kubelet has lost touch with it. Read its log, then delete the pod. "+t.whereToLook(),
+	return finding.New(c.severity(), "The plugin finds no healthy GPU, or the kubelet has lost touch with it. Read its log, then delete the pod. "+t.whereToLook(),
 		"%s, though %s", lack, t.describe("no devices", "unhealthy"))
 }}

@@ -11,7 +11,7 @@ import (
 )
 
 // rolloutHeld names the nodes whose unready pods use up a rolling update's maxUnavailable.
-var rolloutHeld = rule{id: "rollout-held", stack: func(e *exam, found *findings) {
+var rolloutHeld = rule{id: "rollout-held", stack: func(e *exam, found *finding.List) {
 	for _, w := range e.workloads {
 		rolling := w.Spec.UpdateStrategy.RollingUpdate
 		if rolling == nil || w.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
@@ -25,7 +25,7 @@ var rolloutHeld = rule{id: "rollout-held", stack: func(e *exam, found *findings)
 		}
 		for _, p := range unavailable {
 			if t := e.trouble(p); p.node != nil && (t.failed || !p.node.ready()) {
-				found.add(p.node, report(finding.Warning, "Repair or remove this node, or go back to the earlier version.",
+				found.Add(p.nodeName, finding.New(finding.Warning, "Repair or remove this node, or go back to the earlier version.",
 					"this node holds up the rollout of %s, with %s left to update: %s", w, layout.Count(len(toUpdate), "node"), t.describe()))
 			}
 		}

@@ -16,7 +16,7 @@ var runtimeHandlerMissing = rule{id: "runtime-handler-missing", link: func(c *ch
 		if c.gets(model.InstallsToolkit) {
 			fix = "The toolkit pod wrote a file that this runtime does not read. Name the right runtime (in a spec: runtime), and delete that pod."
 		}
-		return report(finding.Error, fix, "the container runtime has no handler for %s, so %s", c.Vendor.Title, t.describe())
+		return finding.New(finding.Error, fix, "the container runtime has no handler for %s, so %s", c.Vendor.Title, t.describe())
 	}
 	return nil
 }}

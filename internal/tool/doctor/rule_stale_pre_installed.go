@@ -13,7 +13,7 @@ var stalePreInstalled = rule{id: "stale-pre-installed", link: func(c *chain) *fi
 	label := model.NVIDIADriver.SwitchLabel()
 	for _, t := range c.troublesAfterDriver() {
 		if t.says(noHostDriver) {
-			return report(finding.Error, "Run: kubectl label node NODE "+label+"-",
+			return finding.New(finding.Error, "Run: kubectl label node NODE "+label+"-",
 				"%s=%s keeps the driver pod away, but the host has no driver: %s", label, c.node.Labels[label], t.describe(noHostDriver))
 		}
 	}

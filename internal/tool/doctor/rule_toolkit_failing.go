@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
@@ -13,7 +14,7 @@ var toolkitFailing = rule{id: "toolkit-failing", link: func(c *chain) *finding.F
 	}
 	for _, t := range c.troublesAfterDriver() {
 		// These containers test the toolkit. The first is gpuloom's, and the second is the GPU Operator's.
-		testFails := (t.container == "check-injection" || t.container == "toolkit-validation") && t.state != cannotPull
+		testFails := (t.container == names.CheckInjection || t.container == "toolkit-validation") && t.state != cannotPull
 		if t.failed && (testFails || t.says(toolkitUnfinished)) {
 			return t.finding(fix)
 		}

@@ -1,10 +1,7 @@
 package doctor
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
@@ -13,7 +10,7 @@ import (
 type rule struct {
 	id string
 	// stack looks at the whole cluster, and adds what it finds.
-	stack func(*exam, *findings)
+	stack func(*exam, *finding.List)
 	// link looks at one link of a chain. After a finding, the chain's later links are not looked at.
 	link func(*chain) *finding.Finding
 	// anyNode means that link also looks at a node without GPUs, whose chain has no vendor.
@@ -36,26 +33,22 @@ var rules = []rule{
 }
 
 // applyRules returns errors first, and causes before their effects.
-func (e *exam) applyRules() (all findings) {
-	byRule := map[string]findings{}
+func (e *exam) applyRules() (all finding.List) {
+	onLinks := map[string]finding.List{}
 	for _, n := range e.nodes {
-		var onNode findings
+		var onNode finding.List
 		for _, c := range e.chains(n) {
 			// The chains of two vendors share their first links, and a fault there is reported once.
 			if id, f := c.firstBrokenLink(); f != nil && !slices.Contains(onNode, *f) {
-				onNode, byRule[id] = append(onNode, *f), append(byRule[id], *f)
+				onNode, onLinks[id] = append(onNode, *f), append(onLinks[id], *f)
 				n.broken = n.broken || f.Severity != finding.Info
 			}
 		}
 	}
 	for _, r := range rules {
-		all = slices.Concat(all, r.apply(e), byRule[r.id])
+		all = slices.Concat(all, r.apply(e), onLinks[r.id].From(r.id))
 	}
-	rank := []finding.Severity{finding.Error, finding.Warning, finding.Info}
-	slices.SortStableFunc(all, func(a, b finding.Finding) int {
-		return slices.Index(rank, a.Severity) - slices.Index(rank, b.Severity)
-	})
-	return all
+	return all.WorstFirst()
 }
 
 func (c *chain) firstBrokenLink() (ruleID string, broken *finding.Finding) {
@@ -64,7 +57,7 @@ func (c *chain) firstBrokenLink() (ruleID string, broken *finding.Finding) {
 			continue
 		}
 		if f := r.link(c); f != nil {
-			f.ID, f.Node = cmp.Or(f.ID, r.id), c.node.Name
+			f.Node = c.node.Name
 			return r.id, f
 		}
 	}
@@ -72,38 +65,9 @@ func (c *chain) firstBrokenLink() (ruleID string, broken *finding.Finding) {
 }
 
 // apply runs the part of the rule that looks at the whole cluster.
-func (r rule) apply(e *exam) (found findings) {
+func (r rule) apply(e *exam) (found finding.List) {
 	if r.stack != nil {
 		r.stack(e, &found)
 	}
-	for i := range found {
-		found[i].ID = r.id
-	}
-	return found
-}
-
-type findings []finding.Finding
-
-// add does nothing with a nil finding. The node is nil if the finding is about no one node.
-func (all *findings) add(n *node, f *finding.Finding) {
-	if f == nil {
-		return
-	}
-	if n != nil {
-		f.Node = n.Name
-	}
-	*all = append(*all, *f)
-}
-
-func report(severity finding.Severity, fix, format string, args ...any) *finding.Finding {
-	return &finding.Finding{Severity: severity, Message: fmt.Sprintf(format, args...), Fix: fix}
-}
-
-// someOf keeps a list of names short.
-func someOf(words []string) string {
-	const most = 3
-	if len(words) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(words[:most], ", "), len(words)-most)
-	}
-	return strings.Join(words, ", ")
+	return found.From(r.id)
 }

@@ -55,7 +55,7 @@ func (t *trouble) finding(fix string) *finding.Finding {
 	case !t.failed:
 		return stillStarting(t)
 	}
-	return report(finding.Error, fix+" "+t.whereToLook(), "%s", t.describe())
+	return finding.New(finding.Error, fix+" "+t.whereToLook(), "%s", t.describe())
 }
 
 func (t *trouble) whereToLook() string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -12,6 +11,8 @@ import (
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
+	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
 // pluginJobs hand out GPUs. Where doctor speaks of a plugin, it means a device plugin or a DRA driver.
@@ -49,17 +50,7 @@ func (id identity) mainContainer(pod *corev1.PodSpec) *corev1.Container {
 
 // workload is a stack's DaemonSet or Deployment.
 type workload struct {
-	metav1.ObjectMeta `json:"metadata"`
-	Kind              string `json:"kind"`
-	Spec              struct {
-		Replicas       *int32                         `json:"replicas,omitempty"`
-		Selector       metav1.LabelSelector           `json:"selector"`
-		Template       corev1.PodTemplateSpec         `json:"template"`
-		UpdateStrategy appsv1.DaemonSetUpdateStrategy `json:"updateStrategy,omitzero"`
-	} `json:"spec"`
-	// Status serves for a Deployment too, whose conditions have the same fields.
-	Status appsv1.DaemonSetStatus `json:"status"`
-
+	rendered.Workload
 	identity
 	place *placement.Pod
 	pods  []*pod
@@ -112,8 +103,9 @@ type pod struct {
 	identity
 	// owner is nil if the workload has been deleted.
 	owner *workload
-	// node is the one that the pod is on or is waiting for, if any.
-	node *node
+	// node is the one that the pod is on or is waiting for, if there is such a node.
+	node     *node
+	nodeName string
 	// oldToolkit is noted while the pod still has its probes, which tell.
 	oldToolkit bool
 }
@@ -133,7 +125,7 @@ func condition(p *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition 
 
 // nodeOf names a pod's node. Until a DaemonSet's pod is bound, the name is only in its affinity.
 func nodeOf(p *corev1.Pod) string {
-	for _, term := range placement.Terms(&p.Spec) {
+	for _, term := range podspec.NodeTerms(&p.Spec) {
 		for _, field := range term.MatchFields {
 			if field.Key == metav1.ObjectNameField && len(field.Values) == 1 {
 				return cmp.Or(p.Spec.NodeName, field.Values[0])

@@ -1,7 +1,11 @@
 // Package finding is what check and doctor report. Its JSON may gain fields, and never loses one.
 package finding
 
-import "slices"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
 
 // Severity says how much a finding matters. Only an Error fails a command.
 type Severity string
@@ -26,6 +30,37 @@ type Finding struct {
 	// Message does not name the node, so that nodes with the same finding can be listed together.
 	Message string `json:"message"`
 	Fix     string `json:"fix"`
+}
+
+// New makes a finding. The rule that finds it gives it its ID and its node.
+func New(severity Severity, fix, format string, args ...any) *Finding {
+	return &Finding{Severity: severity, Message: fmt.Sprintf(format, args...), Fix: fix}
+}
+
+// List gathers findings.
+type List []Finding
+
+// Add does nothing with a nil finding. The node is "" for a finding about the whole stack or cluster.
+func (l *List) Add(node string, f *Finding) {
+	if f != nil {
+		f.Node = node
+		*l = append(*l, *f)
+	}
+}
+
+// From gives a rule's ID to each of its findings that has no other.
+func (l List) From(rule string) List {
+	for i := range l {
+		l[i].ID = cmp.Or(l[i].ID, rule)
+	}
+	return l
+}
+
+// WorstFirst sorts by severity, and otherwise keeps the order.
+func (l List) WorstFirst() List {
+	order := []Severity{Error, Warning, Info}
+	slices.SortStableFunc(l, func(a, b Finding) int { return slices.Index(order, a.Severity) - slices.Index(order, b.Severity) })
+	return l
 }
 
 // Node is what runs, or will run, on one node.

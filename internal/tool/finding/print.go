@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -27,10 +28,10 @@ func (r Report) Text(page Page, colour bool) string {
 	var text strings.Builder
 	var rows groups[[2]string]
 	for _, node := range r.Nodes {
-		rows.add([2]string{listOrNone(node.GPUs), listOrNone(node.Pods)}, node.Name)
+		rows.add([2]string{cmp.Or(strings.Join(node.GPUs, ", "), "none"), cmp.Or(strings.Join(node.Pods, ", "), "none")}, node.Name)
 	}
 	for _, row := range rows.keys {
-		text.WriteString(layout.Wrap("", someOf(rows.nodes[row])) + layout.Wrap("  GPUs: ", row[0]) + layout.Wrap("  pods: ", row[1]))
+		text.WriteString(layout.Wrap("", layout.SomeOf(rows.nodes[row])) + layout.Wrap("  GPUs: ", row[0]) + layout.Wrap("  pods: ", row[1]))
 	}
 
 	var findings groups[Finding]
@@ -44,7 +45,7 @@ func (r Report) Text(page Page, colour bool) string {
 		counts[f.Severity]++
 		fmt.Fprintf(&text, "\n%s: %s\n", f.Severity.painted(colour), f.ID)
 		if nodes := findings.nodes[f]; nodes != nil {
-			text.WriteString(layout.Wrap("  on:  ", someOf(nodes)))
+			text.WriteString(layout.Wrap("  on:  ", layout.SomeOf(nodes)))
 		}
 		text.WriteString(layout.Wrap("  why: ", f.Message))
 		if f.Fix != "" {
@@ -79,20 +80,4 @@ func (g *groups[K]) add(key K, node string) {
 	if node != "" {
 		g.nodes[key] = append(g.nodes[key], node)
 	}
-}
-
-func listOrNone(words []string) string {
-	if len(words) == 0 {
-		return "none"
-	}
-	return strings.Join(words, ", ")
-}
-
-// someOf names only the first few nodes, to keep a large cluster's report short. The JSON has every name.
-func someOf(nodes []string) string {
-	const most = 4
-	if len(nodes) <= most {
-		return strings.Join(nodes, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(nodes[:most-1], ", "), len(nodes)-most+1)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
@@ -110,12 +111,12 @@ func claimTemplate(pod metav1.ObjectMeta, deviceClass string) manifest[resourcev
 // testImage is the validator's CUDA sample or BusyBox, which the node has pulled already.
 func testImage(stack *rendered.Stack, vendor *model.Vendor) (string, error) {
 	validator := vendor.Doing(model.Validates)
-	name := "wait-for-driver"
+	name := names.WaitForDriver
 	if vendor == model.NVIDIA {
-		name = "check-injection"
+		name = names.CheckInjection
 	}
 	for _, w := range stack.Workloads {
-		for _, c := range w.Containers() {
+		for _, c := range podspec.Containers(w.Pod()) {
 			if model.ComponentOf(w.Pod()) == validator && c.Name == name {
 				return c.Image, nil
 			}

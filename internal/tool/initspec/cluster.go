@@ -1,8 +1,8 @@
 package initspec
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -16,44 +16,23 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
-// ReadCluster fails if it cannot list the nodes. If any other read is forbidden, it calls warn and goes on.
-func ReadCluster(ctx context.Context, c *cluster.Client, warn func(error)) (Facts, error) {
-	listed, err := nodes.List(ctx, c)
-	if err != nil {
-		return Facts{}, fmt.Errorf("could not check the nodes: %w", err)
+// ReadCluster fails if it cannot list the nodes. It goes on if any other read is forbidden, and the survey then says which.
+func ReadCluster(s *cluster.Survey) (facts Facts, err error) {
+	if facts.Nodes, err = nodes.List(s.Context, s.Client); err != nil {
+		return facts, fmt.Errorf("could not check the nodes: %w", err)
 	}
-	optional := func(what string, err error) error {
-		if errors.As(err, new(*cluster.Forbidden)) {
-			warn(fmt.Errorf("could not check %s: %w", what, err))
-		} else if !errors.Is(err, cluster.ErrNotFound) {
-			return err
-		}
-		return nil
-	}
-	facts := Facts{Nodes: listed}
-	facts.NFD, err = findNFD(ctx, c)
-	if err := optional("for an NFD", err); err != nil {
-		return Facts{}, err
-	}
-	described, err := nodes.Describe(listed)
-	if slices.ContainsFunc(described, func(n *nodes.Node) bool { return n.Profile != nil && n.Profile.NVIDIA.DriverToolkit != "" }) {
-		facts.ToolkitImages, err = toolkitImages(ctx, c)
-	}
-	return facts, optional("the Driver Toolkit's images", err)
-}
-
-func findNFD(ctx context.Context, c *cluster.Client) (spec.NFDMode, error) {
-	mode := spec.NFDInstall
-	err := cluster.Each(ctx, c, cluster.Resource{APIVersion: "apps/v1", Plural: "daemonsets"}, cluster.Selector{}, func(w *rendered.Workload) error {
+	if cluster.Visit(s, cluster.DaemonSets, "", func(w *rendered.Workload) {
 		if model.IdentifyDaemonSet(w.Name, &w.Spec.Template) == model.NFDWorker && w.Labels[names.PartOfLabel] != names.Product {
-			mode = spec.NFDExisting
+			facts.NFD = spec.NFDExisting
 		}
-		return nil
-	})
-	if err != nil {
-		return "", err
+	}) == cluster.Read {
+		facts.NFD = cmp.Or(facts.NFD, spec.NFDInstall)
 	}
-	return mode, nil
+	if slices.ContainsFunc(nodes.Describe(facts.Nodes), func(n *nodes.Node) bool { return n.Profile != nil && n.Profile.NVIDIA.DriverToolkit != "" }) {
+		facts.ToolkitImages, err = toolkitImages(s.Context, s.Client)
+		s.Note(err)
+	}
+	return facts, s.Err
 }
 
 // toolkitImages reads the image stream, whose tags are named after RHCOS builds.

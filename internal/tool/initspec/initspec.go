@@ -39,10 +39,7 @@ func ForProfile(name string, vendors []*model.Vendor) (string, error) {
 
 // ForNodes writes a spec that fits the nodes. Without vendors, it takes those that the nodes show.
 func ForNodes(facts Facts, vendors []*model.Vendor) (string, error) {
-	all, err := nodes.Describe(facts.Nodes)
-	if err != nil {
-		return "", err
-	}
+	all := nodes.Describe(facts.Nodes)
 	// The pool label may be one that NFD has yet to set.
 	for _, n := range all {
 		n.Foresee(nil)
@@ -66,6 +63,7 @@ func ForNodes(facts Facts, vendors []*model.Vendor) (string, error) {
 	}
 	d := draft{vendors: vendors, groups: groupNodes(served, all, facts, vendors)}
 	d.chooseNFD(facts.NFD, served)
+	var err error
 	if d.poolLabel, err = tellApart(d.groups); err != nil {
 		return "", err
 	}
