@@ -1,6 +1,9 @@
 package generator
 
-import "github.com/gpuloom/gpuloom/internal/render/outdir"
+import (
+	"github.com/gpuloom/gpuloom/internal/render/outdir"
+	"github.com/gpuloom/gpuloom/internal/render/rendered"
+)
 
 // WriteDir makes dir hold a file for each manifest and a kustomization.yaml.
 // It replaces and removes only files that it wrote, and touches nothing if
@@ -13,9 +16,9 @@ func WriteDir(dir string, manifests Manifests) error {
 
 // Files returns the content of each file that WriteDir writes, by name.
 func (m Manifests) Files() map[string][]byte {
-	resources := make([]outdir.Resource, len(m))
+	resources := make([]rendered.Manifest, len(m))
 	for i, manifest := range m {
-		resources[i] = outdir.Resource(manifest)
+		resources[i] = rendered.Manifest(manifest)
 	}
 	return outdir.Files(resources)
 }

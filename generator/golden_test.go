@@ -1,6 +1,7 @@
 package generator_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
@@ -84,11 +86,7 @@ type grant struct{ account, scope, resource, verbs string }
 
 func grants(stack *stacktest.Stack) []grant {
 	var all []grant
-	granted, err := stack.Read().Grants()
-	if err != nil {
-		panic(err)
-	}
-	for _, g := range granted {
+	for _, g := range stack.Read().Grants() {
 		all = append(all, grant{g.Account, g.Scope, g.Resource, strings.Join(g.Verbs, ", ")})
 	}
 	return all
@@ -110,9 +108,6 @@ func permissions(stack *stacktest.Stack) string {
 	return table.String()
 }
 
-func cell(values []string) string {
-	if len(values) == 0 {
-		return "none"
-	}
-	return strings.Join(values, ", ")
+func cell(values sets.Set[string]) string {
+	return cmp.Or(strings.Join(sets.List(values), ", "), "none")
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gpuloom/gpuloom/internal/cluster"
 	"github.com/gpuloom/gpuloom/internal/tool/check"
 )
 
@@ -24,7 +25,7 @@ only the spec and the workloads.
   gpuloom check --nodes nodes.yaml --workloads apps/`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	source, format := addNodeSource(cmd), addFormatFlag(cmd, "text", "json")
+	source, format := addNodeSource(cmd), addFormatFlag(cmd, "json")
 	workloads := cmd.Flags().StringArray("workloads", nil, "also check the pods in `PATH`: a file, a directory or -")
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
 		if err := source.validate(cmd); err != nil {
@@ -52,16 +53,8 @@ func gatherForCheck(cmd *cobra.Command, args []string, source *nodeSource, workl
 	if in.Pods, err = readWorkloadPods(cmd, workloads); err != nil {
 		return in, err
 	}
-	if !source.live {
-		in.Nodes, err = source.readFile(cmd)
-		return in, err
-	}
-	client, err := source.cluster.Connect(cmd.Context())
-	if err != nil {
-		return in, err
-	}
-	in.Nodes, in.Live, err = check.ReadCluster(cmd.Context(), client, in.Stack)
-	if err == nil && len(in.Nodes) == 0 && len(in.Live.Forbidden) == 0 {
+	err = source.read(cmd, &in.Nodes, func(survey *cluster.Survey) { in.Nodes, in.Live = check.ReadCluster(survey, in.Stack) })
+	if err == nil && source.live && len(in.Nodes) == 0 && len(in.Live.Forbidden) == 0 {
 		cmd.PrintErrln("warning: the cluster has no nodes to check")
 	}
 	return in, err

@@ -1,9 +1,8 @@
 package cli
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -53,38 +52,40 @@ func (s *nodeSource) validate(cmd *cobra.Command) (err error) {
 	return err
 }
 
-// readFile returns no nodes if no file was named.
-func (s *nodeSource) readFile(cmd *cobra.Command) ([]*corev1.Node, error) {
-	switch s.file {
-	case "":
-		return nil, nil
-	case "-":
-		return nodes.Read("stdin", cmd.InOrStdin())
+// read reads the listing, if one was named, or else surveys the cluster, if that was asked for.
+func (s *nodeSource) read(cmd *cobra.Command, listed *[]*corev1.Node, readCluster func(*cluster.Survey)) (err error) {
+	if s.file != "" {
+		*listed, err = readInput(cmd, s.file, "make a listing with `kubectl get nodes -o yaml`", nodes.Read)
 	}
-	file, err := os.Open(s.file)
-	if err != nil {
-		return nil, fmt.Errorf("%w; make a listing with `kubectl get nodes -o yaml`", err)
+	if !s.live {
+		return err
 	}
-	defer file.Close()
-	return nodes.Read(s.file, file)
+	survey := &cluster.Survey{Context: cmd.Context()}
+	if survey.Client, survey.Err = s.cluster.Connect(cmd.Context()); survey.Err == nil {
+		readCluster(survey)
+	}
+	return survey.Err
 }
 
 // readWorkloadPods reads all paths before it parses any, so that too much is refused at once.
 func readWorkloadPods(cmd *cobra.Command, paths []string) (pods []check.Pod, err error) {
-	budget, files := limit.Workloads.Budget(), make([][]workloadFile, len(paths))
+	budget, files, texts := limit.Workloads.Budget(), make([][]string, len(paths)), map[string][]byte{}
 	for i, path := range paths {
-		if files[i], err = readWorkloadFiles(cmd, budget, path); err != nil {
+		if files[i], err = manifestsIn(path); err != nil {
 			return nil, err
+		}
+		for _, file := range files[i] {
+			if texts[file], err = readInput(cmd, file, "give --workloads a manifest, or a directory of them", decode.TextWithin(budget)); err != nil {
+				return nil, err
+			}
 		}
 	}
 	for i, path := range paths {
 		before := len(pods)
 		for _, file := range files[i] {
-			more, err := check.ReadPods(file.name, bytes.NewReader(file.text))
-			if err != nil {
+			if pods, err = check.AppendPods(pods, inputName(file), texts[file]); err != nil {
 				return nil, err
 			}
-			pods = append(pods, more...)
 		}
 		if len(pods) == before {
 			return nil, fmt.Errorf("%s: holds no pod or pod template; give --workloads manifests such as Jobs or Deployments", path)
@@ -93,48 +94,21 @@ func readWorkloadPods(cmd *cobra.Command, paths []string) (pods []check.Pod, err
 	return pods, nil
 }
 
-type workloadFile struct {
-	name string
-	text []byte
-}
-
-// readWorkloadFiles reads a file, standard input, or the manifests anywhere below a directory.
-func readWorkloadFiles(cmd *cobra.Command, budget *limit.Budget, path string) ([]workloadFile, error) {
-	var files []workloadFile
-	read := func(name string, r io.Reader) error {
-		text, err := decode.ReadText(budget, r)
-		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+// manifestsIn lists the manifests anywhere below a directory. Any other path stands for itself.
+func manifestsIn(path string) (files []string, err error) {
+	if !isDir(path) {
+		return []string{path}, nil
+	}
+	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || len(files) > limit.Files: // Too many are refused when they are read.
+			return cmp.Or(err, fs.SkipAll)
+		case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+			files = append(files, filepath.Join(path, name))
 		}
-		files = append(files, workloadFile{name, text})
 		return nil
-	}
-	readFile := func(name string) error {
-		file, err := os.Open(name)
-		if err != nil {
-			return fmt.Errorf("%w; give --workloads a manifest, or a directory of them", err)
-		}
-		defer file.Close()
-		return read(name, file)
-	}
-	info, err := os.Stat(path)
-	switch {
-	case path == "-":
-		err = read("stdin", cmd.InOrStdin())
-	case err != nil || !info.IsDir():
-		err = readFile(path)
-	default:
-		err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil:
-				return err
-			case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
-				return fs.SkipDir
-			case entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
-				return nil
-			}
-			return readFile(filepath.Join(path, name))
-		})
-	}
+	})
 	return files, err
 }

@@ -27,7 +27,7 @@ type usageError struct{ error }
 
 // Run runs a command line, and returns its exit status.
 func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := newRoot()
+	root := Tree()
 	root.SetArgs(append([]string{}, args...)) // With nil, cobra would read os.Args.
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -47,7 +47,8 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 }
 
-func newRoot() *cobra.Command {
+// Tree builds every command.
+func Tree() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gpuloom",
 		Short: "Render a complete GPU stack for Kubernetes, with no operator",

@@ -4,10 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/spf13/cobra"
 
@@ -38,7 +37,7 @@ resources are renamed, give two specs.`,
   gpuloom diff rendered gpuloom.yaml --format markdown`,
 		Args: cobra.ExactArgs(2),
 	}
-	format := addFormatFlag(cmd, "text", "markdown")
+	format := addFormatFlag(cmd, "markdown")
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
 		if args[0] == "-" && args[1] == "-" {
 			return wrongUsage("only one of OLD and NEW can be standard input")
@@ -57,10 +56,7 @@ resources are renamed, give two specs.`,
 		if len(after.Objects) == 0 {
 			return fmt.Errorf("%s is empty; name a spec or its output", args[1])
 		}
-		report, err := diff.Compare(before, after)
-		if err != nil {
-			return err
-		}
+		report := diff.Compare(before, after)
 		if format.value == "markdown" {
 			return printResult(cmd, report.Markdown(apply))
 		}
@@ -71,13 +67,13 @@ resources are renamed, give two specs.`,
 
 // readStack parses a spec or its output, and returns the command that applies it. Only a spec gives the stack a plan.
 func readStack(cmd *cobra.Command, input specOrOutput) (stack render.Stack, apply string, err error) {
-	word := diff.Quote(input.name)
+	word := shellescape.Quote(input.name)
 	if input.name == "-" {
 		word = "NEW"
 	}
 	switch stack.Stack, err = rendered.Read(input.data); {
 	case errors.Is(err, rendered.ErrSpec) && !input.isDir:
-		stack, err = specFile{input.name, input.data}.load(cmd)
+		stack, err = input.load(cmd)
 		return stack, "gpuloom render " + word + " | kubectl apply -f -", err
 	case err != nil:
 		// If a line is not valid YAML, the reader of specs also knows the cure.
@@ -94,39 +90,20 @@ func readStack(cmd *cobra.Command, input specOrOutput) (stack render.Stack, appl
 
 // specOrOutput is the text of one side of a diff. The files of a rendered directory are joined into one stream.
 type specOrOutput struct {
-	name  string
-	data  []byte
+	specFile
 	isDir bool
 }
 
 func readSpecOrOutput(cmd *cobra.Command, name string) (specOrOutput, error) {
-	budget := limit.Output.Budget()
-	path, input := name, cmd.InOrStdin()
-	if name != "-" {
-		if info, err := os.Stat(name); err == nil && info.IsDir() {
-			// Rendered files come first, since a spec beside them may be newer than what was applied.
-			documents, err := outdir.Read(name, func(r io.Reader) ([]byte, error) { return decode.ReadText(budget, r) })
-			if err != nil || documents != nil {
-				return specOrOutput{name, bytes.Join(documents, []byte("\n---\n")), true}, err
-			}
-			path = filepath.Join(name, defaultSpec)
+	read, path, cure := decode.TextWithin(limit.Output.Budget()), name, "name a spec or its output"
+	if isDir(name) {
+		// Rendered files come first, since a spec beside them may be newer than what was applied.
+		if documents, err := outdir.Read(name, read); err != nil || documents != nil {
+			return specOrOutput{specFile{name, bytes.Join(documents, []byte("\n---\n"))}, true}, err
 		}
-		file, err := os.Open(path)
-		switch missing := errors.Is(err, fs.ErrNotExist); {
-		case missing && path != name:
-			return specOrOutput{}, fmt.Errorf("%s holds neither %s nor files that `gpuloom render -o` wrote; "+
-				"name a spec or its output, or for an overlay give what `kustomize build` prints", name, defaultSpec)
-		case missing:
-			return specOrOutput{}, fmt.Errorf("%s: no such file; name a spec or its output", name)
-		case err != nil:
-			return specOrOutput{}, err
-		}
-		defer file.Close()
-		input = file
+		path = filepath.Join(name, defaultSpec)
+		cure = name + " holds no files that `gpuloom render -o` wrote either, so " + cure + ", or for an overlay give what `kustomize build` prints"
 	}
-	data, err := decode.ReadText(budget, input)
-	if err != nil {
-		return specOrOutput{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return specOrOutput{name, data, false}, nil
+	data, err := readInput(cmd, path, cure, read)
+	return specOrOutput{specFile{name, data}, false}, err
 }

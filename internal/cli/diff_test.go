@@ -23,7 +23,7 @@ func TestDiffReadsSpecsAndOutputAlike(t *testing.T) {
 func TestDiffQuotesThePathInItsCommand(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, "it's $(new).yaml", intelSpec)
-	assert.Contains(t, run(nvidiaSpec, "diff", "-", "it's $(new).yaml").stdout, `gpuloom render 'it'\''s $(new).yaml' | kubectl apply -f -`)
+	assert.Contains(t, run(nvidiaSpec, "diff", "-", "it's $(new).yaml").stdout, `gpuloom render 'it'"'"'s $(new).yaml' | kubectl apply -f -`)
 }
 
 func TestDiffRefusals(t *testing.T) {
@@ -68,7 +68,7 @@ func TestDiffSaysWhatAPathShouldHold(t *testing.T) {
 	write(t, "kustomization.yaml", "resources: [rendered]\n")
 	got := run(intelSpec, "diff", "-", ".")
 	assert.Equal(t, 1, got.status)
-	assert.Contains(t, got.stderr, ". holds neither gpuloom.yaml nor files that `gpuloom render -o` wrote")
+	assert.Contains(t, got.stderr, "gpuloom.yaml: no such file; . holds no files that `gpuloom render -o` wrote")
 	assert.Contains(t, run(intelSpec, "diff", "-", "absent").stderr, "absent: no such file; name a spec")
 }
 

@@ -46,7 +46,7 @@ func TestEveryCommandInTheDocs(t *testing.T) {
 	require.Zero(t, run("", "render", "-o", "rendered").status)
 
 	for _, args := range commands {
-		command, rest, err := newRoot().Find(args)
+		command, rest, err := Tree().Find(args)
 		require.NoError(t, err, args)
 		require.NoError(t, command.ParseFlags(rest), args)
 		require.NoError(t, command.ValidateArgs(command.Flags().Args()), args)

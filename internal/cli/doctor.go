@@ -34,7 +34,7 @@ that it finds: gpuloom's, a Helm chart's or the GPU Operator's.`,
   gpuloom doctor --context prod --bundle evidence.json`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	format := addFormatFlag(cmd, "text", "json")
+	format := addFormatFlag(cmd, "json")
 	bundle := cmd.Flags().String("bundle", "", "also save the evidence to `FILE`, as JSON without credentials")
 	flags := cluster.AddFlags(cmd.Flags())
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {

@@ -23,17 +23,11 @@ Factory schematic and a machine config patch. The prose is in YAML comments.
   gpuloom host --only patch --vendor nvidia --os-version v1.12.6 > patch.yaml`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	choose := func(name, usage, value string, choices ...string) *choice {
-		flag := &choice{value, choices}
-		cmd.Flags().Var(flag, name, usage)
-		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
-		return flag
-	}
-	only := choose("only", "print just this part", "", host.Schematic, host.Patch, host.Pod)
-	vendor := choose("vendor", "just this vendor", "", model.VendorNames()...)
-	branch := choose("driver-branch", "Talos: NVIDIA's branch", "lts", "lts", "production")
-	modules := choose("modules", "Talos: NVIDIA's modules", "open", "open", "proprietary")
-	intelModule := choose("intel-module", "the Intel GPUs' module", "i915", "i915", "xe")
+	only := addChoice(cmd, "only", "print just this part", "", host.Schematic, host.Patch, host.Pod)
+	vendor := addChoice(cmd, "vendor", "just this vendor", "", model.VendorNames()...)
+	branch := addChoice(cmd, "driver-branch", "Talos: NVIDIA's branch", "lts", "lts", "production")
+	modules := addChoice(cmd, "modules", "Talos: NVIDIA's modules", "open", "open", "proprietary")
+	intelModule := addChoice(cmd, "intel-module", "the Intel GPUs' module", "i915", "i915", "xe")
 	pool := cmd.Flags().String("pool", "", "just this pool, or . for nodes in none")
 	osVersion := cmd.Flags().String("os-version", "", "Talos: this version, not osVersions")
 

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gpuloom/gpuloom/generator"
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/render"
 )
 
 func newImages() *cobra.Command {
@@ -34,7 +34,7 @@ func newImages() *cobra.Command {
 // specImages are a spec's images, and what it says of them.
 type specImages struct {
 	file   specFile
-	images []generator.Image
+	images []render.Image
 	rules  spec.Images
 }
 
@@ -43,14 +43,10 @@ func readImages(cmd *cobra.Command, args []string) (specImages, error) {
 	if err != nil {
 		return specImages{}, err
 	}
-	stack, err := generator.Parse(file.name, file.data)
+	p, err := plan.Parse(file.name, file.data)
 	if err != nil {
 		return specImages{}, err
 	}
-	var written spec.GPUStack
-	if _, err := decode.Into(file.name, file.data, &written); err != nil {
-		return specImages{}, err
-	}
-	images, err := generator.Images(stack)
-	return specImages{file, images, written.Spec.Images}, err
+	images, err := render.Images(p)
+	return specImages{file, images, p.Images}, err
 }

@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,21 +31,21 @@ Charts:
   kubectl get clusterpolicy -o yaml | gpuloom import - --profile openshift`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: action(func(cmd *cobra.Command, args []string) error {
-			profile, err := importer.Profile(profileName)
+			profile, err := catalog.FindProfile(profileName)
 			if err != nil {
 				return wrongUsage("--profile: %w", err)
 			}
 			var files []importer.File
 			total := limit.Import.Budget()
 			for _, name := range args {
-				file, err := readImported(cmd, name)
+				data, err := readInput(cmd, name, "name each values file or manifest, as in DIR/*.yaml", limit.File.Budget().ReadAll)
 				if err != nil {
 					return err
 				}
-				if _, err := total.Write(file.data); err != nil {
-					return fmt.Errorf("%s: %w", file.name, err)
+				if _, err := total.Write(data); err != nil {
+					return fmt.Errorf("%s: %w", inputName(name), err)
 				}
-				files = append(files, importer.File{Name: file.name, Data: file.data})
+				files = append(files, importer.File{Name: inputName(name), Data: data})
 			}
 			result, err := importer.Import(files, importer.Options{Profile: profile, Chart: chart.value})
 			if err != nil {
@@ -64,21 +61,7 @@ Charts:
 	cmd.Flags().StringVar(&profileName, "profile", "", "the nodes' distribution (see 'gpuloom profiles')")
 	cmd.Flags().Var(chart, "chart", "the `chart` of values whose keys do not tell")
 	cobra.CheckErr(cmd.MarkFlagRequired("profile"))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("chart", cobra.FixedCompletions(chart.choices, cobra.ShellCompDirectiveNoFileComp)))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return catalog.Profiles.Names(), cobra.ShellCompDirectiveNoFileComp
-	}))
+	complete(cmd, "chart", chart.choices)
+	complete(cmd, "profile", catalog.Profiles.Names())
 	return cmd
-}
-
-func readImported(cmd *cobra.Command, name string) (specFile, error) {
-	if name == "-" {
-		return readLimited("stdin", cmd.InOrStdin())
-	}
-	if info, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
-		return specFile{}, fmt.Errorf("%s: no such file; name a values file or a manifest", name)
-	} else if err == nil && info.IsDir() {
-		return specFile{}, fmt.Errorf("%s: a directory; name the files in it, as in %[1]s/*.yaml", name)
-	}
-	return readSpec(cmd, []string{name})
 }

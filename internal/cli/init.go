@@ -32,10 +32,8 @@ vendors and pools, and checks the result against them.`,
 	source, known := addNodeSource(cmd), model.VendorNames()
 	profile := cmd.Flags().String("profile", "", "a profile's `NAME`, in place of nodes")
 	written := cmd.Flags().StringSlice("vendor", nil, "each GPU `VENDOR`: "+layout.Or(known))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("vendor", cobra.FixedCompletions(known, cobra.ShellCompDirectiveNoFileComp)))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return catalog.Profiles.Names(), cobra.ShellCompDirectiveNoFileComp
-	}))
+	complete(cmd, "vendor", known)
+	complete(cmd, "profile", catalog.Profiles.Names())
 	cmd.RunE = action(func(cmd *cobra.Command, _ []string) error {
 		if err := source.validate(cmd); err != nil {
 			return err
@@ -64,7 +62,13 @@ vendors and pools, and checks the result against them.`,
 }
 
 func initFromNodes(cmd *cobra.Command, source *nodeSource, vendors []*model.Vendor) error {
-	facts, err := gatherForInit(cmd, source)
+	var facts initspec.Facts
+	err := source.read(cmd, &facts.Nodes, func(survey *cluster.Survey) {
+		facts = initspec.ReadCluster(survey)
+		for _, permission := range survey.Forbidden {
+			cmd.PrintErrf("warning: could not check for an NFD or a Driver Toolkit without the permission to %s\n", permission)
+		}
+	})
 	if err != nil {
 		return err
 	}
@@ -87,21 +91,4 @@ func initFromNodes(cmd *cobra.Command, source *nodeSource, vendors []*model.Vend
 	remaining := finding.Report{Findings: slices.DeleteFunc(report.Findings, func(f finding.Finding) bool { return f.Severity != finding.Error })}
 	cmd.PrintErr(remaining.Text(check.Page, false))
 	return errors.New("the spec is printed, but will not pass `gpuloom check` until these are cured")
-}
-
-func gatherForInit(cmd *cobra.Command, source *nodeSource) (initspec.Facts, error) {
-	if !source.live {
-		listed, err := source.readFile(cmd)
-		return initspec.Facts{Nodes: listed}, err
-	}
-	client, err := source.cluster.Connect(cmd.Context())
-	if err != nil {
-		return initspec.Facts{}, err
-	}
-	survey := &cluster.Survey{Context: cmd.Context(), Client: client}
-	facts, err := initspec.ReadCluster(survey)
-	for _, permission := range survey.Forbidden {
-		cmd.PrintErrf("warning: could not check for an NFD or a Driver Toolkit without the permission to %s\n", permission)
-	}
-	return facts, err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
@@ -54,13 +55,13 @@ if an image fails. A spec from standard input is printed.
 }
 
 func lock(ctx context.Context, cmd *cobra.Command, client registry.Client, found specImages, piped bool) error {
-	names := map[string]bool{}
+	names := sets.New[string]()
 	for _, image := range found.images {
 		if !image.Fixed {
-			names[image.Name] = true
+			names.Insert(image.Name)
 		}
 	}
-	digests, err := client.Digests(ctx, slices.Sorted(maps.Keys(names)))
+	digests, err := client.Digests(ctx, sets.List(names))
 	if err != nil {
 		return err
 	}
@@ -102,8 +103,8 @@ func reportPins(cmd *cobra.Command, found specImages, digests map[string]string)
 // ownHosts are the registries that the spec chose in place of upstream's.
 func ownHosts(rules spec.Images) []string {
 	var hosts []string
-	if address, err := imageref.Registry(rules.Registry); err == nil {
-		hosts = append(hosts, hostOf(address))
+	if rules.Registry != "" {
+		hosts = append(hosts, hostOf(rules.Registry))
 	}
 	for _, override := range rules.Overrides {
 		if override.NewName != "" {

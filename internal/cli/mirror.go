@@ -75,7 +75,7 @@ func mirror(ctx context.Context, cmd *cobra.Command, client registry.Client, fou
 
 // noteUnused says what keeps the cluster from pulling from the mirror.
 func noteUnused(cmd *cobra.Command, rules spec.Images, address string) {
-	if current, _ := imageref.Registry(rules.Registry); current != address {
+	if rules.Registry != address {
 		cmd.PrintErrf("note: to pull from this mirror, set spec.images.registry to %s\n", address)
 	}
 	for _, override := range rules.Overrides {

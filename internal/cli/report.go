@@ -11,17 +11,26 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// choice is a flag that takes one of a few words. The first is its default.
+// choice is a flag that takes one of a few words.
 type choice struct {
 	value   string
 	choices []string
 }
 
-func addFormatFlag(cmd *cobra.Command, choices ...string) *choice {
-	format := &choice{choices[0], choices}
-	cmd.Flags().Var(format, "format", "how to print the result")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
-	return format
+func addChoice(cmd *cobra.Command, name, usage, initial string, choices ...string) *choice {
+	flag := &choice{initial, choices}
+	cmd.Flags().Var(flag, name, usage)
+	complete(cmd, name, choices)
+	return flag
+}
+
+func addFormatFlag(cmd *cobra.Command, other string) *choice {
+	return addChoice(cmd, "format", "how to print the result", "text", "text", other)
+}
+
+// complete has a shell offer the words for a flag.
+func complete(cmd *cobra.Command, flag string, words []string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 func (c *choice) String() string { return c.value }

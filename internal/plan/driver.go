@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
@@ -49,7 +51,7 @@ func (p poolPlanner) driver(s spec.Driver) *Driver {
 		p.Errorf(p.at("nvidia.driver.gds"), "GPUDirect Storage needs the open modules; write `modules: open`")
 	}
 	if len(s.Kernels) == 0 {
-		p.build(d, valueOr(s.Build, spec.Build{}))
+		p.build(d, ptr.Deref(s.Build, spec.Build{}))
 	}
 	if len(p.Profile.NVIDIA.DriverImages) > 0 {
 		d.Targets = p.driverTargets(s, d.Version)
@@ -99,17 +101,17 @@ func (p poolPlanner) parameters(written map[string][]string) map[string][]string
 func (p poolPlanner) build(d *Driver, s spec.Build) {
 	field := p.at("nvidia.driver.build")
 	facts := p.Profile.NVIDIA
-	d.Proxy = p.proxy(field+".proxy", valueOr(s.Proxy, spec.Proxy{}))
+	d.Proxy = p.proxy(field+".proxy", ptr.Deref(s.Proxy, spec.Proxy{}))
 	d.CAConfigMap = p.objectName(field+".caConfigMap", s.CAConfigMap)
 	d.RepoConfigMap = p.objectName(field+".repoConfigMap", s.RepoConfigMap)
 	if s.CAConfigMap != "" && (facts.CADir == "" || facts.CACommand == "") || s.RepoConfigMap != "" && facts.RepoDir == "" {
 		p.profileErrorf(field, "profile %s does not say where these files go; give it nvidia.repoDir, caDir and caCommand", p.Profile.Name)
 	}
 
-	if valueOr(s.HostSubscription, !p.Runtime.MountsSubscription && s.RepoConfigMap == "") {
+	if ptr.Deref(s.HostSubscription, !p.Runtime.MountsSubscription && s.RepoConfigMap == "") {
 		d.Subscription = facts.Subscription
 	}
-	if valueOr(s.HostSubscription, false) && len(facts.Subscription) == 0 {
+	if ptr.Deref(s.HostSubscription, false) && len(facts.Subscription) == 0 {
 		p.profileErrorf(field+".hostSubscription", "profile %s has no subscription to mount; remove it", p.Profile.Name)
 	}
 }

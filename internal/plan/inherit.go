@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/model"
@@ -65,7 +67,7 @@ func inheritVendor[V any](o origin, vendor string, top, own *V) *V {
 	if top == nil {
 		return own
 	}
-	merged, replacement := *top, reflect.ValueOf(valueOr(own, *new(V)))
+	merged, replacement := *top, reflect.ValueOf(ptr.Deref(own, *new(V)))
 	for _, f := range decode.Fields(reflect.TypeFor[V]()) {
 		// A pool's block turns its vendor on, even where the top level's is off.
 		if o.replaces(vendor+"."+f.Key) || f.Key == "enabled" && own != nil {

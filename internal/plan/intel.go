@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/model"
@@ -23,10 +25,10 @@ type Intel struct {
 }
 
 func (p poolPlanner) intel(s *spec.Intel) *Intel {
-	sharing, devices := valueOr(s.Sharing, spec.IntelSharing{}), valueOr(s.Devices, spec.IntelDevices{})
+	sharing, devices := ptr.Deref(s.Sharing, spec.IntelSharing{}), ptr.Deref(s.Devices, spec.IntelDevices{})
 	intel := &Intel{
-		Offer:    p.addOffer(model.Intel, s.Vendor, valueOr(s.Metrics, spec.Metrics{}), false),
-		Replicas: valueOr(sharing.Replicas, 1),
+		Offer:    p.addOffer(model.Intel, s.Vendor, ptr.Deref(s.Metrics, spec.Metrics{}), false),
+		Replicas: ptr.Deref(sharing.Replicas, 1),
 		Policy:   cmp.Or(sharing.Policy, "none"),
 		Allow:    p.deviceIDs(p.at("intel.devices.allow"), devices.Allow),
 		Deny:     p.deviceIDs(p.at("intel.devices.deny"), devices.Deny),

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/model/names"
@@ -20,7 +22,7 @@ func (p poolPlanner) metrics(field string, s spec.Metrics) *Metrics {
 	if s.Enabled == nil && (s.ServiceMonitor != nil || p.Wrote(field+".counters")) {
 		p.Errorf(field+".enabled", "missing, so no exporter runs and the other keys have no effect; write `enabled: true`")
 	}
-	if !valueOr(s.Enabled, false) {
+	if !ptr.Deref(s.Enabled, false) {
 		return nil
 	}
 	if s.ServiceMonitor == nil {

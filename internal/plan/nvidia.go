@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/model"
@@ -37,9 +39,9 @@ type Update struct {
 
 func (p poolPlanner) nvidia(s *spec.NVIDIA) *NVIDIA {
 	facts := p.Profile.NVIDIA
-	metrics := valueOr(s.Metrics, spec.NVIDIAMetrics{})
+	metrics := ptr.Deref(s.Metrics, spec.NVIDIAMetrics{})
 	n := &NVIDIA{Offer: p.addOffer(model.NVIDIA, s.Vendor, metrics.Metrics, facts.PlatformLabels), Counters: p.counters(metrics)}
-	driver := valueOr(s.Driver, spec.Driver{})
+	driver := ptr.Deref(s.Driver, spec.Driver{})
 
 	driverMode := p.mode("driver", driver.Mode, "", facts.DriverModes)
 	switch driverMode {
@@ -55,24 +57,24 @@ func (p poolPlanner) nvidia(s *spec.NVIDIA) *NVIDIA {
 		n.Driver = p.driver(driver)
 	}
 
-	toolkitMode := p.mode("toolkit", valueOr(s.Toolkit, spec.Toolkit{}).Mode, driverMode, facts.ToolkitModes)
+	toolkitMode := p.mode("toolkit", ptr.Deref(s.Toolkit, spec.Toolkit{}).Mode, driverMode, facts.ToolkitModes)
 	n.InstallToolkit = toolkitMode != spec.Preinstalled
 	if driverMode == spec.Container && toolkitMode == spec.Preinstalled {
 		p.Warnf(p.at("nvidia.toolkit.mode"), "the host's toolkit must be set to find the driver under /run/nvidia/driver; "+
 			"if it is not, remove this key")
 	}
-	update := valueOr(s.Update, spec.Update{})
+	update := ptr.Deref(s.Update, spec.Update{})
 	n.Update = Update{
 		Rolling:        update.Strategy == "RollingUpdate",
-		EvictEmptyDir:  valueOr(update.EvictEmptyDir, true),
-		EvictUnmanaged: valueOr(update.EvictUnmanaged, false),
+		EvictEmptyDir:  ptr.Deref(update.EvictEmptyDir, true),
+		EvictUnmanaged: ptr.Deref(update.EvictUnmanaged, false),
 	}
-	n.MIG = p.mig(valueOr(s.MIG, spec.MIG{}))
+	n.MIG = p.mig(ptr.Deref(s.MIG, spec.MIG{}))
 	// The pattern matches the versions before 540.
 	if n.MIG.Layout != "" && n.MIG.Devices == nil && n.Driver != nil && matches(`([1-4][0-9]|5[0-3])[0-9](\..*)?`, n.Driver.Version) {
 		p.Errorf(p.at("nvidia.mig.layout"), "driver %s cannot list the profiles that stock layouts are made from; describe the layout under devices", n.Driver.Version)
 	}
-	n.Sharing = p.sharing(valueOr(s.Sharing, spec.Sharing{}), n.MIG)
+	n.Sharing = p.sharing(ptr.Deref(s.Sharing, spec.Sharing{}), n.MIG)
 	if n.DRA = s.Allocation == "dra"; n.DRA {
 		p.checkDRA(n)
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
@@ -53,7 +55,7 @@ func Parse(file string, data []byte) (*Plan, error) {
 	if stack.APIVersion != spec.APIVersion {
 		report.Errorf("apiVersion", "%s; write `apiVersion: %s`", found(stack.APIVersion), spec.APIVersion)
 	}
-	p := planner{Plan: &Plan{Report: report}, Report: report, known: known{map[string]*spec.Profile{}, map[string]*catalog.Runtime{}}}
+	p := planner{Plan: &Plan{Report: report}, Report: report, own: map[string]*spec.Profile{}}
 	p.stack(&stack.Spec)
 	if err := report.Err(); err != nil {
 		return nil, err
@@ -71,7 +73,8 @@ func (p *Plan) UsesSCC() bool { return p.Pools[0].Profile.SecurityContextConstra
 type planner struct {
 	*Plan
 	*decode.Report
-	known known
+	// own are the spec's own profiles, by name.
+	own map[string]*spec.Profile
 }
 
 func (p planner) stack(s *spec.Stack) {
@@ -107,7 +110,7 @@ func (p planner) namespace(s *spec.Stack) {
 	p.Namespace = cmp.Or(s.Namespace, DefaultNamespace)
 	p.dnsLabel("spec.namespace", p.Namespace)
 	builtIn := p.Namespace == "default" || strings.HasPrefix(p.Namespace, "kube-")
-	p.CreateNamespace = valueOr(s.CreateNamespace, !builtIn)
+	p.CreateNamespace = ptr.Deref(s.CreateNamespace, !builtIn)
 	switch {
 	case p.CreateNamespace && builtIn:
 		p.Errorf("spec.createNamespace", "%s belongs to Kubernetes; remove this key, or choose another namespace", p.Namespace)

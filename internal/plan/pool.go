@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
@@ -64,14 +66,14 @@ func (p planner) pool(s spec.Pool, from origin) *Pool {
 		Name: s.Name, Values: s.Values, Profile: &spec.Profile{}, Runtime: &catalog.Runtime{}, OSVersions: s.OSVersions, origin: from,
 	}}
 	pp.host(s.Profile, s.Runtime)
-	if s.NVIDIA != nil && valueOr(s.NVIDIA.Enabled, true) {
+	if s.NVIDIA != nil && ptr.Deref(s.NVIDIA.Enabled, true) {
 		pp.NVIDIA = pp.nvidia(s.NVIDIA)
 	}
-	if s.Intel != nil && valueOr(s.Intel.Enabled, true) {
+	if s.Intel != nil && ptr.Deref(s.Intel.Enabled, true) {
 		pp.Intel = pp.intel(s.Intel)
 	}
-	if s.AMD != nil && valueOr(s.AMD.Enabled, true) {
-		pp.AMD = &AMD{pp.addOffer(model.AMD, s.AMD.Vendor, valueOr(s.AMD.Metrics, spec.Metrics{}), false), cmp.Or(s.AMD.ResourceNaming, "single")}
+	if s.AMD != nil && ptr.Deref(s.AMD.Enabled, true) {
+		pp.AMD = &AMD{pp.addOffer(model.AMD, s.AMD.Vendor, ptr.Deref(s.AMD.Metrics, spec.Metrics{}), false), cmp.Or(s.AMD.ResourceNaming, "single")}
 		if pp.AMD.ResourceNaming == "mixed" {
 			// A GPU that can be partitioned is then named after its partitioning, even while it is whole.
 			pp.AMD.Resources = []Resource{Resource(model.AMD.Domain + "*")}
@@ -81,11 +83,11 @@ func (p planner) pool(s spec.Pool, from origin) *Pool {
 }
 
 func (p poolPlanner) host(profileName, runtimeName string) {
-	profile, exists := p.known.profile(profileName)
+	profile, exists := p.profile(profileName)
 	if _, isRuntime := decode.Choose(profileName, catalog.Runtimes.Names()); !exists && isRuntime {
 		p.Errorf(p.at("profile"), "%s is a runtime; write it under the key runtime, and name the nodes' OS here", profileName)
 	} else if !exists {
-		p.Errorf(p.at("profile"), "%s; %s", found(profileName), problem.Suggest(profileName, p.known.profileNames()))
+		p.Errorf(p.at("profile"), "%s; %s", found(profileName), problem.Suggest(profileName, p.profileNames()))
 	}
 	if profile == nil {
 		return
@@ -93,7 +95,7 @@ func (p poolPlanner) host(profileName, runtimeName string) {
 	p.Profile = profile
 
 	if name, permitted := decode.Choose(cmp.Or(runtimeName, profile.Runtimes[0]), profile.Runtimes); permitted {
-		p.Runtime = p.known.runtime(name)
+		p.Runtime = catalog.Runtimes.Get(name)
 	} else {
 		p.Errorf(p.at("runtime"), "profile %s has no runtime %q; write %s", profile.Name, runtimeName, strings.Join(profile.Runtimes, " or "))
 	}

@@ -14,33 +14,19 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 )
 
-// known holds the profiles and runtimes that a spec has defined or asked for.
-// A profile that was refused is nil.
-type known struct {
-	profiles map[string]*spec.Profile
-	runtimes map[string]*catalog.Runtime
-}
-
 func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
-func (k known) profile(name string) (profile *spec.Profile, exists bool) {
-	if profile, exists = k.profiles[fold(name)]; !exists {
-		if profile = catalog.Profiles.Get(name); profile != nil {
-			k.profiles[profile.Name], exists = profile, true
-		}
+// profile finds one of the spec's own profiles, or a built-in one. One that was refused exists, but is nil.
+func (p planner) profile(name string) (profile *spec.Profile, exists bool) {
+	if profile, exists = p.own[fold(name)]; exists {
+		return profile, true
 	}
-	return profile, exists
+	profile = catalog.Profiles.Get(name)
+	return profile, profile != nil
 }
 
-func (k known) profileNames() []string {
-	return sets.List(sets.KeySet(k.profiles).Insert(catalog.Profiles.Names()...))
-}
-
-func (k known) runtime(name string) *catalog.Runtime {
-	if k.runtimes[name] == nil {
-		k.runtimes[name] = catalog.Runtimes.Get(name)
-	}
-	return k.runtimes[name]
+func (p planner) profileNames() []string {
+	return sets.List(sets.KeySet(p.own).Insert(catalog.Profiles.Names()...))
 }
 
 // ownProfiles resolves the user's profiles, each after the one that it extends.
@@ -54,7 +40,7 @@ func (p planner) ownProfiles(written []spec.Profile) {
 		}
 		p.dnsLabel(field, profile.Name)
 		position[profile.Name] = i
-		p.known.profiles[fold(profile.Name)] = nil
+		p.own[fold(profile.Name)] = nil
 	}
 
 	const resolving, resolved = 1, 2
@@ -73,14 +59,14 @@ func (p planner) ownProfiles(written []spec.Profile) {
 		} else if own {
 			resolve(n)
 		}
-		switch parent, exists := p.known.profile(parentName); {
+		switch parent, exists := p.profile(parentName); {
 		case !exists:
-			p.Errorf(field+".extends", "%s; %s", found(parentName), problem.Suggest(parentName, p.known.profileNames()))
+			p.Errorf(field+".extends", "%s; %s", found(parentName), problem.Suggest(parentName, p.profileNames()))
 		case parent != nil:
 			profile := *parent
 			p.overlay(field, reflect.ValueOf(&profile).Elem(), reflect.ValueOf(written[i]))
 			if p.checkProfile(field, &profile) {
-				p.known.profiles[fold(profile.Name)] = &profile
+				p.own[fold(profile.Name)] = &profile
 			}
 		}
 	}

@@ -3,6 +3,8 @@ package plan
 import (
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
 )
@@ -52,7 +54,7 @@ func (p poolPlanner) sharing(s spec.Sharing, mig MIG) *Sharing {
 		return nil
 	}
 	mps := s.Strategy == "mps"
-	sharing := &Sharing{MPS: mps, Replicas: valueOr(s.Replicas, 0), Rename: s.Rename, FailRequestsGreaterThanOne: valueOr(s.FailRequestsGreaterThanOne, mps)}
+	sharing := &Sharing{MPS: mps, Replicas: ptr.Deref(s.Replicas, 0), Rename: s.Rename, FailRequestsGreaterThanOne: ptr.Deref(s.FailRequestsGreaterThanOne, mps)}
 
 	const mpsClients, mpsClientsBeforeTuring = 48, 16
 	switch field := p.at("nvidia.sharing.replicas"); {

@@ -58,13 +58,6 @@ func found(word string) string {
 	return fmt.Sprintf("found %.80q", word)
 }
 
-func valueOr[T any](written *T, fallback T) T {
-	if written == nil {
-		return fallback
-	}
-	return *written
-}
-
 // sorted ranges over a map in the order of its keys, so that messages and output are stable.
 func sorted[V any](m map[string]V) iter.Seq2[string, V] {
 	return func(yield func(string, V) bool) {

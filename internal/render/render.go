@@ -21,12 +21,6 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
-// Manifest is one object as YAML, without a separator.
-type Manifest struct {
-	Kind, Name string
-	YAML       []byte
-}
-
 // Stack is a loaded spec. Tools take the facts about hosts and workloads from the plan. They
 // take the pods' placement from the rendered objects, because patches can change it.
 type Stack struct {
@@ -54,7 +48,7 @@ func Load(file string, data []byte) (Stack, error) {
 }
 
 // Manifests builds a plan's objects, and orders them so that a single apply succeeds.
-func Manifests(p *plan.Plan) ([]Manifest, error) {
+func Manifests(p *plan.Plan) ([]rendered.Manifest, error) {
 	objects, err := assemble(p)
 	if err != nil {
 		return nil, err
@@ -64,10 +58,10 @@ func Manifests(p *plan.Plan) ([]Manifest, error) {
 	}
 	stampHashes(objects)
 	slices.SortFunc(objects, applyOrder)
-	manifests := make([]Manifest, len(objects))
+	manifests := make([]rendered.Manifest, len(objects))
 	budget := limit.Output.Budget()
 	for i, object := range objects {
-		manifests[i] = Manifest{Kind: kube.Kind(object), Name: object.GetName(), YAML: encode.Object(object)}
+		manifests[i] = rendered.Manifest{Kind: kube.Kind(object), Name: object.GetName(), YAML: encode.Object(object)}
 		// The output is limited because each pool repeats the spec's lists, so a small spec could render to gigabytes.
 		if _, err := budget.Write(manifests[i].YAML); err != nil {
 			return nil, p.Report.Problem("spec", "its output is "+err.Error())

@@ -19,7 +19,7 @@ import (
 // A process keeps the heap that it once needed, so run each case in its own.
 func BenchmarkSplitting(b *testing.B) {
 	ours := func(r io.Reader) error {
-		_, err := Read("f", r)
+		_, err := Read(r)
 		return err
 	}
 	for _, c := range []struct {

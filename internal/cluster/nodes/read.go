@@ -27,16 +27,16 @@ const listCommand = "kubectl get nodes -o yaml > nodes.yaml"
 var errTooMany = limit.TooMany(limit.Nodes, "nodes", limit.FewerNodes)
 
 // Read parses what kubectl prints of nodes, as YAML or JSON.
-func Read(name string, r io.Reader) ([]*corev1.Node, error) {
+func Read(r io.Reader) ([]*corev1.Node, error) {
 	all := listing{budget: limit.Listing.Budget()}
 	err := eachPiece(all.budget.Reader(r), all.addPiece)
 	switch {
 	case errors.As(err, new(*limit.Error)):
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, err
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w; make a listing with `%s`", name, err, listCommand)
+		return nil, fmt.Errorf("%w; make a listing with `%s`", err, listCommand)
 	case len(all.nodes) == 0:
-		return nil, fmt.Errorf("%s: holds no nodes; make a listing with `%s`", name, listCommand)
+		return nil, fmt.Errorf("holds no nodes; make a listing with `%s`", listCommand)
 	}
 	return all.nodes, nil
 }

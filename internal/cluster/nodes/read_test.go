@@ -37,7 +37,7 @@ func forms(count int) map[string]string {
 
 func TestEveryFormUpToTheLimit(t *testing.T) {
 	for name, text := range forms(limit.Nodes) {
-		got, err := Read(name, strings.NewReader(text))
+		got, err := Read(strings.NewReader(text))
 		require.NoError(t, err)
 		require.Len(t, got, limit.Nodes, name)
 		assert.Equal(t, map[string]string{"a": "8.10", "b": `"]} x`}, got[limit.Nodes-1].Labels, name)
@@ -53,13 +53,13 @@ func TestAnythingElseGetsTheCommand(t *testing.T) {
 		"", "NAME STATUS\nn1 Ready\n", "Name: n1\n", "items: []", "kind: Pod", "items: [{kind: Pod, metadata: {name: a}}]", "items: [null]",
 		`{"items": [{`, "\x00\xff", strings.Repeat("x", maxPiece+1), forms(1)["documents"] + forms(1)["documents"],
 	} {
-		_, err := Read("f", strings.NewReader(text))
+		_, err := Read(strings.NewReader(text))
 		assert.ErrorContains(t, err, listCommand, "%.40q", text)
 	}
 }
 
 func TestAWrongTypeIsPlaced(t *testing.T) {
-	_, err := Read("f", strings.NewReader("kind: Node\nmetadata:\n  name: [a]\n"))
+	_, err := Read(strings.NewReader("kind: Node\nmetadata:\n  name: [a]\n"))
 	assert.ErrorContains(t, err, "(line 3: unexpected seq)")
 }
 
@@ -68,7 +68,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		got, err := Read("f", strings.NewReader(text))
+		got, err := Read(strings.NewReader(text))
 		if err != nil {
 			require.ErrorContains(t, err, "kubectl get nodes")
 			return

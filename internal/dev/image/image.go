@@ -3,12 +3,14 @@ package main
 import (
 	"archive/tar"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
+	"testing/fstest"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
@@ -41,20 +43,12 @@ func buildImage(platform v1.Platform) (v1.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	layer, err := layerOf([]file{
-		directory("etc/"),
+	layer, err := layerOf(fstest.MapFS{
 		// kustomize and kpt ask for the user by name, which the runtime looks up here.
-		{"etc/passwd", 0o644, []byte("nobody:x:65534:65534::/:/sbin/nologin\n")},
-		{"etc/group", 0o644, []byte("nobody:x:65534:\n")},
-		directory("home/"),
-		directory("home/argocd/"),
-		directory("home/argocd/cmp-server/"),
-		directory("home/argocd/cmp-server/config/"),
-		{"home/argocd/cmp-server/config/plugin.yaml", 0o644, plugin},
-		directory("usr/"),
-		directory("usr/local/"),
-		directory("usr/local/bin/"),
-		{programPath[1:], 0o755, program},
+		"etc/passwd": {Mode: 0o644, Data: []byte("nobody:x:65534:65534::/:/sbin/nologin\n")},
+		"etc/group":  {Mode: 0o644, Data: []byte("nobody:x:65534:\n")},
+		"home/argocd/cmp-server/config/plugin.yaml": {Mode: 0o644, Data: plugin},
+		programPath[1:]: {Mode: 0o755, Data: program},
 	})
 	if err != nil {
 		return nil, err
@@ -92,28 +86,11 @@ func compile(platform v1.Platform) ([]byte, error) {
 	return os.ReadFile(program)
 }
 
-// file has no time and no owner, so that a commit always gives the same layer.
-type file struct {
-	name    string
-	mode    int64
-	content []byte
-}
-
-// directory needs a name that ends in a slash, by which tar recognises a directory.
-func directory(name string) file { return file{name: name, mode: 0o755} }
-
-func layerOf(files []file) (v1.Layer, error) {
+// layerOf gives the files no time and no owner, so that a commit always gives the same layer.
+func layerOf(files fstest.MapFS) (v1.Layer, error) {
 	var archive bytes.Buffer
 	writer := tar.NewWriter(&archive)
-	for _, f := range files {
-		if err := writer.WriteHeader(&tar.Header{Name: f.name, Mode: f.mode, Size: int64(len(f.content))}); err != nil {
-			return nil, err
-		}
-		if _, err := writer.Write(f.content); err != nil {
-			return nil, err
-		}
-	}
-	if err := writer.Close(); err != nil {
+	if err := errors.Join(writer.AddFS(files), writer.Close()); err != nil {
 		return nil, err
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }

@@ -1,26 +1,24 @@
 package stacktest
 
 import (
-	"bytes"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"sigs.k8s.io/kustomize/kyaml/kio"
+
+	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
 // Objects returns the JSON of each object in a YAML stream by its kind and
 // name, to compare output whatever its order and style.
 func Objects(t testing.TB, stream []byte) map[string]string {
 	t.Helper()
-	nodes, err := (&kio.ByteReader{Reader: bytes.NewReader(stream), OmitReaderAnnotations: true}).Read()
+	stack, err := rendered.Read(stream)
 	require.NoError(t, err)
 	objects := map[string]string{}
-	for _, node := range nodes {
-		text, err := node.MarshalJSON()
-		require.NoError(t, err)
-		id := node.GetKind() + " " + node.GetName()
+	for _, object := range stack.Objects {
+		id := object.Kind + " " + object.Name
 		require.NotContains(t, objects, id)
-		objects[id] = string(text)
+		objects[id] = string(object.JSON)
 	}
 	return objects
 }

@@ -3,12 +3,10 @@ package stacktest
 import (
 	"strings"
 
-	"github.com/go-logr/logr"
-	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	scheduling "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
+	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
+	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
@@ -22,7 +20,7 @@ var (
 // OS is the labels that NFD makes of an os-release file.
 func OS(id, versionID string) string {
 	labels := names.OSID + "=" + id + " " + names.OSVersionID + "=" + versionID
-	if major, _, _ := strings.Cut(versionID, "."); !strings.HasPrefix(major, "v") {
+	if major := (nodes.OS{VersionID: versionID}).Major(); major != "" {
 		labels += " " + names.OSMajor + "=" + major
 	}
 	return labels
@@ -46,14 +44,9 @@ func Node(traits ...string) *corev1.Node {
 
 // On names the DaemonSets that put a pod on a node, by the scheduler's own matching.
 func (s *Stack) On(node *corev1.Node) []string {
-	s.t.Helper()
 	var matching []string
 	for _, d := range s.DaemonSets {
-		pod := &corev1.Pod{Spec: d.Spec.Template.Spec}
-		matches, err := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)
-		require.NoError(s.t, err)
-		_, repelled := scheduling.FindMatchingUntoleratedTaint(logr.Discard(), node.Spec.Taints, pod.Spec.Tolerations, nil, false)
-		if matches && !repelled {
+		if placement.OfDaemonSet(&d.Spec.Template).Fits(node) {
 			matching = append(matching, d.Name)
 		}
 	}

@@ -41,14 +41,14 @@ func Text(r io.Reader) io.Reader { return transform.NewReader(r, plain()) }
 // Tolerantly replaces the bytes that are not UTF-8, as kubectl does. It is for text that is examined and never written out.
 func Tolerantly(text []byte) []byte { return bytes.ToValidUTF8(text, []byte("\uFFFD")) }
 
-// ReadText reads one file of YAML or JSON, Tolerantly. What it returns is within the budget, aliases included, and so is safe to parse.
-func ReadText(budget *limit.Budget, r io.Reader) ([]byte, error) {
-	data, err := budget.ReadAll(r)
-	if err != nil {
-		return nil, err
+// TextWithin returns a function that reads one file of YAML or JSON, Tolerantly. What
+// that returns is within the budget, aliases included, and so is safe to parse.
+func TextWithin(budget *limit.Budget) func(io.Reader) ([]byte, error) {
+	return func(r io.Reader) ([]byte, error) {
+		data, err := budget.ReadAll(r)
+		data = Tolerantly(Plain(data))
+		return data, cmp.Or(err, budget.ExpandText(data))
 	}
-	data = Tolerantly(Plain(data))
-	return data, budget.ExpandText(data)
 }
 
 // ForEditing returns a file's text with its own line ends, and the encoder that gives the same bytes back.

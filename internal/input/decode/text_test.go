@@ -39,7 +39,7 @@ func TestBytesThatAreNotTextNeverReachTheOutputChanged(t *testing.T) {
 	_, _, err = ForEditing([]byte(latin1))
 	assert.ErrorContains(t, err, "save it as UTF-8")
 
-	examined, err := ReadText(limit.Workloads.Budget(), strings.NewReader(latin1))
+	examined, err := TextWithin(limit.Workloads.Budget())(strings.NewReader(latin1))
 	require.NoError(t, err)
 	assert.Equal(t, "a: caf\uFFFD\n", string(examined))
 }

@@ -122,28 +122,28 @@ func (s Shelf[T]) All() (all []*T) {
 	return all
 }
 
-// Get returns the entry of that name, in any letter case, or nil.
+// decoded holds each file's entry, by its path.
+var decoded sync.Map
+
+// Get returns the entry of that name, in any letter case, or nil. Every caller gets the same one, so none may change it.
 func (s Shelf[T]) Get(name string) *T {
 	name, found := decode.Choose(name, s.Names())
 	if !found {
 		return nil
 	}
-	entry, err := load[T](path.Join(s.dir, name+".yaml"))
+	file := path.Join(s.dir, name+".yaml")
+	if entry, known := decoded.Load(file); known {
+		return entry.(*T)
+	}
+	entry := new(T)
+	data, _ := profiles.FS.ReadFile(file) // Names has just listed it.
+	report, err := decode.Into(file, data, entry)
+	if err == nil {
+		err = report.Err()
+	}
 	if err != nil {
 		panic(fmt.Sprintf("built-in data is broken: %v", err))
 	}
+	decoded.Store(file, entry)
 	return entry
-}
-
-func load[T any](file string) (*T, error) {
-	data, err := profiles.FS.ReadFile(file)
-	if err != nil {
-		return nil, err
-	}
-	entry := new(T)
-	report, err := decode.Into(file, data, entry)
-	if err != nil {
-		return nil, err
-	}
-	return entry, report.Err()
 }

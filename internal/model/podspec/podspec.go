@@ -20,7 +20,7 @@ func Containers(pod *corev1.PodSpec) (all []*corev1.Container) {
 // NodeTerms returns the alternatives of a pod's required node affinity. It returns nil for a pod that has none.
 func NodeTerms(pod *corev1.PodSpec) []corev1.NodeSelectorTerm {
 	if a := pod.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-		return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
+		return append([]corev1.NodeSelectorTerm{}, a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms...)
 	}
 	return nil
 }

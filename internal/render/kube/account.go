@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -43,18 +44,11 @@ func usePrivilegedSCC() Call {
 func (s *Set) grant(component string, calls []Call) {
 	granted := s.accounts[component]
 	for _, call := range calls {
-		if !slices.ContainsFunc(granted, call.equal) {
+		if !slices.ContainsFunc(granted, func(other Call) bool { return reflect.DeepEqual(other, call) }) {
 			granted = append(granted, call)
 		}
 	}
 	s.accounts[component] = granted
-}
-
-func (c Call) equal(other Call) bool {
-	return c.clusterWide == other.clusterWide &&
-		slices.Equal(c.rule.APIGroups, other.rule.APIGroups) &&
-		slices.Equal(c.rule.Resources, other.rule.Resources) &&
-		slices.Equal(c.rule.Verbs, other.rule.Verbs)
 }
 
 func rulesOf(calls []Call, clusterWide bool) []rbacv1.PolicyRule {

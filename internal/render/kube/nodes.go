@@ -40,7 +40,8 @@ func (n Nodes) And(requirements ...Requirement) Nodes {
 	return narrowed
 }
 
-func (n Nodes) affinity() *corev1.Affinity {
+// Affinity keeps a pod on the nodes.
+func (n Nodes) Affinity() *corev1.Affinity {
 	required := &corev1.NodeSelector{}
 	for _, term := range n {
 		required.NodeSelectorTerms = append(required.NodeSelectorTerms, corev1.NodeSelectorTerm{MatchExpressions: term})

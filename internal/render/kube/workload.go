@@ -55,7 +55,7 @@ func (s *Set) AddDaemonSet(component *model.Component, pool string, d DaemonSet)
 	t.Annotations["cluster-autoscaler.kubernetes.io/enable-ds-eviction"] = "false"
 	t.Spec.PriorityClassName = "system-node-critical"
 	t.Spec.Tolerations = s.Plan.Tolerations
-	t.Spec.Affinity = d.Nodes.And(usableNodes...).affinity()
+	t.Spec.Affinity = d.Nodes.And(usableNodes...).Affinity()
 	if d.Exclusive != (Label{}) {
 		t.Labels[d.Exclusive.Key] = d.Exclusive.Value
 		// There must be only one term. With two, the scheduler takes minutes to notice that the other pod has gone.

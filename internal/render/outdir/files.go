@@ -4,6 +4,8 @@ package outdir
 import (
 	"slices"
 	"strings"
+
+	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
 const (
@@ -14,15 +16,8 @@ const (
 	kustomizationFile = "kustomization.yaml"
 )
 
-// Resource is one object's YAML.
-type Resource struct {
-	Kind string
-	Name string
-	YAML []byte
-}
-
 // Files lays resources out as a file each, and a kustomization that lists them in order.
-func Files(resources []Resource) map[string][]byte {
+func Files(resources []rendered.Manifest) map[string][]byte {
 	files := map[string][]byte{}
 	var names []string
 	for _, resource := range resources {

@@ -10,14 +10,16 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
 func stack(values map[string]string) map[string][]byte {
-	var resources []Resource
+	var resources []rendered.Manifest
 	for _, name := range []string{"added", "changed", "kept", "removed", "second-changed"} {
 		if value, present := values[name]; present {
 			text := fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {value: %s}}\n", name, value)
-			resources = append(resources, Resource{"ConfigMap", name, []byte(text)})
+			resources = append(resources, rendered.Manifest{Kind: "ConfigMap", Name: name, YAML: []byte(text)})
 		}
 	}
 	return Files(resources)

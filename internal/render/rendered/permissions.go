@@ -1,12 +1,13 @@
 package rendered
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
@@ -21,46 +22,36 @@ type Grant struct {
 	Verbs    []string
 }
 
-// Grants lists who may do what at the API server, by account.
-func (s *Stack) Grants() ([]Grant, error) {
-	type rbacObject struct {
-		Rules    []rbacv1.PolicyRule
-		Subjects []rbacv1.Subject
-		RoleRef  rbacv1.RoleRef
-		scope    string
-	}
-	roles := map[[2]string][]rbacv1.PolicyRule{}
-	var bindings []rbacObject
-	for _, object := range s.Objects {
-		if !strings.HasPrefix(object.APIVersion, rbacv1.GroupName) {
-			continue
-		}
-		decoded := rbacObject{scope: "namespace"}
-		if err := json.Unmarshal(object.JSON, &decoded); err != nil {
-			return nil, err
-		}
-		if object.Kind == "ClusterRoleBinding" {
-			decoded.scope = "cluster"
-		}
-		roles[[2]string{object.Kind, object.Name}], bindings = decoded.Rules, append(bindings, decoded)
-	}
+// rbacObject is a role or a binding.
+type rbacObject struct {
+	metav1.PartialObjectMetadata
+	Rules    []rbacv1.PolicyRule
+	Subjects []rbacv1.Subject
+	RoleRef  rbacv1.RoleRef
+}
 
-	var grants []Grant
-	for _, binding := range bindings {
+// Grants lists who may do what at the API server, by account.
+func (s *Stack) Grants() (grants []Grant) {
+	roles := map[[2]string][]rbacv1.PolicyRule{}
+	for _, role := range s.rbac {
+		roles[[2]string{role.Kind, role.Name}] = role.Rules
+	}
+	for _, binding := range s.rbac {
+		scope := map[string]string{"RoleBinding": "namespace", "ClusterRoleBinding": "cluster"}[binding.Kind]
 		rules, rendered := roles[[2]string{binding.RoleRef.Kind, binding.RoleRef.Name}]
 		for _, subject := range binding.Subjects {
 			if !rendered {
-				grants = append(grants, Grant{subject.Name, binding.scope, binding.RoleRef.Kind + " " + binding.RoleRef.Name, []string{"all of"}})
+				grants = append(grants, Grant{subject.Name, scope, binding.RoleRef.Kind + " " + binding.RoleRef.Name, []string{"all of"}})
 			}
 			for _, rule := range rules {
 				for _, resource := range resources(rule) {
-					grants = append(grants, Grant{subject.Name, binding.scope, resource, rule.Verbs})
+					grants = append(grants, Grant{subject.Name, scope, resource, rule.Verbs})
 				}
 			}
 		}
 	}
 	slices.SortStableFunc(grants, func(a, b Grant) int { return strings.Compare(a.Account+" "+a.Scope, b.Account+" "+b.Scope) })
-	return grants, nil
+	return grants
 }
 
 func resources(rule rbacv1.PolicyRule) []string {
@@ -73,43 +64,36 @@ func resources(rule rbacv1.PolicyRule) []string {
 	return all
 }
 
-// HostAccess is what a pod may do on its node. Each list is sorted.
+// HostAccess is what a pod may do on its node.
 type HostAccess struct {
 	// Privileged names containers, with their added capabilities if they have only those.
-	Privileged    []string
-	Namespaces    []string
-	WritablePaths []string
+	Privileged, Namespaces, WritablePaths sets.Set[string]
 }
 
 // HostAccess says what the workload's pod may do on its node.
 func (w *Workload) HostAccess() HostAccess {
-	var access HostAccess
-	pod := w.Pod()
+	access, pod := HostAccess{sets.New[string](), sets.New[string](), sets.New[string]()}, w.Pod()
 	for namespace, shared := range map[string]bool{"IPC": pod.HostIPC, "network": pod.HostNetwork, "PID": pod.HostPID} {
 		if shared {
-			access.Namespaces = append(access.Namespaces, namespace)
+			access.Namespaces.Insert(namespace)
 		}
 	}
-	for _, c := range podspec.Containers(w.Pod()) {
+	for _, c := range podspec.Containers(pod) {
 		switch security := c.SecurityContext; {
 		case security == nil:
 		case security.Privileged != nil && *security.Privileged:
-			access.Privileged = append(access.Privileged, c.Name)
+			access.Privileged.Insert(c.Name)
 		case security.Capabilities != nil:
 			for _, capability := range security.Capabilities.Add {
-				access.Privileged = append(access.Privileged, c.Name+" ("+string(capability)+")")
+				access.Privileged.Insert(c.Name + " (" + string(capability) + ")")
 			}
 		}
 		for _, volume := range pod.Volumes {
 			writes := func(m corev1.VolumeMount) bool { return m.Name == volume.Name && !m.ReadOnly }
 			if volume.HostPath != nil && slices.ContainsFunc(c.VolumeMounts, writes) {
-				access.WritablePaths = append(access.WritablePaths, volume.HostPath.Path)
+				access.WritablePaths.Insert(volume.HostPath.Path)
 			}
 		}
-	}
-	for _, list := range []*[]string{&access.Privileged, &access.Namespaces, &access.WritablePaths} {
-		slices.Sort(*list)
-		*list = slices.Compact(*list)
 	}
 	return access
 }

@@ -22,6 +22,12 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
 
+// Manifest is one object as YAML, without a separator.
+type Manifest struct {
+	Kind, Name string
+	YAML       []byte
+}
+
 // Object is any rendered object.
 type Object struct {
 	metav1.PartialObjectMetadata
@@ -72,6 +78,7 @@ func (w *Workload) Env(name string) string {
 type Stack struct {
 	Objects    []Object
 	Workloads  []*Workload
+	rbac       []*rbacObject
 	configMaps map[string]map[string]string
 }
 
@@ -83,7 +90,7 @@ func (s *Stack) Has(kind, name string) bool {
 // ErrSpec is how Read refuses a GPUStack, or what was meant to be one.
 var ErrSpec = errors.New("found a spec among rendered objects")
 
-// Read parses a stream of YAML documents: render's output, or what decode.ReadText returns.
+// Read parses a stream of YAML documents: render's output, or what decode.TextWithin returns.
 // Kubernetes' own reader splits a stream by searching for "---", and silently drops the documents that it misses.
 func Read(stream []byte) (*Stack, error) {
 	stack := &Stack{configMaps: map[string]map[string]string{}}
@@ -139,6 +146,9 @@ func (s *Stack) add(document any) error {
 		var configMap corev1.ConfigMap
 		err = json.Unmarshal(text, &configMap)
 		s.configMaps[object.Name] = configMap.Data
+	case "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding":
+		s.rbac = append(s.rbac, &rbacObject{})
+		err = json.Unmarshal(text, s.rbac[len(s.rbac)-1])
 	case "DaemonSet", "Deployment":
 		workload := &Workload{}
 		s.Workloads = append(s.Workloads, workload)

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"context"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -50,9 +49,9 @@ func internalRegistry() Reference {
 }
 
 // ReadCluster reads what Run needs from a cluster. A read that is forbidden is noted, and the rest go on.
-func ReadCluster(ctx context.Context, c *cluster.Client, s render.Stack) ([]*corev1.Node, Live, error) {
-	survey, live := &cluster.Survey{Context: ctx, Client: c}, Live{WasRead: true}
-	listed, err := nodes.List(ctx, c)
+func ReadCluster(survey *cluster.Survey, s render.Stack) ([]*corev1.Node, Live) {
+	live := Live{WasRead: true}
+	listed, err := nodes.List(survey.Context, survey.Client)
 	survey.Note(err)
 	cluster.Visit(survey, cluster.DaemonSets, "", func(w *rendered.Workload) {
 		if w.Labels[names.PartOfLabel] != names.Product || w.Namespace != s.Namespace {
@@ -81,7 +80,7 @@ func ReadCluster(ctx context.Context, c *cluster.Client, s render.Stack) ([]*cor
 		}
 	}
 	live.Forbidden = survey.Forbidden
-	return listed, live, survey.Err
+	return listed, live
 }
 
 // find lists with a field selector. A get would not do, as it answers

@@ -2,6 +2,7 @@ package check
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,11 +30,10 @@ type Pod struct {
 	Spec   corev1.PodSpec
 }
 
-// ReadPods finds the pods in a stream of YAML or JSON, in objects of any kind. The stream
-// must come from decode.ReadText, which enforces the limits on its size.
-func ReadPods(file string, r io.Reader) ([]Pod, error) {
-	var pods []Pod
-	for documents, n := utilyaml.NewYAMLReader(bufio.NewReader(r)), 1; ; n++ {
+// AppendPods adds the pods in a stream of YAML or JSON, in objects of any kind. The stream
+// must come from decode.TextWithin, which enforces the limits on its size.
+func AppendPods(pods []Pod, file string, stream []byte) ([]Pod, error) {
+	for documents, n := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(stream))), 1; ; n++ {
 		text, err := documents.Read()
 		if errors.Is(err, io.EOF) {
 			return pods, nil

@@ -4,9 +4,10 @@ package diff
 import (
 	"bytes"
 	"fmt"
-	"maps"
-	"slices"
+	"path"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
@@ -30,22 +31,13 @@ type Report struct {
 }
 
 // Compare reports the change from one stack to another. A stack that was read from rendered output has no plan.
-func Compare(before, after render.Stack) (*Report, error) {
-	r := &Report{Images: imageChanges(before.Stack, after.Stack)}
+func Compare(before, after render.Stack) *Report {
+	r := &Report{Images: imageChanges(before.Stack, after.Stack), Permissions: permissionChanges(permissions(before.Stack), permissions(after.Stack))}
 	old, current := workloadsOf(before.Stack), workloadsOf(after.Stack)
 	r.comparePods(old, current)
 	r.compareObjects(before.Stack, after.Stack)
 	r.compareWorkloads(before.Plan, after.Plan, mayOfferOtherwise(old, current))
-	was, err := permissions(before.Stack)
-	if err != nil {
-		return nil, err
-	}
-	is, err := permissions(after.Stack)
-	if err != nil {
-		return nil, err
-	}
-	r.Permissions = permissionChanges(was, is)
-	return r, nil
+	return r
 }
 
 // identity names an object. It includes the namespace, since an object that changes namespace leaves the old one behind.
@@ -87,33 +79,32 @@ func (r *Report) compareObjects(before, after *rendered.Stack) {
 }
 
 // permissions maps each account and API resource to its verbs, and each component and kind of access to the host to what it gets.
-func permissions(stack *rendered.Stack) (map[string][]string, error) {
-	grants, err := stack.Grants()
+func permissions(stack *rendered.Stack) map[string][]string {
 	all := map[string][]string{}
-	for _, g := range grants {
+	for _, g := range stack.Grants() {
 		where := map[string]string{"cluster": "across the cluster", "namespace": "in its namespace"}[g.Scope]
 		key := fmt.Sprintf("%s: %s %s", g.Account, g.Resource, where)
 		all[key] = append(all[key], g.Verbs...)
 	}
 	for _, w := range stack.Workloads {
 		access := w.HostAccess()
-		for what, list := range map[string][]string{
+		for what, set := range map[string]sets.Set[string]{
 			"privileged containers": access.Privileged, "the host's namespaces": access.Namespaces, "writes to the host's": access.WritablePaths,
 		} {
 			key := w.Component() + ": " + what
-			all[key] = append(all[key], list...)
+			all[key] = append(all[key], set.UnsortedList()...)
 		}
 	}
-	return all, err
+	return all
 }
 
 func permissionChanges(was, is map[string][]string) []string {
 	var lines []string
 	for _, key := range keysOfBoth(was, is) {
-		if gained := without(is[key], was[key]); gained != nil {
+		if gained := without(is[key], was[key]); len(gained) > 0 {
 			lines = append(lines, "+ "+key+": "+strings.Join(gained, ", "))
 		}
-		if lost := without(was[key], is[key]); lost != nil {
+		if lost := without(was[key], is[key]); len(lost) > 0 {
 			lines = append(lines, "- "+key+": "+strings.Join(lost, ", "))
 		}
 	}
@@ -126,8 +117,7 @@ func imageChanges(before, after *rendered.Stack) []string {
 		for _, w := range stack.Workloads {
 			for _, c := range podspec.Containers(w.Pod()) {
 				// By the last part of the path, so that an image and its copy in a mirror are listed together.
-				path := imageref.Parse(c.Image).Path
-				name := path[strings.LastIndex(path, "/")+1:]
+				name := path.Base(imageref.Parse(c.Image).Path)
 				images[name] = append(images[name], c.Image)
 			}
 		}
@@ -147,19 +137,8 @@ func imageChanges(before, after *rendered.Stack) []string {
 }
 
 func keysOfBoth[V any](a, b map[string]V) []string {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.Sort(keys)
-	return slices.Compact(keys)
+	return sets.List(sets.KeySet(a).Union(sets.KeySet(b)))
 }
 
-// without returns the words of list that are not in others, sorted, or nil.
-func without(list, others []string) []string {
-	var rest []string
-	for _, word := range list {
-		if !slices.Contains(others, word) {
-			rest = append(rest, word)
-		}
-	}
-	slices.Sort(rest)
-	return slices.Compact(rest)
-}
+// without returns the words of list that are not in others, sorted.
+func without(list, others []string) []string { return sets.List(sets.New(list...).Delete(others...)) }

@@ -17,9 +17,7 @@ import (
 const rhel9 = `profile: rhel, nfd: {mode: existing}, osVersions: ["9"], `
 
 func compare(t *testing.T, before, after string) *Report {
-	report, err := Compare(load(t, before), load(t, after))
-	require.NoError(t, err)
-	return report
+	return Compare(load(t, before), load(t, after))
 }
 
 // pods abbreviates the changes, with ! for one that disturbs jobs.
@@ -164,8 +162,7 @@ func TestPruningNamesWhatIsNotOursAndLeavesIt(t *testing.T) {
 	stack := stacktest.Render(t, "profile: talos, intel: {}")
 	before, err := rendered.Read(append(stack.YAML(), "---\n{apiVersion: v1, kind: Secret, metadata: {name: mine, namespace: gpu-system}}"...))
 	require.NoError(t, err)
-	report, err := Compare(render.Stack{Stack: before}, render.Stack{Stack: stack.Read()})
-	require.NoError(t, err)
+	report := Compare(render.Stack{Stack: before}, render.Stack{Stack: stack.Read()})
 	for _, text := range []string{report.Text("apply"), report.Markdown("apply")} {
 		assert.Contains(t, strings.Join(strings.Fields(text), " "), "yours to delete: Secret gpu-system/mine.")
 		assert.NotContains(t, text, "kubectl delete")

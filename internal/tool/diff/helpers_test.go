@@ -40,7 +40,6 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 
 // between is the text of a report, on one line.
 func between(t *testing.T, before, after render.Stack) string {
-	report, err := Compare(before, after)
-	require.NoError(t, err)
+	report := Compare(before, after)
 	return oneLine(report.Text(""))
 }

@@ -127,7 +127,7 @@ func compareOffers(old, current *plan.Offer) (advice []string) {
 	switch {
 	case slices.ContainsFunc(gone, func(name string) bool { return !current.Has(corev1.ResourceName(name)) }):
 		advice = append(advice, "pods that ask for "+anyOf(gone)+" must now ask for "+cmp.Or(anyOf(added), anyOf(is)))
-	case added != nil:
+	case len(added) > 0:
 		// The hardware stays the same, so what gets a new name loses its old one.
 		advice = append(advice, "pods that ask for "+anyOf(was)+" may find fewer GPUs or none, since some may now be offered as "+anyOf(added))
 	}

@@ -1,9 +1,10 @@
 package diff
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
@@ -53,12 +54,12 @@ func (r *Report) pruneCommand(apply string) string {
 	// --force-conflicts makes it overwrite other people's edits, as a client-side one would.
 	lines := []string{apply + " --server-side --force-conflicts"}
 	for _, at := range places {
-		remove := "  && kubectl delete " + Quote(strings.Join(kinds[at], ","))
+		remove := "  && kubectl delete " + shellescape.Quote(strings.Join(kinds[at], ","))
 		if at.namespace != "" {
-			remove += " -n " + Quote(at.namespace)
+			remove += " -n " + shellescape.Quote(at.namespace)
 		}
 		// By label as well as name, in case someone else has taken the object over.
-		lines = append(lines, remove+" -l "+names.PartOfLabel+"="+names.Product, "    --field-selector "+Quote("metadata.name="+at.name))
+		lines = append(lines, remove+" -l "+names.PartOfLabel+"="+names.Product, "    --field-selector "+shellescape.Quote("metadata.name="+at.name))
 	}
 	return strings.Join(lines, " \\\n")
 }
@@ -75,12 +76,4 @@ func (r *Report) notOursNote() string {
 		return ""
 	}
 	return "\n" + layout.Wrap("", "These lack gpuloom's label, so they are yours to delete: "+strings.Join(others, ", ")+".")
-}
-
-// Quote makes text one word for a shell.
-func Quote(text string) string {
-	if plain, _ := regexp.MatchString(`^[\w@%+=:,./-]+$`, text); plain {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 const withMPS = rhel9 + "nvidia: {sharing: {strategy: mps, replicas: 2}}"
@@ -67,8 +66,7 @@ func TestAPatchThatHastensARolloutIsReported(t *testing.T) {
 
 func TestAScriptThatChangesUnderAPodIsReportedWithoutARestart(t *testing.T) {
 	const script = "  start-driver.sh: |\n"
-	report, err := Compare(edited(t, withMPS, script, script+"    # An earlier version.\n"), load(t, withMPS))
-	require.NoError(t, err)
+	report := Compare(edited(t, withMPS, script, script+"    # An earlier version.\n"), load(t, withMPS))
 
 	assert.True(t, strings.HasPrefix(report.Text(""), "No pod restarts.\n"))
 	for _, text := range []string{report.Text(""), report.Markdown("")} {

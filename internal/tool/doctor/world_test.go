@@ -90,7 +90,8 @@ func (w *world) label(key, value string) {
 }
 
 func (w *world) add(kind, name string, template corev1.PodTemplateSpec) *workload {
-	added := &workload{Kind: kind, place: placement.OfDaemonSet(&template)}
+	added := &workload{place: placement.OfDaemonSet(&template)}
+	added.Kind = kind
 	added.ObjectMeta = metav1.ObjectMeta{Name: name, Namespace: "gpu-system", UID: types.UID(name), CreationTimestamp: longAgo}
 	added.Spec.Template, added.Spec.Selector.MatchLabels = *template.DeepCopy(), template.Labels
 	w.workloads = append(w.workloads, added)

@@ -70,11 +70,12 @@ func Describe(stack render.Stack, options Options) ([]Section, error) {
 			}
 		}
 	}
-	for i := range sections {
-		var err error
-		if sections[i].Test, err = testPod(stack.Plan, stack.Stack, sections[i]); err != nil {
+	for i, s := range sections {
+		image, err := testImage(stack.Stack, s.Vendor)
+		if err != nil {
 			return nil, fmt.Errorf("making the test pod: %w", err)
 		}
+		sections[i].Test = testPod(stack.Plan, image, s)
 	}
 	return sections, nil
 }

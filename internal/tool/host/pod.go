@@ -8,21 +8,15 @@ import (
 	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/render/encode"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
-
-// manifest is an object without the status that the API's own types would print.
-type manifest[Spec any] struct {
-	metav1.TypeMeta
-	Metadata metav1.ObjectMeta `json:"metadata"`
-	Spec     Spec              `json:"spec"`
-}
 
 func (s Section) podName() string {
 	if s.Pools[0] == TopLevel {
@@ -32,12 +26,7 @@ func (s Section) podName() string {
 }
 
 // testPod returns a pod that asks for one GPU. It meets the restricted pod security level, so it runs in any namespace.
-func testPod(p *plan.Plan, stack *rendered.Stack, s Section) (string, error) {
-	const nobody = 65534
-	image, err := testImage(stack, s.Vendor)
-	if err != nil {
-		return "", err
-	}
+func testPod(p *plan.Plan, image string, s Section) string {
 	meta := metav1.ObjectMeta{Name: s.podName()}
 	pod := corev1.PodSpec{
 		RestartPolicy:                corev1.RestartPolicyNever,
@@ -47,7 +36,7 @@ func testPod(p *plan.Plan, stack *rendered.Stack, s Section) (string, error) {
 		Tolerations:                  p.Tolerations,
 		SecurityContext: &corev1.PodSecurityContext{
 			RunAsNonRoot:   new(true),
-			RunAsUser:      new(int64(nobody)),
+			RunAsUser:      kube.Nobody().RunAsUser,
 			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 		},
 	}
@@ -88,24 +77,16 @@ func testPod(p *plan.Plan, stack *rendered.Stack, s Section) (string, error) {
 	} else {
 		container.Resources.Claims = []corev1.ResourceClaim{{Name: "gpu"}}
 		pod.ResourceClaims = []corev1.PodResourceClaim{{Name: "gpu", ResourceClaimTemplateName: &meta.Name}}
-		if claim, err = yaml.Marshal(claimTemplate(meta, s.request.deviceClass)); err != nil {
-			return "", err
-		}
-		claim = append(claim, "---\n"...)
+		claim = append(encode.Object(&resourcev1.ResourceClaimTemplate{
+			TypeMeta:   metav1.TypeMeta{APIVersion: "resource.k8s.io/v1", Kind: "ResourceClaimTemplate"},
+			ObjectMeta: metav1.ObjectMeta{Name: meta.Name, Namespace: meta.Namespace},
+			Spec: resourcev1.ResourceClaimTemplateSpec{Spec: resourcev1.ResourceClaimSpec{Devices: resourcev1.DeviceClaim{
+				Requests: []resourcev1.DeviceRequest{{Name: "gpu", Exactly: &resourcev1.ExactDeviceRequest{DeviceClassName: s.request.deviceClass}}},
+			}}},
+		}), "---\n"...)
 	}
 	pod.Containers = []corev1.Container{container}
-	text, err := yaml.Marshal(manifest[corev1.PodSpec]{metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, meta, pod})
-	return string(claim) + string(text), err
-}
-
-func claimTemplate(pod metav1.ObjectMeta, deviceClass string) manifest[resourcev1.ResourceClaimTemplateSpec] {
-	return manifest[resourcev1.ResourceClaimTemplateSpec]{
-		metav1.TypeMeta{APIVersion: "resource.k8s.io/v1", Kind: "ResourceClaimTemplate"},
-		metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace},
-		resourcev1.ResourceClaimTemplateSpec{Spec: resourcev1.ResourceClaimSpec{Devices: resourcev1.DeviceClaim{
-			Requests: []resourcev1.DeviceRequest{{Name: "gpu", Exactly: &resourcev1.ExactDeviceRequest{DeviceClassName: deviceClass}}},
-		}}},
-	}
+	return string(claim) + string(encode.Object(&corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, ObjectMeta: meta, Spec: pod}))
 }
 
 // testImage is the validator's CUDA sample or BusyBox, which the node has pulled already.
@@ -140,7 +121,5 @@ func poolAffinity(p *plan.Plan, pools []string) *corev1.Affinity {
 	if len(term.Values) == 0 {
 		return nil
 	}
-	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
-		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{term}}},
-	}}}
+	return kube.Nodes{{term}}.Affinity()
 }

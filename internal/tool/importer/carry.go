@@ -1,42 +1,35 @@
 package importer
 
 import (
-	"bytes"
-	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
+	"sigs.k8s.io/yaml"
 
-	"github.com/gpuloom/gpuloom/generator"
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/render"
+	"github.com/gpuloom/gpuloom/internal/render/encode"
 )
 
 // try keeps a change only if the spec still renders. That way the importer needs no copy of the rules for a valid spec.
 func (im *importer) try(change func(*spec.Stack)) error {
-	var draft spec.Stack
-	data, err := json.Marshal(im.stack)
-	if err == nil {
-		err = json.Unmarshal(data, &draft)
-	}
-	if err != nil {
+	// The draft is read back from the text, so that it shares nothing with the spec so far.
+	draft := spec.GPUStack{APIVersion: spec.APIVersion, Kind: spec.Kind, Metadata: spec.Metadata{Name: "gpu"}}
+	if err := yaml.Unmarshal([]byte(im.encoded), &draft); err != nil {
 		return err
 	}
-	change(&draft)
-	text, err := encode(spec.GPUStack{APIVersion: spec.APIVersion, Kind: spec.Kind, Metadata: spec.Metadata{Name: "gpu"}, Spec: draft})
-	if err != nil {
-		return err
-	}
-	stack, err := generator.Parse("", text)
+	change(&draft.Spec)
+	text := encode.Config(draft)
+	p, err := plan.Parse("", []byte(text))
 	if err == nil {
-		_, err = generator.Render(stack)
+		_, err = render.Manifests(p)
 	}
 	if err == nil {
-		im.stack, im.encoded, im.warnings = draft, text, stack.Warnings()
+		im.stack, im.encoded, im.warnings = draft.Spec, text, p.Report.Warnings()
 	}
 	return err
 }
@@ -129,39 +122,4 @@ func ensure[T any](block **T) *T {
 		*block = new(T)
 	}
 	return *block
-}
-
-// encode writes block YAML, with fields in the order of their types.
-func encode(stack spec.GPUStack) ([]byte, error) {
-	data, err := json.Marshal(stack)
-	if err != nil {
-		return nil, err
-	}
-	var root yaml.Node
-	if err := yaml.Unmarshal(data, &root); err != nil {
-		return nil, err
-	}
-	restyle(&root, regexp.MustCompile(`^[A-Za-z][\w./-]*$`))
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(&root); err != nil {
-		return nil, err
-	}
-	err = encoder.Close()
-	return text.Bytes(), err
-}
-
-// restyle turns parsed JSON into block YAML. It keeps the quotes on whatever kustomize or kubectl could take for a number or a boolean.
-func restyle(n *yaml.Node, word *regexp.Regexp) {
-	_, isBool := parseBool(n.Value)
-	switch {
-	case strings.Contains(n.Value, "\n"):
-		n.Style = yaml.LiteralStyle
-	case n.Kind != yaml.ScalarNode || word.MatchString(n.Value) && !isBool:
-		n.Style = 0
-	}
-	for _, child := range n.Content {
-		restyle(child, word)
-	}
 }

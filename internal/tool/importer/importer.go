@@ -45,8 +45,8 @@ type importer struct {
 	inputs
 	// stack is the spec so far. It is always valid, because try checks each change.
 	stack    spec.Stack
-	encoded  []byte
-	warnings []error
+	encoded  string
+	warnings problem.List
 	notes    []Note
 	// assumptions are guesses about which file is which, and choices made for the sake of running jobs.
 	assumptions []string
@@ -83,9 +83,8 @@ func Import(files []File, options Options) (*Result, error) {
 		return nil, errTooMuch
 	}
 
-	result := &Result{Spec: im.encoded, Notes: im.sortedNotes(files), Warnings: im.assumptions, Steps: im.steps(installs)}
-	for _, warning := range im.warnings {
-		p := problem.From(warning)[0]
+	result := &Result{Spec: []byte(im.encoded), Notes: im.sortedNotes(files), Warnings: im.assumptions, Steps: im.steps(installs)}
+	for _, p := range im.warnings {
 		result.Warnings = append(result.Warnings, p.Field+": "+p.Message)
 	}
 	return result, nil
@@ -132,6 +131,3 @@ func (im *importer) sortedNotes(files []File) []Note {
 	})
 	return slices.Compact(im.notes)
 }
-
-// Profile finds a built-in profile.
-func Profile(name string) (*spec.Profile, error) { return catalog.FindProfile(name) }

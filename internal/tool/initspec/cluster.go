@@ -16,10 +16,12 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
-// ReadCluster fails if it cannot list the nodes. It goes on if any other read is forbidden, and the survey then says which.
-func ReadCluster(s *cluster.Survey) (facts Facts, err error) {
+// ReadCluster fails the survey if it cannot list the nodes. It goes on if any other read is forbidden.
+func ReadCluster(s *cluster.Survey) (facts Facts) {
+	var err error
 	if facts.Nodes, err = nodes.List(s.Context, s.Client); err != nil {
-		return facts, fmt.Errorf("could not check the nodes: %w", err)
+		s.Err = fmt.Errorf("could not check the nodes: %w", err)
+		return facts
 	}
 	if cluster.Visit(s, cluster.DaemonSets, "", func(w *rendered.Workload) {
 		if model.IdentifyDaemonSet(w.Name, &w.Spec.Template) == model.NFDWorker && w.Labels[names.PartOfLabel] != names.Product {
@@ -32,7 +34,7 @@ func ReadCluster(s *cluster.Survey) (facts Facts, err error) {
 		facts.ToolkitImages, err = toolkitImages(s.Context, s.Client)
 		s.Note(err)
 	}
-	return facts, s.Err
+	return facts
 }
 
 // toolkitImages reads the image stream, whose tags are named after RHCOS builds.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/mitchellh/go-wordwrap"
 )
 
 // Width is the number of columns that output stays within.
@@ -13,21 +15,8 @@ const Width = 80
 // Wrap breaks text into lines. The first starts with first, and the others
 // with as many spaces. A word that is too long stays whole, so it can be copied.
 func Wrap(first, text string) string {
-	var lines strings.Builder
-	line, empty := first, true
-	for word := range strings.FieldsFuncSeq(text, isGap) {
-		switch {
-		case empty:
-			line += word
-		case len(line)+1+len(word) > Width:
-			lines.WriteString(line + "\n")
-			line = strings.Repeat(" ", len(first)) + word
-		default:
-			line += " " + word
-		}
-		empty = false
-	}
-	return lines.String() + strings.TrimRight(line, " ") + "\n"
+	wrapped := wordwrap.WrapString(strings.Join(strings.FieldsFunc(text, isGap), " "), uint(max(Width-len(first), 1)))
+	return strings.TrimRight(first+strings.ReplaceAll(wrapped, "\n", "\n"+strings.Repeat(" ", len(first))), " ") + "\n"
 }
 
 // isGap treats control characters as spaces, so that text from a cluster cannot redraw the terminal.
