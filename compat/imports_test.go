@@ -15,10 +15,11 @@ import (
 const module = "github.com/gpuloom/gpuloom/"
 
 const (
-	facts   = `generator/spec|internal/model(/.*)?|internal/input/.*`
-	planned = facts + `|internal/plan`
-	blocks  = planned + `|internal/render/(kube|encode|validator|metrics)`
-	shared  = planned + `|internal/render(/(rendered|outdir|dirlock))?|internal/cluster(/.*)?|internal/tool/(finding|layout)`
+	anywhere = `internal/model/lists`
+	facts    = `generator/spec|internal/model(/.*)?|internal/input/.*`
+	planned  = facts + `|internal/plan`
+	blocks   = planned + `|internal/render/(kube|encode|validator|metrics)`
+	shared   = planned + `|internal/render(/(rendered|outdir|dirlock))?|internal/cluster(/.*)?|internal/tool/(finding|layout)`
 )
 
 // layers says which of our packages each may import, besides those beneath it. The first row that matches a package is its own.
@@ -61,7 +62,7 @@ func TestImportsFollowTheLayers(t *testing.T) {
 				continue
 			}
 			for _, path := range words[1:] {
-				if imported, ours := strings.CutPrefix(path, module); ours && !strings.HasPrefix(imported, importer+"/") {
+				if imported, ours := strings.CutPrefix(path, module); ours && imported != anywhere && !strings.HasPrefix(imported, importer+"/") {
 					assert.True(t, whole(layer.mayImport).MatchString(imported), "%s may not import %s", importer, imported)
 				}
 			}

@@ -1,6 +1,7 @@
 package generator
 
 import (
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/render/outdir"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
@@ -16,9 +17,5 @@ func WriteDir(dir string, manifests Manifests) error {
 
 // Files returns the content of each file that WriteDir writes, by name.
 func (m Manifests) Files() map[string][]byte {
-	resources := make([]rendered.Manifest, len(m))
-	for i, manifest := range m {
-		resources[i] = rendered.Manifest(manifest)
-	}
-	return outdir.Files(resources)
+	return outdir.Files(lists.Map(m, func(m Manifest) rendered.Manifest { return rendered.Manifest(m) }))
 }

@@ -6,8 +6,11 @@ package generator
 import (
 	"bytes"
 
+	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render"
+	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
 // Stack is a valid GPUStack, as returned by Parse.
@@ -25,11 +28,7 @@ func Parse(file string, data []byte) (*Stack, error) {
 
 // Warnings lists what is valid in the spec, but may not be what its author meant.
 func (s *Stack) Warnings() []error {
-	var warnings []error
-	for _, warning := range s.plan.Report.Warnings() {
-		warnings = append(warnings, warning)
-	}
-	return warnings
+	return lists.Map(s.plan.Report.Warnings(), func(p problem.Problem) error { return p })
 }
 
 // Manifest is one rendered object.
@@ -45,19 +44,11 @@ type Manifests []Manifest
 
 // YAML joins the manifests into one stream.
 func (m Manifests) YAML() []byte {
-	documents := make([][]byte, len(m))
-	for i, manifest := range m {
-		documents[i] = manifest.YAML
-	}
-	return bytes.Join(documents, []byte("---\n"))
+	return bytes.Join(lists.Map(m, func(m Manifest) []byte { return m.YAML }), []byte("---\n"))
 }
 
 // Render builds the stack's objects.
 func Render(stack *Stack) (Manifests, error) {
 	built, err := render.Manifests(stack.plan)
-	var manifests Manifests
-	for _, manifest := range built {
-		manifests = append(manifests, Manifest(manifest))
-	}
-	return manifests, err
+	return lists.Map(built, func(m rendered.Manifest) Manifest { return Manifest(m) }), err
 }

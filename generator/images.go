@@ -1,6 +1,9 @@
 package generator
 
-import "github.com/gpuloom/gpuloom/internal/render"
+import (
+	"github.com/gpuloom/gpuloom/internal/model/lists"
+	"github.com/gpuloom/gpuloom/internal/render"
+)
 
 // Image is a container image that a stack runs.
 type Image struct {
@@ -22,9 +25,5 @@ func (i Image) String() string { return render.Image(i).String() }
 // stream. Unlike Render, it permits an image that images.digests lacks.
 func Images(stack *Stack) ([]Image, error) {
 	found, err := render.Images(stack.plan)
-	var images []Image
-	for _, image := range found {
-		images = append(images, Image(image))
-	}
-	return images, err
+	return lists.Map(found, func(i render.Image) Image { return Image(i) }), err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -14,6 +15,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/limit"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 // Run reads a ResourceList whose functionConfig is a GPUStack, and writes it back with the stack's
@@ -86,10 +88,7 @@ func render(config *yaml.RNode) (manifests generator.Manifests, warnings, failed
 // withoutLines drops the line numbers. kustomize and kpt rewrite the spec before passing it
 // on, so the numbers would not match the user's file.
 func withoutLines(errs ...error) problem.List {
-	var problems problem.List
-	for _, err := range errs {
-		problems = append(problems, problem.From(err)...)
-	}
+	problems := slices.Concat(lists.Map(errs, problem.From)...)
 	for i := range problems {
 		problems[i].Line = 0
 	}

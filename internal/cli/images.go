@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render"
 )
@@ -22,10 +23,7 @@ func newImages() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var lines []string
-			for _, image := range found.images {
-				lines = append(lines, image.String()+"\n")
-			}
+			lines := lists.Map(found.images, func(image render.Image) string { return image.String() + "\n" })
 			return printResult(cmd, strings.Join(slices.Compact(lines), ""))
 		}),
 	}

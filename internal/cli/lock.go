@@ -14,11 +14,9 @@ import (
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
 	"github.com/gpuloom/gpuloom/internal/input/specedit"
-	"github.com/gpuloom/gpuloom/internal/tool/registry"
 )
 
-func newLock(client registry.Client) *cobra.Command {
-	var insecure bool
+func newLock(client *registryAccess) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lock [SPEC]",
 		Short: "Pin a spec's images by digest",
@@ -41,20 +39,15 @@ if an image fails. A spec from standard input is printed.
 			if info, err := os.Stat(found.file.name); !piped && err == nil && !info.Mode().IsRegular() {
 				return fmt.Errorf("%s: not a file that can be edited; pipe it to `gpuloom lock -`", found.file.name)
 			}
-			if insecure {
-				client.Insecure = ownHosts(found.rules)
-			}
-			client.Retrying = newStatusLog(cmd.ErrOrStderr()).retrying
-			return interruptibly(cmd, "the spec is unchanged", func(ctx context.Context) error {
+			return client.run(cmd, ownHosts(found.rules), "the spec is unchanged", func(ctx context.Context) error {
 				return lock(ctx, cmd, client, found, piped)
 			})
 		}),
 	}
-	insecureFlag(cmd, &insecure, "images.registry and each newName")
-	return cmd
+	return client.addFlag(cmd, "images.registry and each newName")
 }
 
-func lock(ctx context.Context, cmd *cobra.Command, client registry.Client, found specImages, piped bool) error {
+func lock(ctx context.Context, cmd *cobra.Command, client *registryAccess, found specImages, piped bool) error {
 	names := sets.New[string]()
 	for _, image := range found.images {
 		if !image.Fixed {

@@ -11,12 +11,13 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
+	"github.com/gpuloom/gpuloom/internal/render"
 	"github.com/gpuloom/gpuloom/internal/tool/registry"
 )
 
-func newMirror(client registry.Client) *cobra.Command {
+func newMirror(client *registryAccess) *cobra.Command {
 	var to string
-	var insecure bool
 	cmd := &cobra.Command{
 		Use:   "mirror [SPEC] --to REGISTRY",
 		Short: "Copy a spec's images to your registry",
@@ -37,40 +38,29 @@ architecture, and print its new name. What is there already is skipped.
 			if err != nil {
 				return err
 			}
-			if insecure {
-				client.Insecure = []string{hostOf(address)}
-			}
-			return interruptibly(cmd, "run it again to copy the rest", func(ctx context.Context) error {
+			return client.run(cmd, []string{hostOf(address)}, "run it again to copy the rest", func(ctx context.Context) error {
 				return mirror(ctx, cmd, client, found, address)
 			})
 		}),
 	}
 	cmd.Flags().StringVar(&to, "to", "", "the `REGISTRY` to copy to, which may end in a path")
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
-	insecureFlag(cmd, &insecure, "REGISTRY")
-	return cmd
+	return client.addFlag(cmd, "REGISTRY")
 }
 
-func mirror(ctx context.Context, cmd *cobra.Command, client registry.Client, found specImages, address string) error {
-	sources := make([]imageref.Ref, len(found.images))
-	for i, image := range found.images {
-		sources[i] = imageref.Parse(image.Source + "@" + image.Digest)
-	}
+func mirror(ctx context.Context, cmd *cobra.Command, client *registryAccess, found specImages, address string) error {
+	sources := lists.Map(found.images, func(i render.Image) imageref.Ref { return imageref.Parse(i.Source + "@" + i.Digest) })
 	copies, err := registry.Copies(sources, address)
 	if err != nil {
 		return err
 	}
-	progress := &mirrorProgress{log: newStatusLog(cmd.ErrOrStderr()), total: len(copies)}
-	client.Retrying = progress.log.retrying
+	progress := &mirrorProgress{log: client.log, total: len(copies)}
 	progress.Received(0)
 	mirrored, err := client.Mirror(ctx, copies, progress)
 	progress.log.setStatus("")
 	noteUnused(cmd, found.rules, address)
-	var lines strings.Builder
-	for _, image := range mirrored {
-		fmt.Fprintln(&lines, image)
-	}
-	return errors.Join(err, printResult(cmd, lines.String()))
+	lines := lists.Map(mirrored, func(image imageref.Ref) string { return image.String() + "\n" })
+	return errors.Join(err, printResult(cmd, strings.Join(lines, "")))
 }
 
 // noteUnused says what keeps the cluster from pulling from the mirror.

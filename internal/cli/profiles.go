@@ -6,7 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 func newProfiles() *cobra.Command {
@@ -17,10 +19,7 @@ func newProfiles() *cobra.Command {
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
 			var list strings.Builder
 			for _, profile := range catalog.Profiles.All() {
-				var modes []string
-				for _, mode := range profile.NVIDIA.DriverModes {
-					modes = append(modes, string(mode))
-				}
+				modes := lists.Map(profile.NVIDIA.DriverModes, func(mode spec.Mode) string { return string(mode) })
 				fmt.Fprintf(&list, "%-12s%s\n", profile.Name, profile.Description)
 				fmt.Fprintf(&list, "%12s  runtime: %s\n", "", strings.Join(profile.Runtimes, ", "))
 				fmt.Fprintf(&list, "%12s  nvidia.driver.mode: %s\n", "", strings.Join(modes, ", "))

@@ -8,8 +8,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/registry"
 )
 
-func newPush(client registry.Client) *cobra.Command {
-	var insecure bool
+func newPush(client *registryAccess) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "push [SPEC] oci://REF",
 		Short: "Push a spec's objects to a registry, as an artifact for Flux",
@@ -29,11 +28,7 @@ REF@digest. The same objects give the same digest.
 			if err != nil {
 				return err
 			}
-			if insecure {
-				client.Insecure = []string{to.Host}
-			}
-			client.Retrying = newStatusLog(cmd.ErrOrStderr()).retrying
-			return interruptibly(cmd, "run it again to finish", func(ctx context.Context) error {
+			return client.run(cmd, []string{to.Host}, "run it again to finish", func(ctx context.Context) error {
 				if to.Digest, err = client.PushArtifact(ctx, to, manifests.Files()); err != nil {
 					return err
 				}
@@ -41,6 +36,5 @@ REF@digest. The same objects give the same digest.
 			})
 		}),
 	}
-	insecureFlag(cmd, &insecure, "REF's registry")
-	return cmd
+	return client.addFlag(cmd, "REF's registry")
 }

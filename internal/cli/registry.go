@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,15 +17,30 @@ import (
 const loginHelp = `Logins come from where 'docker login' or 'podman login' saved them.`
 
 func registryCommands(client registry.Client) []*cobra.Command {
-	return []*cobra.Command{newImages(), newLock(client), newMirror(client), newPush(client)}
+	return []*cobra.Command{newImages(), newLock(&registryAccess{Client: client}), newMirror(&registryAccess{Client: client}), newPush(&registryAccess{Client: client})}
 }
 
-func insecureFlag(cmd *cobra.Command, insecure *bool, where string) {
-	cmd.Flags().BoolVar(insecure, "insecure", false, "permit plain HTTP or an untrusted certificate, only at "+where)
+// registryAccess is one command's access to registries.
+type registryAccess struct {
+	registry.Client
+	insecure bool
+	log      *statusLog
 }
 
-// interruptibly runs work until a signal comes. A second one ends the program.
-func interruptibly(cmd *cobra.Command, aftermath string, work func(context.Context) error) error {
+func (r *registryAccess) addFlag(cmd *cobra.Command, where string) *cobra.Command {
+	cmd.Flags().BoolVar(&r.insecure, "insecure", false, "permit plain HTTP or an untrusted certificate, only at "+where)
+	return cmd
+}
+
+// run does the work until a signal comes. A second one ends the program. --insecure applies only to the hosts.
+func (r *registryAccess) run(cmd *cobra.Command, hosts []string, aftermath string, work func(context.Context) error) error {
+	if r.insecure {
+		r.Insecure = hosts
+	}
+	r.log = &statusLog{out: cmd.ErrOrStderr(), terminal: isTerminal(cmd.ErrOrStderr())}
+	r.Retrying = func(fault error, pause time.Duration) {
+		r.log.println(fmt.Sprintf("%v; trying again in %v", fault, pause))
+	}
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"sync"
-	"time"
 )
 
 // statusLog prints lines from several goroutines. On a terminal it keeps a status below them.
@@ -14,8 +13,6 @@ type statusLog struct {
 	terminal bool
 	status   string
 }
-
-func newStatusLog(out io.Writer) *statusLog { return &statusLog{out: out, terminal: isTerminal(out)} }
 
 func (l *statusLog) println(line string) {
 	l.mutex.Lock()
@@ -38,8 +35,4 @@ func (l *statusLog) erase() string {
 		return ""
 	}
 	return fmt.Sprintf("\r%*s\r", len(l.status), "")
-}
-
-func (l *statusLog) retrying(fault error, pause time.Duration) {
-	l.println(fmt.Sprintf("%v; trying again in %v", fault, pause))
 }

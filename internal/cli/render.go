@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/render/outdir"
 )
 
@@ -54,16 +55,10 @@ func reportDrift(cmd *cobra.Command, dir string, files map[string][]byte) error 
 	if err != nil || !update.Needed() {
 		return err
 	}
-	var drift strings.Builder
-	list := func(state string, names []string) {
-		for _, name := range names {
-			fmt.Fprintf(&drift, "%s %s\n", state, name)
-		}
+	list := func(state string, names []string) string {
+		return strings.Join(lists.Map(names, func(name string) string { return state + " " + name + "\n" }), "")
 	}
-	list("missing", update.Missing)
-	list("changed", update.Changed)
-	list("stale  ", update.Stale)
-	if err := printResult(cmd, drift.String()); err != nil {
+	if err := printResult(cmd, list("missing", update.Missing)+list("changed", update.Changed)+list("stale  ", update.Stale)); err != nil {
 		return err
 	}
 	return fmt.Errorf("%s is out of date; run the same command without --check", dir)

@@ -1,12 +1,15 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
 
 // Component is one kind of pod in a GPU stack, whoever installed it.
@@ -128,35 +131,33 @@ func (c *Component) SwitchLabel() string { return names.DeployPrefix + c.Switch 
 
 // MainContainer returns the container of one of our pods that does the component's job, or nil.
 func (c *Component) MainContainer(pod *corev1.PodSpec) *corev1.Container {
-	if i := slices.IndexFunc(pod.Containers, func(container corev1.Container) bool { return container.Name == c.Name }); i >= 0 {
-		return &pod.Containers[i]
-	}
-	return nil
+	return podspec.Container(pod, c.Name)
 }
 
 // Doing returns the vendor's component that has a job, or nil.
 func (v *Vendor) Doing(job Job) *Component {
-	return first(Components, func(c *Component) bool { return c.Vendor == v && c.Job == job })
+	return lists.First(Components, func(c *Component) bool { return c.Vendor == v && c.Job == job })
 }
 
 // ComponentOf tells what one of our pods is, or returns nil. It goes by the main container, since an overlay may change any label.
 func ComponentOf(pod *corev1.PodSpec) *Component {
-	return first(Components, func(c *Component) bool { return c.MainContainer(pod) != nil })
+	return lists.First(Components, func(c *Component) bool { return c.MainContainer(pod) != nil })
 }
 
 // Identify tells what any pod or template is, and whether gpuloom rendered it. The component is nil for one that is no part of a GPU stack.
 func Identify(labels map[string]string, pod *corev1.PodSpec) (component *Component, ours bool) {
 	if labels[names.WorkloadLabel] != "" {
-		return ComponentOf(pod), true
+		// A later gpuloom may have rendered it. Its job is then unknown, but it can still fail or be left over.
+		return cmp.Or(ComponentOf(pod), &Component{Name: labels[names.ComponentLabel]}), true
 	}
 	lacks := func(word string) bool {
 		key, value, _ := strings.Cut(word, "=")
 		if key == "container" {
-			return !slices.ContainsFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == value })
+			return podspec.Container(pod, value) == nil
 		}
 		return labels[key] != value
 	}
-	return first(Components, func(c *Component) bool {
+	return lists.First(Components, func(c *Component) bool {
 		return c.App != "" && labels[names.AppLabel] == c.App ||
 			slices.ContainsFunc(c.OtherMarks, func(mark string) bool { return !slices.ContainsFunc(strings.Fields(mark), lacks) })
 	}), false
@@ -174,7 +175,7 @@ func IdentifyDaemonSet(name string, template *corev1.PodTemplateSpec) *Component
 	if holdsAny(name, []string{"gpu-feature-discovery", "gfd", "mps", "labeller", "topology"}) {
 		return nil
 	}
-	return first(Components, func(c *Component) bool {
+	return lists.First(Components, func(c *Component) bool {
 		return holdsAny(name, c.NameParts) ||
 			slices.ContainsFunc(template.Spec.Containers, func(container corev1.Container) bool { return holdsAny(container.Image, c.Images) })
 	})

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
@@ -95,26 +96,21 @@ var (
 func (v *Vendor) String() string { return v.Name }
 
 // VendorNames lists the vendors as a spec calls them.
-func VendorNames() (list []string) {
-	for _, v := range Vendors {
-		list = append(list, v.Name)
-	}
-	return list
-}
+func VendorNames() []string { return lists.Map(Vendors, (*Vendor).String) }
 
 // VendorNamed returns the vendor that a spec calls name, or nil.
 func VendorNamed(name string) *Vendor {
-	return first(Vendors, func(v *Vendor) bool { return v.Name == name })
+	return lists.First(Vendors, func(v *Vendor) bool { return v.Name == name })
 }
 
 // VendorOf returns the vendor whose GPUs a resource stands for, or nil.
 func VendorOf(resource corev1.ResourceName) *Vendor {
-	return first(Vendors, func(v *Vendor) bool { return v.IsGPU(resource) })
+	return lists.First(Vendors, func(v *Vendor) bool { return v.IsGPU(resource) })
 }
 
 // VendorOfClass returns the vendor whose GPUs a DeviceClass stands for, or nil.
 func VendorOfClass(class string) *Vendor {
-	return first(Vendors, func(v *Vendor) bool {
+	return lists.First(Vendors, func(v *Vendor) bool {
 		return class != "" && class == v.DRADriver || slices.Contains(v.PartClasses, class)
 	})
 }
@@ -125,12 +121,7 @@ func (v *Vendor) Resource(name string) corev1.ResourceName {
 }
 
 // WholeGPUs are the resources for a whole GPU.
-func (v *Vendor) WholeGPUs() (resources []corev1.ResourceName) {
-	for _, name := range v.Whole {
-		resources = append(resources, v.Resource(name))
-	}
-	return resources
-}
+func (v *Vendor) WholeGPUs() []corev1.ResourceName { return lists.Map(v.Whole, v.Resource) }
 
 // IsGPU reports whether a resource is one of the vendor's GPUs or a part of one, under any suffix that sharing adds.
 // The same domain also has network cards, and Intel's resources for monitoring.
@@ -148,11 +139,4 @@ func (v *Vendor) Count(list corev1.ResourceList) (count int64) {
 		}
 	}
 	return count
-}
-
-func first[T any](list []*T, matches func(*T) bool) *T {
-	if i := slices.IndexFunc(list, matches); i >= 0 {
-		return list[i]
-	}
-	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 // DriverTarget is a set of nodes that one driver DaemonSet serves.
@@ -94,20 +95,14 @@ func (p poolPlanner) precompiledTargets(kernels []string, branch string, images 
 
 // withGPUDirect leaves out each OS that has no image for GDS or GDRCopy, if the spec asks for either.
 func (p poolPlanner) withGPUDirect(s spec.Driver, images []spec.DriverImage) []spec.DriverImage {
-	var with, without []spec.DriverImage
-	for _, image := range images {
-		if image.GPUDirectTag == "" && (s.GDS || s.GDRCopy) {
-			without = append(without, image)
-		} else {
-			with = append(with, image)
-		}
-	}
+	usable := func(image spec.DriverImage) bool { return image.GPUDirectTag != "" || !s.GDS && !s.GDRCopy }
+	with, without := lists.Where(images, usable), slices.DeleteFunc(slices.Clone(images), usable)
 	field := p.at("nvidia.driver.gdrcopy")
 	if s.GDS {
 		field = p.at("nvidia.driver.gds")
 	}
 	switch {
-	case without == nil:
+	case len(without) == 0:
 	case with == nil || len(p.OSVersions) > 0:
 		p.Errorf(field, "NVIDIA publishes no image of this module that is known to work on %s; remove the key, or install the driver on the host", tags(without))
 	default:
@@ -156,7 +151,7 @@ func (p poolPlanner) versionIDs(image spec.DriverImage) []string {
 	if slices.Contains(p.OSVersions, image.Major) {
 		return nil
 	}
-	ids := slices.DeleteFunc(slices.Clone(p.OSVersions), func(version string) bool { return !matches(image.OSVersions, version) })
+	ids := lists.Where(p.OSVersions, func(version string) bool { return matches(image.OSVersions, version) })
 	slices.Sort(ids)
 	return slices.Compact(ids)
 }
@@ -187,9 +182,5 @@ func (p poolPlanner) pins(toolkitImages map[string]string, images []spec.DriverI
 }
 
 func tags(images []spec.DriverImage) string {
-	var tags []string
-	for _, image := range images {
-		tags = append(tags, image.Tag)
-	}
-	return strings.Join(tags, ", ")
+	return strings.Join(lists.Map(images, func(image spec.DriverImage) string { return image.Tag }), ", ")
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
@@ -38,44 +40,30 @@ func (r Resource) Covers(name corev1.ResourceName) bool {
 	return string(r) == string(name) || open && strings.HasPrefix(string(name), prefix)
 }
 
-// Has reports whether a node of the pool may offer a resource.
+// Has reports whether a node of the pool may offer a resource. A nil offer has none.
 func (o *Offer) Has(name corev1.ResourceName) bool {
-	return slices.ContainsFunc(o.Resources, func(r Resource) bool { return r.Covers(name) })
+	return o != nil && slices.ContainsFunc(o.Resources, func(r Resource) bool { return r.Covers(name) })
 }
 
 // Offer returns what the pool offers of a vendor's GPUs, or nil if that vendor is off.
 func (p *Pool) Offer(vendor *model.Vendor) *Offer {
-	if i := slices.IndexFunc(p.Offers, func(o *Offer) bool { return o.Vendor == vendor }); i >= 0 {
-		return p.Offers[i]
-	}
-	return nil
+	return lists.First(p.Offers, func(o *Offer) bool { return o.Vendor == vendor })
 }
 
 // Vendors lists those that are on in any pool.
 func (p *Plan) Vendors() []*model.Vendor {
-	return slices.DeleteFunc(slices.Clone(model.Vendors), func(v *model.Vendor) bool {
-		return !p.Any(func(pool *Pool) bool { return pool.Offer(v) != nil })
-	})
+	return lists.Where(model.Vendors, func(v *model.Vendor) bool { return p.Any(func(pool *Pool) bool { return pool.Offer(v) != nil }) })
 }
 
 // Profiles lists each pool's profile.
-func (p *Plan) Profiles() (profiles []*spec.Profile) {
-	for _, pool := range p.Pools {
-		profiles = append(profiles, pool.Profile)
-	}
-	return profiles
+func (p *Plan) Profiles() []*spec.Profile {
+	return lists.Map(p.Pools, func(pool *Pool) *spec.Profile { return pool.Profile })
 }
 
 // PoolOf returns the pool of a node that has these labels.
 func (p *Plan) PoolOf(labels map[string]string) *Pool {
-	if value, labelled := labels[p.PoolLabel]; labelled {
-		for _, pool := range p.Pools[1:] {
-			if slices.Contains(pool.Values, value) {
-				return pool
-			}
-		}
-	}
-	return p.Pools[0]
+	value, labelled := labels[p.PoolLabel]
+	return cmp.Or(lists.First(p.Pools, func(pool *Pool) bool { return labelled && slices.Contains(pool.Values, value) }), p.Pools[0])
 }
 
 // addOffer turns a vendor on in the pool, with a device plugin that offers whole GPUs. The vendor's own settings may then change that.
@@ -85,9 +73,7 @@ func (p poolPlanner) addOffer(vendor *model.Vendor, s spec.Vendor, metrics spec.
 		p.Warnf(field, "with `nfd.mode: none`, nothing in profile %s labels these GPU nodes; list here the labels that mark them", p.Profile.Name)
 	}
 	offer := &Offer{Vendor: vendor, Plugin: vendor.Doing(model.OffersResources), Detect: p.labels(field, s.Detect), Metrics: p.metrics(p.at(vendor.Name+".metrics"), metrics)}
-	for _, name := range vendor.WholeGPUs() {
-		offer.Resources = append(offer.Resources, Resource(name))
-	}
+	offer.Resources = lists.Map(vendor.WholeGPUs(), func(name corev1.ResourceName) Resource { return Resource(name) })
 	p.Offers = append(p.Offers, offer)
 	return offer
 }
@@ -107,9 +93,7 @@ func (n *NVIDIA) completeOffer(profile *spec.Profile) {
 	if n.MIG.Strategy == "mixed" && n.MIG.partitionsEveryGPU() {
 		resources = resources[1:]
 	}
-	for _, resource := range resources {
-		n.Resources = append(n.Resources, Resource(n.Offered(resource)))
-	}
+	n.Resources = lists.Map(resources, func(resource string) Resource { return Resource(n.Offered(resource)) })
 	if n.MIG.Strategy == "mixed" && n.MIG.Layout == "" {
 		n.Resources = append(n.Resources, Resource(migPrefix+"*"))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
@@ -48,8 +49,8 @@ func Images(p *plan.Plan) ([]Image, error) {
 func resolveImages(p *plan.Plan, objects []kube.Object) (map[string]Image, error) {
 	rules := newImageRules(p.Images)
 	images, repositories, streams := map[string]Image{}, map[string]bool{}, p.DriverToolkitStreams()
-	for _, pod := range pods(objects) {
-		for _, c := range podspec.Containers(pod) {
+	for _, template := range templates(objects) {
+		for _, c := range podspec.Containers(&template.Spec) {
 			if _, done := images[c.Image]; done || streams[c.Image] {
 				continue
 			}
@@ -142,8 +143,8 @@ func applyImages(p *plan.Plan, objects []kube.Object) error {
 			unlocked = append(unlocked, p.Report.Problem("spec.images.digests", fmt.Sprintf("no entry for %s; run `gpuloom lock`", image)))
 		}
 	}
-	for _, pod := range pods(objects) {
-		followsStream := false
+	for _, template := range templates(objects) {
+		pod, followsStream := &template.Spec, false
 		for _, c := range podspec.Containers(pod) {
 			image, resolved := images[c.Image]
 			if !resolved {
@@ -167,12 +168,6 @@ func applyImages(p *plan.Plan, objects []kube.Object) error {
 	return unlocked.Err()
 }
 
-func pods(objects []kube.Object) []*corev1.PodSpec {
-	var all []*corev1.PodSpec
-	for _, object := range objects {
-		if template := kube.Template(object); template != nil {
-			all = append(all, &template.Spec)
-		}
-	}
-	return all
+func templates(objects []kube.Object) []*corev1.PodTemplateSpec {
+	return lists.Where(lists.Map(objects, kube.Template), func(t *corev1.PodTemplateSpec) bool { return t != nil })
 }

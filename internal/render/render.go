@@ -9,6 +9,7 @@ import (
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/limit"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/amd"
 	"github.com/gpuloom/gpuloom/internal/render/encode"
@@ -38,12 +39,7 @@ func Load(file string, data []byte) (Stack, error) {
 	if err != nil {
 		return Stack{}, err
 	}
-	var stream bytes.Buffer
-	for _, manifest := range manifests {
-		stream.WriteString("---\n")
-		stream.Write(manifest.YAML)
-	}
-	objects, err := rendered.Read(stream.Bytes())
+	objects, err := rendered.Read(bytes.Join(lists.Map(manifests, func(m rendered.Manifest) []byte { return m.YAML }), []byte("---\n")))
 	return Stack{p, objects}, err
 }
 
@@ -100,16 +96,14 @@ func build(p *plan.Plan) *kube.Set {
 func stampHashes(objects []kube.Object) {
 	configMaps := kube.ConfigMapsOf(objects)
 	withFirstScripts := nvidia.WithFirstScripts(configMaps)
-	for _, object := range objects {
-		if template := kube.Template(object); template != nil {
-			// For an unchanged spec, the template of a pod whose restart can stop jobs must never change.
-			if c := model.ComponentOf(&template.Spec); c != nil && (c.Restart == model.ReloadsDriver || c.Restart == model.StopsClients) {
-				withFirstScripts.StampChecksum(template)
-			} else {
-				configMaps.StampChecksum(template)
-			}
-			nvidia.StampDigest(&template.Spec, configMaps)
+	for _, template := range templates(objects) {
+		// For an unchanged spec, the template of a pod whose restart can stop jobs must never change.
+		if c := model.ComponentOf(&template.Spec); c != nil && (c.Restart == model.ReloadsDriver || c.Restart == model.StopsClients) {
+			withFirstScripts.StampChecksum(template)
+		} else {
+			configMaps.StampChecksum(template)
 		}
+		nvidia.StampDigest(&template.Spec, configMaps)
 	}
 }
 

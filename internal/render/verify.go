@@ -2,15 +2,16 @@ package render
 
 import (
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
@@ -118,22 +119,14 @@ func references(object kube.Object) []kube.Identity {
 }
 
 func bindingReferences(role rbacv1.RoleRef, subjects []rbacv1.Subject) []kube.Identity {
-	targets := []kube.Identity{{Kind: role.Kind, Name: role.Name}}
-	for _, subject := range subjects {
-		targets = append(targets, kube.Identity{Kind: subject.Kind, Name: subject.Name})
-	}
-	return targets
+	accounts := lists.Map(subjects, func(s rbacv1.Subject) kube.Identity { return kube.Identity{Kind: s.Kind, Name: s.Name} })
+	return append([]kube.Identity{{Kind: role.Kind, Name: role.Name}}, accounts...)
 }
 
 func missingVolumes(pod *corev1.PodSpec) []string {
-	var missing []string
+	missing := sets.New[string]()
 	for _, c := range podspec.Containers(pod) {
-		for _, mount := range c.VolumeMounts {
-			if !slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name }) {
-				missing = append(missing, mount.Name)
-			}
-		}
+		missing.Insert(lists.Map(c.VolumeMounts, func(m corev1.VolumeMount) string { return m.Name })...)
 	}
-	slices.Sort(missing)
-	return slices.Compact(missing)
+	return sets.List(missing.Delete(lists.Map(pod.Volumes, func(v corev1.Volume) string { return v.Name })...))
 }

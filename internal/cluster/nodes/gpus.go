@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
@@ -28,12 +29,7 @@ const gkeAccelerator = "cloud.google.com/gke-accelerator"
 
 // findGPUs takes a taint or an extension, which prove no GPU, as a sign only where nothing better is known.
 func (n *Node) findGPUs(extended []string) []GPU {
-	var gpus []GPU
-	for _, v := range model.Vendors {
-		if gpu := n.sign(v); gpu.Sign != "" {
-			gpus = append(gpus, gpu)
-		}
-	}
+	gpus := lists.Where(lists.Map(model.Vendors, n.sign), func(gpu GPU) bool { return gpu.Sign != "" })
 	// The model knows every type of AWS that has a GPU, so any other has none.
 	instanceType := n.Labels[corev1.LabelInstanceTypeStable]
 	if n.HasNFD || gpus != nil || strings.HasSuffix(instanceType, "large") || strings.HasSuffix(instanceType, ".medium") {
@@ -58,7 +54,7 @@ func (n *Node) sign(v *model.Vendor) GPU {
 	switch {
 	case n.Labels[v.Present] == "true":
 		return sure(v, "the label "+v.Present)
-	case hasDeviceLabel(n, v):
+	case v.DevicePrefix != "" && n.HasLabelUnder(v.DevicePrefix):
 		return sure(v, "the labels "+v.DevicePrefix+"*")
 	case onBus && !onlyIntegrated:
 		return sure(v, "NFD's PCI labels")
@@ -72,15 +68,6 @@ func (n *Node) sign(v *model.Vendor) GPU {
 		return GPU{Vendor: v, Sign: "NFD's PCI labels", MaybeIntegrated: true}
 	}
 	return GPU{}
-}
-
-func hasDeviceLabel(n *Node, v *model.Vendor) bool {
-	for key, value := range n.Labels {
-		if v.DevicePrefix != "" && strings.HasPrefix(key, v.DevicePrefix) && value == "true" {
-			return true
-		}
-	}
-	return false
 }
 
 // pciLabels reads the labels pci-[CLASS_]VENDOR[_DEVICE].present, whose parts depend on how that NFD is set up.
@@ -136,11 +123,8 @@ func (n *Node) Detect(vendor *model.Vendor, detect map[string]string) {
 }
 
 // VendorNames lists the vendors of the node's GPUs, as a spec calls them.
-func (n *Node) VendorNames() (list []string) {
-	for _, gpu := range n.GPUs {
-		list = append(list, gpu.Vendor.Name)
-	}
-	return list
+func (n *Node) VendorNames() []string {
+	return lists.Map(n.GPUs, func(gpu GPU) string { return gpu.Vendor.Name })
 }
 
 // OwnPlugin names the platform that runs a device plugin of its own for the node's GPUs, if one does.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
@@ -62,7 +63,7 @@ func (n *Node) identify(profiles []*spec.Profile) {
 	if n.Profile != nil {
 		return
 	}
-	candidates := slices.DeleteFunc(slices.Clone(profiles), func(p *spec.Profile) bool { return !slices.Contains(p.OS.IDs, n.OS.ID) })
+	candidates := lists.Where(profiles, func(p *spec.Profile) bool { return slices.Contains(p.OS.IDs, n.OS.ID) })
 	if len(candidates) > 0 && !slices.ContainsFunc(candidates, func(p *spec.Profile) bool { return p.Name != candidates[0].Name }) {
 		n.Profile = candidates[0]
 	}
@@ -100,6 +101,16 @@ func (n *Node) extensions(own []*spec.Profile) (shown []string) {
 		}
 	}
 	return shown
+}
+
+// HasLabelUnder reports whether the node has a label whose key starts with the prefix, and that is not false.
+func (n *Node) HasLabelUnder(prefix string) bool {
+	for key, value := range n.Labels {
+		if strings.HasPrefix(key, prefix) && value != "false" {
+			return true
+		}
+	}
+	return false
 }
 
 // Runtime is what spec.runtime would call the node's, or "" if the node does not say.

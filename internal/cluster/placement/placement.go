@@ -11,6 +11,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
 
 // Pod is a pod's demands on a node's labels and taints, parsed once.
@@ -30,18 +31,13 @@ func Of(spec *corev1.PodSpec) *Pod {
 // OfDaemonSet reads a DaemonSet's template, with the tolerations that its controller adds to each pod.
 func OfDaemonSet(template *corev1.PodTemplateSpec) *Pod {
 	p := Of(&template.Spec)
-	p.ours, p.tolerations = template.Labels[names.WorkloadLabel] != "", slices.Clone(p.tolerations)
-	tolerate := func(effect corev1.TaintEffect, keys ...string) {
-		for _, key := range keys {
-			p.tolerations = append(p.tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})
-		}
-	}
-	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
-	tolerate(corev1.TaintEffectNoSchedule,
-		corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	p.ours = template.Labels[names.WorkloadLabel] != ""
+	passing := []string{corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable}
 	if template.Spec.HostNetwork {
-		tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
+		passing = append(passing, corev1.TaintNodeNetworkUnavailable)
 	}
+	p.tolerations = slices.Concat(p.tolerations, podspec.Tolerating(corev1.TaintEffectNoSchedule, passing...),
+		podspec.Tolerating(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable))
 	return p
 }
 

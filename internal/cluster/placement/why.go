@@ -11,6 +11,7 @@ import (
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
@@ -166,16 +167,10 @@ func (all Reasons) First(causes ...Cause) *Reason {
 
 // On keeps the reasons that concern one of the labels.
 func (all Reasons) On(keys ...string) Reasons {
-	return slices.DeleteFunc(slices.Clone(all), func(r Reason) bool { return !slices.Contains(keys, r.Key) })
+	return lists.Where(all, func(r Reason) bool { return slices.Contains(keys, r.Key) })
 }
 
-func (all Reasons) String() string {
-	var texts []string
-	for _, r := range all {
-		texts = append(texts, r.String())
-	}
-	return strings.Join(texts, "; ")
-}
+func (all Reasons) String() string { return strings.Join(lists.Map(all, Reason.String), "; ") }
 
 // String is a sentence in which "it" is the pod.
 func (r Reason) String() string {

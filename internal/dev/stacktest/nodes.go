@@ -3,11 +3,14 @@ package stacktest
 import (
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
@@ -44,11 +47,6 @@ func Node(traits ...string) *corev1.Node {
 
 // On names the DaemonSets that put a pod on a node, by the scheduler's own matching.
 func (s *Stack) On(node *corev1.Node) []string {
-	var matching []string
-	for _, d := range s.DaemonSets {
-		if placement.OfDaemonSet(&d.Spec.Template).Fits(node) {
-			matching = append(matching, d.Name)
-		}
-	}
-	return matching
+	fitting := lists.Where(s.DaemonSets, func(d appsv1.DaemonSet) bool { return placement.OfDaemonSet(&d.Spec.Template).Fits(node) })
+	return lists.Map(fitting, func(d appsv1.DaemonSet) string { return d.Name })
 }

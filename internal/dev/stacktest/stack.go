@@ -11,6 +11,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/gpuloom/gpuloom/generator"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
@@ -56,11 +58,7 @@ func (s *Stack) Read() *rendered.Stack {
 // All decodes the objects of one kind, and fails on a field that T lacks.
 func All[T any](s *Stack, kind string) []T {
 	s.t.Helper()
-	var objects []T
-	for _, name := range s.Names(kind) {
-		objects = append(objects, Get[T](s, kind, name))
-	}
-	return objects
+	return lists.Map(s.Names(kind), func(name string) T { return Get[T](s, kind, name) })
 }
 
 // Get decodes one object, which must exist.
@@ -75,13 +73,8 @@ func Get[T any](s *Stack, kind, name string) T {
 
 // Names lists the objects of one kind.
 func (s *Stack) Names(kind string) []string {
-	var names []string
-	for _, manifest := range s.Manifests {
-		if manifest.Kind == kind {
-			names = append(names, manifest.Name)
-		}
-	}
-	return names
+	ofKind := lists.Where(s.Manifests, func(m generator.Manifest) bool { return m.Kind == kind })
+	return lists.Map(ofKind, func(m generator.Manifest) string { return m.Name })
 }
 
 // Templates returns each workload's pod template by name.
@@ -105,10 +98,9 @@ func (s *Stack) Pod(daemonSet string) corev1.PodSpec {
 // Container returns a container or init container of a DaemonSet.
 func (s *Stack) Container(daemonSet, name string) corev1.Container {
 	s.t.Helper()
-	containers := Containers(s.Pod(daemonSet))
-	i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == name })
-	require.GreaterOrEqual(s.t, i, 0, "no container %s in %s", name, daemonSet)
-	return containers[i]
+	found := lists.First(podspec.Containers(new(s.Pod(daemonSet))), func(c *corev1.Container) bool { return c.Name == name })
+	require.NotNil(s.t, found, "no container %s in %s", name, daemonSet)
+	return *found
 }
 
 // Env returns a container's variables. One that holds a field of the pod has the field's path.

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 // Field is a key that a struct accepts.
@@ -54,13 +55,7 @@ func (r *Report) structure(node *yaml.Node, target reflect.Value, field string) 
 	}
 }
 
-func keysOf(fields []Field) []string {
-	var keys []string
-	for _, f := range fields {
-		keys = append(keys, f.Key)
-	}
-	return keys
-}
+func keysOf(fields []Field) []string { return lists.Map(fields, func(f Field) string { return f.Key }) }
 
 func (r *Report) unknown(key *yaml.Node, field string, fields []Field) {
 	keys := keysOf(fields)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/agext/levenshtein"
+
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 // Problem is one fault, with its cause and cure in Message.
@@ -34,13 +36,7 @@ func (p Problem) Error() string {
 // List is every problem of one input, as an error with a line for each.
 type List []Problem
 
-func (l List) Error() string {
-	lines := make([]string, len(l))
-	for i, p := range l {
-		lines[i] = p.Error()
-	}
-	return strings.Join(lines, "\n")
-}
+func (l List) Error() string { return strings.Join(lists.Map(l, Problem.Error), "\n") }
 
 // Err is the list as an error, or nil if it is empty.
 func (l List) Err() error {

@@ -13,6 +13,7 @@ import (
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/profiles"
 )
 
@@ -108,19 +109,11 @@ type Shelf[T any] struct{ dir string }
 // Names lists what is on the shelf, in alphabetical order.
 func (s Shelf[T]) Names() []string {
 	files, _ := fs.Glob(profiles.FS, s.dir+"/*.yaml") // The pattern is valid.
-	for i, file := range files {
-		files[i] = strings.TrimSuffix(path.Base(file), ".yaml")
-	}
-	return files
+	return lists.Map(files, func(file string) string { return strings.TrimSuffix(path.Base(file), ".yaml") })
 }
 
 // All returns every entry, in the order of their names.
-func (s Shelf[T]) All() (all []*T) {
-	for _, name := range s.Names() {
-		all = append(all, s.Get(name))
-	}
-	return all
-}
+func (s Shelf[T]) All() []*T { return lists.Map(s.Names(), s.Get) }
 
 // decoded holds each file's entry, by its path.
 var decoded sync.Map

@@ -41,19 +41,13 @@ func (w *writer) write(parts ...string) {
 	}
 }
 
-func (w *writer) indent(columns int) {
-	for range columns {
-		w.text = append(w.text, ' ')
-	}
-}
-
 // mapping writes a line for each entry. In a list item, the first entry goes on the dash's line.
 func (w *writer) mapping(entries []entry, column int, afterDash bool) {
 	for i, e := range entries {
 		if i == 0 && afterDash {
 			w.write(" ")
 		} else {
-			w.indent(column)
+			w.write(strings.Repeat(" ", column))
 		}
 		w.write(scalar(e.key), ":")
 		w.value(e.value, column, false)
@@ -84,8 +78,7 @@ func (w *writer) value(v reflect.Value, column int, afterDash bool) {
 			column += 2
 		}
 		for i := range v.Len() {
-			w.indent(column)
-			w.write("-")
+			w.write(strings.Repeat(" ", column), "-")
 			w.value(v.Index(i), column, true)
 		}
 	default:
@@ -101,7 +94,7 @@ func (w *writer) string(text string, column int) {
 	w.write(" |\n")
 	for line := range strings.Lines(text) {
 		if line != "\n" {
-			w.indent(column)
+			w.write(strings.Repeat(" ", column))
 		}
 		w.write(line)
 	}

@@ -9,6 +9,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
@@ -52,13 +53,7 @@ func (s *Set) grant(component string, calls []Call) {
 }
 
 func rulesOf(calls []Call, clusterWide bool) []rbacv1.PolicyRule {
-	var rules []rbacv1.PolicyRule
-	for _, call := range calls {
-		if call.clusterWide == clusterWide {
-			rules = append(rules, call.rule)
-		}
-	}
-	return rules
+	return lists.Map(lists.Where(calls, func(c Call) bool { return c.clusterWide == clusterWide }), func(c Call) rbacv1.PolicyRule { return c.rule })
 }
 
 func (s *Set) accountObjects(component string) []Object {

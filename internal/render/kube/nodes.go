@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
@@ -32,12 +33,8 @@ var EveryNode = Nodes{nil}
 // And adds the requirements to every term. One with no values is left out: callers pass it
 // to mean "no restriction", and the API server would refuse it.
 func (n Nodes) And(requirements ...Requirement) Nodes {
-	requirements = slices.DeleteFunc(slices.Clone(requirements), func(r Requirement) bool { return len(r.Values) == 0 })
-	narrowed := make(Nodes, len(n))
-	for i, term := range n {
-		narrowed[i] = slices.Concat(term, requirements)
-	}
-	return narrowed
+	requirements = lists.Where(requirements, func(r Requirement) bool { return len(r.Values) > 0 })
+	return lists.Map(n, func(term []Requirement) []Requirement { return slices.Concat(term, requirements) })
 }
 
 // Affinity keeps a pod on the nodes.
@@ -50,11 +47,8 @@ func (n Nodes) Affinity() *corev1.Affinity {
 }
 
 // Avoiding requires each of the labels to be absent or have another value.
-func Avoiding(labels map[string][]string) (requirements []Requirement) {
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		requirements = append(requirements, NotIn(key, labels[key]...))
-	}
-	return requirements
+func Avoiding(labels map[string][]string) []Requirement {
+	return lists.Map(slices.Sorted(maps.Keys(labels)), func(key string) Requirement { return NotIn(key, labels[key]...) })
 }
 
 // RightArchitecture requires a node that the vendor's images are built for.
@@ -66,11 +60,7 @@ func (s Scope) RightArchitecture() Requirement {
 func (s Scope) GPUNodes() Nodes {
 	vendor := s.Component.Vendor
 	if detect := s.Offer(vendor).Detect; len(detect) > 0 {
-		var term []Requirement
-		for _, key := range slices.Sorted(maps.Keys(detect)) {
-			term = append(term, In(key, detect[key]))
-		}
-		return Nodes{term}
+		return Nodes{lists.Map(slices.Sorted(maps.Keys(detect)), func(key string) Requirement { return In(key, detect[key]) })}
 	}
 	nodes := Nodes{{In(vendor.Present, "true")}}
 	switch {

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
@@ -44,9 +45,7 @@ func (s *Set) template(component *model.Component, workload string, pod Pod) cor
 		t.Labels[names.AppLabel] = component.App
 	}
 	maps.Copy(t.Labels, pod.Labels)
-	for _, c := range pod.Init {
-		t.Spec.InitContainers = append(t.Spec.InitContainers, c.build())
-	}
+	t.Spec.InitContainers = lists.Map(pod.Init, Container.build)
 	for _, c := range pod.Containers {
 		c.Name = cmp.Or(c.Name, component.Name)
 		t.Spec.Containers = append(t.Spec.Containers, c.build())

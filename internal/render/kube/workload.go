@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
 
 // DaemonSet is a pod on each of a set of nodes.
@@ -80,10 +81,7 @@ func (s *Set) AddDaemonSet(component *model.Component, pool string, d DaemonSet)
 func (s *Set) AddDeployment(component *model.Component, taints []string, pod Pod) {
 	t := s.template(component, component.Name, pod)
 	t.Spec.NodeSelector = map[string]string{corev1.LabelOSStable: "linux"}
-	for _, key := range taints {
-		t.Spec.Tolerations = append(t.Spec.Tolerations,
-			corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
-	}
+	t.Spec.Tolerations = podspec.Tolerating(corev1.TaintEffectNoSchedule, taints...)
 	s.Add(&appsv1.Deployment{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
 		ObjectMeta: Meta(s.Plan, component.Name, component.Name),

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
@@ -142,9 +143,5 @@ func moduleParameters(s kube.Scope) []kube.Mount {
 		// The image drops a last line that has no line end.
 		files[module+".conf"] = strings.Join(parameters, "\n") + "\n"
 	}
-	var mounts []kube.Mount
-	for _, file := range slices.Sorted(maps.Keys(files)) {
-		mounts = append(mounts, s.Config("/drivers", files).Only(file))
-	}
-	return mounts
+	return lists.Map(slices.Sorted(maps.Keys(files)), s.Config("/drivers", files).Only)
 }

@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 	"github.com/gpuloom/gpuloom/internal/render/validator"
@@ -26,10 +28,7 @@ var driverManagerCalls = []kube.Call{
 // prepareNode returns the first init containers. If the host has its own driver, they label the node so that
 // this pod is removed. Otherwise they set the labels by which the driver manager pauses the other pods.
 func prepareNode(s kube.Scope) []kube.Container {
-	var labels []string
-	for _, o := range operands {
-		labels = append(labels, o.Switch)
-	}
+	labels := lists.Map(operands, func(c *model.Component) string { return c.Switch })
 	return []kube.Container{copyShell(s), {
 		Name:    "prepare-node",
 		Image:   s.Images().Kubectl,

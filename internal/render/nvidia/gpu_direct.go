@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 	"github.com/gpuloom/gpuloom/internal/render/validator"
@@ -44,10 +45,7 @@ func extraModules(s kube.Scope) []extraModule {
 
 // extraModuleNames is a variable that lists the modules for a script, if there are any.
 func extraModuleNames(s kube.Scope) []corev1.EnvVar {
-	var names []string
-	for _, extra := range extraModules(s) {
-		names = append(names, extra.module)
-	}
+	names := lists.Map(extraModules(s), func(e extraModule) string { return e.module })
 	if names == nil {
 		return nil
 	}

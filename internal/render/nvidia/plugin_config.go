@@ -1,6 +1,7 @@
 package nvidia
 
 import (
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/encode"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
@@ -56,9 +57,7 @@ func newPluginConfig(n *plan.NVIDIA) pluginConfig {
 	shared := &replication{RenameByDefault: n.Sharing.Rename, FailRequestsGreaterThanOne: n.Sharing.FailRequestsGreaterThanOne}
 	// Every possible resource is listed, since the file has no wildcard. The plugin skips a
 	// resource that the node lacks, but would leave an unlisted one unshared.
-	for _, resource := range n.Findable() {
-		shared.Resources = append(shared.Resources, replicatedResource{resource, n.Sharing.Replicas})
-	}
+	shared.Resources = lists.Map(n.Findable(), func(name string) replicatedResource { return replicatedResource{name, n.Sharing.Replicas} })
 	if n.Sharing.MPS {
 		config.Sharing.MPS = shared
 	} else {

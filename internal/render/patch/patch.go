@@ -9,12 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/api/provider"
 	"sigs.k8s.io/kustomize/api/resource"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/encode"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
@@ -104,21 +106,14 @@ func (c change) applyTo(factory *resource.Factory, object kube.Object) (kube.Obj
 }
 
 func noMatch(target spec.Target, objects []kube.Object) error {
-	var kinds, names []string
-	for _, object := range objects {
-		kinds = append(kinds, kube.Kind(object))
-		if kube.Kind(object) == target.Kind {
-			names = append(names, object.GetName())
-		}
-	}
 	const mostNames = 20
+	names := lists.Map(lists.Where(objects, func(object kube.Object) bool { return kube.Kind(object) == target.Kind }), kube.Object.GetName)
 	slices.Sort(names)
-	slices.Sort(kinds)
 	switch {
 	case names != nil:
 		return fmt.Errorf("matches nothing; check its target against the rendered %ss: %s", target.Kind, strings.Join(names[:min(len(names), mostNames)], ", "))
 	case target.Kind != "":
-		return fmt.Errorf("matches nothing, as no %s is rendered; %s", target.Kind, problem.Suggest(target.Kind, slices.Compact(kinds)))
+		return fmt.Errorf("matches nothing, as no %s is rendered; %s", target.Kind, problem.Suggest(target.Kind, sets.List(sets.New(lists.Map(objects, kube.Kind)...))))
 	}
 	return errors.New("matches nothing; check its target against the output of `gpuloom render`")
 }

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/render/encode"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
@@ -118,9 +119,5 @@ func checkContainer(c *corev1.Container) error {
 }
 
 func containerNames(containers []corev1.Container) string {
-	var list []string
-	for _, c := range containers {
-		list = append(list, c.Name)
-	}
-	return "[" + strings.Join(list, ", ") + "]"
+	return "[" + strings.Join(lists.Map(containers, func(c corev1.Container) string { return c.Name }), ", ") + "]"
 }

@@ -4,6 +4,7 @@ package rendered
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -53,10 +54,7 @@ type Workload struct {
 
 // Component is the name of what one of our workloads does, such as nvidia-driver, whatever its pool and OS.
 func (w *Workload) Component() string {
-	if component := model.ComponentOf(w.Pod()); component != nil {
-		return component.Name
-	}
-	return w.Labels[names.ComponentLabel]
+	return cmp.Or(model.ComponentOf(w.Pod()), &model.Component{Name: w.Labels[names.ComponentLabel]}).Name
 }
 
 // Pod is the workload's pod.

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/render"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
@@ -43,21 +44,17 @@ var rules = []*rule{
 }
 
 // Run says what each node will get, and what will go wrong.
-func Run(in Input) (report finding.Report) {
+func Run(in Input) finding.Report {
 	f := foresee(in)
-	for _, n := range f.nodes {
-		row := finding.Node{Name: n.Name, GPUs: n.VendorNames()}
-		for _, w := range n.pods {
-			row.Pods = append(row.Pods, w.Component())
-		}
-		slices.Sort(row.Pods)
-		report.Nodes = append(report.Nodes, row)
-	}
+	var all finding.List
 	for _, r := range rules {
-		report.Findings = append(report.Findings, slices.Compact(r.apply(f).From(r.id))...)
+		all = append(all, slices.Compact(r.apply(f).From(r.id))...)
 	}
-	finding.List(report.Findings).WorstFirst()
-	return report
+	return finding.Report{Nodes: lists.Map(f.nodes, (*node).summary), Findings: all.WorstFirst()}
+}
+
+func (n *node) summary() finding.Node {
+	return finding.Node{Name: n.Name, GPUs: n.VendorNames(), Pods: slices.Sorted(slices.Values(lists.Map(n.pods, (*workload).Component)))}
 }
 
 func (r *rule) apply(f *forecast) (all finding.List) {
@@ -69,11 +66,4 @@ func (r *rule) apply(f *forecast) (all finding.List) {
 		all.Add(g.Name, r.gpu(f, g))
 	}
 	return all
-}
-
-func errorIf(certain bool) finding.Severity {
-	if certain {
-		return finding.Error
-	}
-	return finding.Warning
 }

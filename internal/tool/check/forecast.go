@@ -6,7 +6,9 @@ import (
 	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
 // forecast is the cluster as it will be once the stack has settled.
@@ -22,9 +24,9 @@ type node struct {
 	pool *plan.Pool
 	// signs name the evidence from which check foresaw the labels that NFD has yet to set.
 	signs []string
-	// pods will run on the node. The pending ones will be created for it, but cannot be scheduled.
-	pods    []*workload
-	pending []pendingPod
+	// created are the DaemonSets that make a pod for the node. Of those, pods will run, and the pending ones cannot be scheduled.
+	created, pods []*workload
+	pending       []pendingPod
 }
 
 // gpu is one vendor's GPUs on one node.
@@ -41,11 +43,7 @@ type gpu struct {
 
 func foresee(in Input) *forecast {
 	f := &forecast{Input: in}
-	for _, w := range in.Workloads {
-		if w.Kind == "DaemonSet" {
-			f.daemonSets = append(f.daemonSets, newWorkload(w))
-		}
-	}
+	f.daemonSets = lists.Map(lists.Where(in.Workloads, func(w *rendered.Workload) bool { return w.Kind == "DaemonSet" }), newWorkload)
 	vendors, scheduler := f.Vendors(), newScheduler(f.daemonSets)
 	for _, one := range nodes.Describe(in.Nodes, in.Profiles()...) {
 		n := &node{Node: one}
@@ -81,29 +79,14 @@ func (f *forecast) whyNot(component *model.Component, n *node) placement.Reasons
 	if n.gets(component) != nil {
 		return nil
 	}
-	var candidates []*placement.Pod
-	for _, w := range f.daemonSets {
-		if w.component == component {
-			candidates = append(candidates, w.place)
-		}
-	}
-	_, reasons := placement.Why(candidates, n.Node.Node)
+	candidates := lists.Where(f.daemonSets, func(w *workload) bool { return w.component == component })
+	_, reasons := placement.Why(lists.Map(candidates, func(w *workload) *placement.Pod { return w.place }), n.Node.Node)
 	return reasons
 }
 
 // gets returns the DaemonSet of a component that makes a pod for the node, or nil.
 func (n *node) gets(component *model.Component) *workload {
-	for _, w := range n.pods {
-		if w.component == component {
-			return w
-		}
-	}
-	for _, p := range n.pending {
-		if p.component == component {
-			return p.workload
-		}
-	}
-	return nil
+	return lists.First(n.created, func(w *workload) bool { return w.component == component })
 }
 
 // getsNVIDIAPlugin reports whether these are NVIDIA GPUs that get our plugin.

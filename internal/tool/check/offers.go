@@ -10,8 +10,6 @@ import (
 	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
-func isExtended(name corev1.ResourceName) bool { return strings.Contains(string(name), "/") }
-
 func isGPU(name corev1.ResourceName) bool { return vendorOf(name) != nil }
 
 // vendorOf returns the vendor whose plugin would offer a resource, or nil.
@@ -21,11 +19,6 @@ func vendorOf(name corev1.ResourceName) *model.Vendor {
 	}
 	// A name in the wrong letter case still counts as the vendor's, so that the mistake is reported.
 	return model.VendorOf(corev1.ResourceName(strings.ToLower(string(name))))
-}
-
-func poolOffers(pool *plan.Pool, name corev1.ResourceName) bool {
-	offer := pool.Offer(vendorOf(name))
-	return offer != nil && offer.Has(name)
 }
 
 // offers reports whether the node will have a GPU resource: from our plugin, or else from the one that it has now.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
@@ -95,15 +96,8 @@ func (f *forecast) requests() []request {
 			if amount := requests[name]; !isGPU(name) || amount.IsZero() {
 				continue
 			}
-			r := request{Pod: pod, place: place, resource: name}
-			for _, n := range f.nodes {
-				if !n.offers(name) {
-					continue
-				}
-				if r.offering = append(r.offering, n); place.Selects(withLaterLabels(n, &pod.Spec)) {
-					r.selected = append(r.selected, n)
-				}
-			}
+			r := request{Pod: pod, place: place, resource: name, offering: lists.Where(f.nodes, func(n *node) bool { return n.offers(name) })}
+			r.selected = lists.Where(r.offering, func(n *node) bool { return place.Selects(withLaterLabels(n, &pod.Spec)) })
 			all = append(all, r)
 		}
 	}

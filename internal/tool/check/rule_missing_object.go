@@ -16,6 +16,6 @@ var missingObject = rule{id: "missing-object", whole: func(f *forecast, all *fin
 		case "ConfigMap":
 			fix = "create it in namespace " + ref.Namespace + "; the pods that mount it wait until then"
 		}
-		all.Add("", finding.New(errorIf(ref.Kind != "ConfigMap"), fix, "the stack needs %s %s, which it does not render and the cluster lacks", ref.Kind, ref.Name))
+		all.Add("", finding.New(finding.ErrorIf(ref.Kind != "ConfigMap"), fix, "the stack needs %s %s, which it does not render and the cluster lacks", ref.Kind, ref.Name))
 	}
 }}

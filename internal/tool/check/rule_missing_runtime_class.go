@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
@@ -25,8 +26,8 @@ var missingRuntimeClass = rule{id: "missing-runtime-class", whole: func(f *forec
 
 // pluginsFor lists the NVIDIA plugins on the nodes that the request selects. If it selects none, every plugin is listed.
 func (f *forecast) pluginsFor(r request) []*workload {
-	return slices.DeleteFunc(slices.Clone(f.daemonSets), func(w *workload) bool {
-		return w.component != model.NVIDIAPlugin ||
-			len(r.selected) > 0 && !slices.ContainsFunc(r.selected, func(n *node) bool { return slices.Contains(n.pods, w) })
+	return lists.Where(f.daemonSets, func(w *workload) bool {
+		return w.component == model.NVIDIAPlugin &&
+			(len(r.selected) == 0 || slices.ContainsFunc(r.selected, func(n *node) bool { return slices.Contains(n.pods, w) }))
 	})
 }

@@ -1,8 +1,11 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/plan"
@@ -11,14 +14,14 @@ import (
 
 var resourceNotOffered = rule{id: "resource-not-offered", whole: func(f *forecast, all *finding.List) {
 	for _, r := range f.requests() {
-		planned := f.Any(func(pool *plan.Pool) bool { return poolOffers(pool, r.resource) })
+		planned := f.Any(func(pool *plan.Pool) bool { return pool.Offer(vendorOf(r.resource)).Has(r.resource) })
 		switch {
 		case len(r.selected) > 0 || planned && len(f.nodes) == 0:
 		case len(r.offering) > 0:
 			all.Add("", finding.New(finding.Error, "correct its nodeSelector or node affinity",
 				"%s asks for %s, and selects none of the nodes that will offer it", r.Source, r.resource))
 		case planned:
-			all.Add("", finding.New(errorIf(len(f.gpus) > 0), "add a node that gets the plugin, in a pool that offers it",
+			all.Add("", finding.New(finding.ErrorIf(len(f.gpus) > 0), "add a node that gets the plugin, in a pool that offers it",
 				"%s asks for %s, which none of these nodes will offer", r.Source, r.resource))
 		default:
 			all.Add("", finding.New(finding.Error, f.whatToAskFor(vendorOf(r.resource)),
@@ -28,18 +31,15 @@ var resourceNotOffered = rule{id: "resource-not-offered", whole: func(f *forecas
 }}
 
 func (f *forecast) whatToAskFor(vendor *model.Vendor) string {
-	var resources []string
+	resources := sets.New[string]()
 	for _, pool := range f.Pools {
-		if offer := pool.Offer(vendor); offer != nil {
-			for _, resource := range offer.Resources {
-				resources = append(resources, string(resource))
-			}
+		for _, resource := range cmp.Or(pool.Offer(vendor), &plan.Offer{}).Resources {
+			resources.Insert(string(resource))
 		}
 	}
-	slices.Sort(resources)
 	switch {
 	case len(resources) > 0:
-		return "ask for " + strings.Join(slices.Compact(resources), " or ")
+		return "ask for " + strings.Join(sets.List(resources), " or ")
 	case slices.Contains(f.Vendors(), vendor):
 		return "with DRA, use a ResourceClaim of the class " + vendor.DRADriver
 	}

@@ -14,6 +14,6 @@ var twoPlugins = rule{id: "two-plugins", gpu: func(_ *forecast, g *gpu) *finding
 		return nil
 	}
 	meant := g.OS.ID == "bottlerocket" && slices.Contains(g.pool.Profile.OS.IDs, g.OS.ID)
-	return finding.New(errorIf(!meant), "keep the stack off the node with nodeSelector, or with NFD and a profile that names its OS",
+	return finding.New(finding.ErrorIf(!meant), "keep the stack off the node with nodeSelector, or with NFD and a profile that names its OS",
 		"%s runs its own device plugin, and the node will get %s too", platform, g.plugin.Name)
 }}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
@@ -90,9 +92,9 @@ func newScheduler(daemonSets []*workload) *scheduler {
 }
 
 func (s *scheduler) place(n *node) {
-	wanted := slices.DeleteFunc(slices.Clone(s.daemonSets), func(w *workload) bool { return !w.fits(n) })
+	n.created = lists.Where(s.daemonSets, func(w *workload) bool { return w.fits(n) })
 	used := corev1.ResourceList{}
-	for _, w := range wanted {
+	for _, w := range n.created {
 		if pending := s.repelled(w, n); pending != nil {
 			n.pending = append(n.pending, *pending)
 		} else if cause := shortage(w, n, used); cause != "" {
@@ -124,7 +126,7 @@ func shortage(w *workload, n *node, used corev1.ResourceList) string {
 		case total.IsZero() || isGPU(name) && n.offers(name):
 		case listed && total.Cmp(has) > 0:
 			return fmt.Sprintf("the stack's pods ask for %s of %s, and the node has %s", &total, name, &has)
-		case !listed && isExtended(name):
+		case !listed && strings.Contains(string(name), "/"):
 			return fmt.Sprintf("it asks for %s, which the node will not offer", name)
 		}
 	}

@@ -98,8 +98,7 @@ func permissions(stack *rendered.Stack) map[string][]string {
 	return all
 }
 
-func permissionChanges(was, is map[string][]string) []string {
-	var lines []string
+func permissionChanges(was, is map[string][]string) (lines []string) {
 	for _, key := range keysOfBoth(was, is) {
 		if gained := without(is[key], was[key]); len(gained) > 0 {
 			lines = append(lines, "+ "+key+": "+strings.Join(gained, ", "))
@@ -111,7 +110,7 @@ func permissionChanges(was, is map[string][]string) []string {
 	return lines
 }
 
-func imageChanges(before, after *rendered.Stack) []string {
+func imageChanges(before, after *rendered.Stack) (lines []string) {
 	byRepository := func(stack *rendered.Stack) map[string][]string {
 		images := map[string][]string{}
 		for _, w := range stack.Workloads {
@@ -124,7 +123,6 @@ func imageChanges(before, after *rendered.Stack) []string {
 		return images
 	}
 	was, is := byRepository(before), byRepository(after)
-	var lines []string
 	for _, name := range keysOfBoth(was, is) {
 		for _, image := range without(was[name], is[name]) {
 			lines = append(lines, "- "+image)

@@ -7,7 +7,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
@@ -29,17 +32,11 @@ type values struct {
 }
 
 func (v values) and(other values) values {
-	both := values{except: slices.Concat(v.except, other.except)}
 	if v.only == nil && other.only == nil {
-		return both
+		return values{except: slices.Concat(v.except, other.except)}
 	}
-	both.only = []string{}
-	for _, value := range slices.Concat(v.only, other.only) {
-		if v.permits(value) && other.permits(value) && !slices.Contains(both.only, value) {
-			both.only = append(both.only, value)
-		}
-	}
-	return values{only: both.only}
+	permitted := lists.Where(slices.Concat(v.only, other.only), func(value string) bool { return v.permits(value) && other.permits(value) })
+	return values{only: sets.List(sets.New(permitted...))}
 }
 
 func (v values) permits(value string) bool {
@@ -134,11 +131,7 @@ func selected(pod *corev1.PodSpec) (terms []term, exact bool) {
 			exact = t.require(nodeName, r) && exact
 		}
 		// A node with version 9.6 also has major version 9, which another DaemonSet may select.
-		var majors []string
-		for _, version := range t[names.OSVersionID].only {
-			major, _, _ := strings.Cut(version, ".")
-			majors = append(majors, major)
-		}
+		majors := lists.Map(t[names.OSVersionID].only, func(version string) string { return nodes.OS{VersionID: version}.Major() })
 		if majors != nil {
 			t[names.OSMajor] = t[names.OSMajor].and(values{only: majors})
 		}
@@ -177,11 +170,7 @@ func coverageOf(w *workload, others []*workload) coverage {
 				taken = maps.Clone(taken)
 				delete(taken, other.component.SwitchLabel())
 			}
-			var left []term
-			for _, t := range rest {
-				left = append(left, t.minus(taken)...)
-			}
-			if rest = left; len(rest) > mostPieces {
+			if rest = slices.Concat(lists.Map(rest, func(t term) []term { return t.minus(taken) })...); len(rest) > mostPieces {
 				return unknown
 			}
 		}

@@ -49,7 +49,7 @@ func TestAPodGoesExactlyWhenSomeNodeLosesIt(t *testing.T) {
 		old, current, lost := stacktest.Render(t, before), stacktest.Render(t, after), false
 		for _, label := range []string{"", "a=p", "a=q", "a=r"} {
 			node := stacktest.Node(stacktest.NVIDIA, stacktest.OS("rhel", "9.6"), label)
-			lost = lost || without(old.On(node), current.On(node)) != nil
+			lost = lost || len(without(old.On(node), current.On(node))) > 0
 		}
 		changes := pods(compare(t, before, after))
 		if lost {

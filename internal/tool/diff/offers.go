@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
@@ -141,25 +142,18 @@ func compareOffers(old, current *plan.Offer) (advice []string) {
 }
 
 // requests are what a user's pod may ask for, to get one of the offer's GPUs.
-func requests(offer *plan.Offer) (list []string) {
+func requests(offer *plan.Offer) []string {
 	if offer.DeviceClass != "" {
-		list = append(list, "a ResourceClaim on the DeviceClass "+offer.DeviceClass)
+		return []string{"a ResourceClaim on the DeviceClass " + offer.DeviceClass}
 	}
-	for _, resource := range offer.Resources {
-		if resource != plan.Resource(plan.IntelMonitoring) {
-			list = append(list, string(resource))
-		}
-	}
-	return list
+	gpus := lists.Where(offer.Resources, func(r plan.Resource) bool { return r != plan.Resource(plan.IntelMonitoring) })
+	return lists.Map(gpus, func(r plan.Resource) string { return string(r) })
 }
 
 // anyOf joins requests with "or". It cuts a long list short, as there are dozens of MIG profiles.
 func anyOf(list []string) string {
 	const most = 4
-	switch {
-	case len(list) < 2:
-		return strings.Join(list, "")
-	case len(list) > most:
+	if len(list) > most {
 		list = append(slices.Clone(list[:most-1]), fmt.Sprintf("one of %d others", len(list)-most+1))
 	}
 	return layout.Or(list)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
 
@@ -15,12 +16,10 @@ const (
 )
 
 func (r *Report) summary() string {
-	changes, disturbing := len(r.Pods), 0
-	for _, change := range r.Pods {
-		if slices.ContainsFunc(change.Events, func(e Event) bool { return e.Disturbs != "" }) {
-			disturbing++
-		}
+	disturbs := func(c PodChange) bool {
+		return slices.ContainsFunc(c.Events, func(e Event) bool { return e.Disturbs != "" })
 	}
+	changes, disturbing := len(r.Pods), len(lists.Where(r.Pods, disturbs))
 	text := layout.Count(changes, "change") + " to pods."
 	switch {
 	case changes == 0:
@@ -41,10 +40,7 @@ func (r *Report) summary() string {
 
 // advice is all that the report says about users' own GPU pods, in paragraphs.
 func (r *Report) advice() []string {
-	if r.NotCompared == "" {
-		return r.Workloads
-	}
-	return append(slices.Clone(r.Workloads), r.NotCompared)
+	return lists.Where(append(slices.Clone(r.Workloads), r.NotCompared), func(text string) bool { return text != "" })
 }
 
 type section struct {
@@ -53,16 +49,10 @@ type section struct {
 }
 
 func (r *Report) sections() []section {
-	var filled []section
-	for _, s := range []section{
+	return lists.Where([]section{
 		{"Changed files that a running pod gets at its next start", r.Files},
 		{"Permissions", r.Permissions}, {"Images", r.Images}, {"Other objects", r.Objects},
-	} {
-		if len(s.lines) > 0 {
-			filled = append(filled, s)
-		}
-	}
-	return filled
+	}, func(s section) bool { return len(s.lines) > 0 })
 }
 
 func (r *Report) unchanged() bool { return len(r.Pods)+len(r.advice())+len(r.sections()) == 0 }

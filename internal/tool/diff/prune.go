@@ -6,6 +6,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
@@ -36,11 +37,8 @@ func (r *Report) pruneCommand(apply string) string {
 	kinds := map[place][]string{}
 	// Workloads go first, so that none starts a pod whose account or files are gone.
 	isWorkload := func(o rendered.Object) bool { return o.APIVersion == "apps/v1" }
-	workloads := slices.DeleteFunc(slices.Clone(r.Removed), func(o rendered.Object) bool { return !isWorkload(o) })
-	for _, o := range slices.Concat(workloads, slices.DeleteFunc(slices.Clone(r.Removed), isWorkload)) {
-		if !isOurs(o) {
-			continue
-		}
+	ours := lists.Where(r.Removed, isOurs)
+	for _, o := range slices.Concat(lists.Where(ours, isWorkload), slices.DeleteFunc(ours, isWorkload)) {
 		at := place{o.Namespace, o.Name}
 		if kinds[at] == nil {
 			places = append(places, at)
@@ -66,12 +64,7 @@ func (r *Report) pruneCommand(apply string) string {
 
 // notOursNote is a paragraph on the removed objects that pruneCommand leaves alone, or empty.
 func (r *Report) notOursNote() string {
-	var others []string
-	for _, o := range r.Removed {
-		if !isOurs(o) {
-			others = append(others, identity(o.Kind, o.Namespace, o.Name))
-		}
-	}
+	others := lists.Map(slices.DeleteFunc(slices.Clone(r.Removed), isOurs), func(o rendered.Object) string { return identity(o.Kind, o.Namespace, o.Name) })
 	if others == nil {
 		return ""
 	}

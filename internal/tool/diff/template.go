@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
 )
@@ -23,11 +24,7 @@ func differences(old, current *workload) string {
 	}
 	ofContainers := func(take func(*corev1.Container) any) func(*corev1.PodTemplateSpec) any {
 		return func(t *corev1.PodTemplateSpec) any {
-			var values []any
-			for _, c := range podspec.Containers(&t.Spec) {
-				values = append(values, take(c))
-			}
-			return values
+			return lists.Map(podspec.Containers(&t.Spec), take)
 		}
 	}
 	compare("nodes", func(t *corev1.PodTemplateSpec) any {

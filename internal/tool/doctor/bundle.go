@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
@@ -36,9 +37,7 @@ func (d *Diagnosis) Bundle() ([]byte, error) {
 		Kind: "GPULoomBundle", Time: e.now.UTC(), Kubernetes: e.Client.Version.GitVersion, Findings: d.Report.Findings,
 		Workloads: e.workloads, GPUPods: e.gpuPods, Policies: e.policies, Devices: map[string]int{}, Logs: e.logs,
 	}
-	for _, n := range e.nodes {
-		b.Nodes = append(b.Nodes, n.live())
-	}
+	b.Nodes = lists.Map(e.nodes, (*node).live)
 	for _, byNode := range e.devices {
 		for name, count := range byNode {
 			b.Devices[name] += count

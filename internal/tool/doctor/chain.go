@@ -3,7 +3,7 @@ package doctor
 import (
 	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
 	"github.com/gpuloom/gpuloom/internal/model"
-	"github.com/gpuloom/gpuloom/internal/tool/finding"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 // chain is all that must work before a pod can use one vendor's GPUs on one node.
@@ -14,14 +14,11 @@ type chain struct {
 	nodes.GPU
 }
 
-func (e *exam) chains(n *node) (chains []*chain) {
-	for _, gpu := range e.gpusInUse(n) {
-		chains = append(chains, &chain{e, n, gpu})
+func (e *exam) chains(n *node) []*chain {
+	if gpus := e.gpusInUse(n); len(gpus) > 0 {
+		return lists.Map(gpus, func(gpu nodes.GPU) *chain { return &chain{e, n, gpu} })
 	}
-	if chains == nil {
-		return []*chain{{exam: e, node: n}}
-	}
-	return chains
+	return []*chain{{exam: e, node: n}}
 }
 
 // inCluster lists the vendor's workloads that have one of the jobs, wherever they run.
@@ -60,13 +57,9 @@ func (c *chain) firstTrouble(daemonSets workloads) *trouble {
 func (c *chain) troubleOf(job model.Job) *trouble { return c.firstTrouble(c.inCluster(job)) }
 
 // troublesAfterDriver are those of the pods that need the driver, in the order in which they start.
-func (c *chain) troublesAfterDriver() (troubles []*trouble) {
-	for _, job := range []model.Job{model.InstallsToolkit, model.OffersResources, model.OffersClaims, model.Validates} {
-		if t := c.troubleOf(job); t != nil {
-			troubles = append(troubles, t)
-		}
-	}
-	return troubles
+func (c *chain) troublesAfterDriver() []*trouble {
+	jobs := []model.Job{model.InstallsToolkit, model.OffersResources, model.OffersClaims, model.Validates}
+	return lists.Where(lists.Map(jobs, c.troubleOf), func(t *trouble) bool { return t != nil })
 }
 
 // offers reports whether the scheduler can give out the node's GPUs.
@@ -75,14 +68,6 @@ func (c *chain) offers() bool {
 		return c.sliceDevices(c.Vendor)[c.node.Name] > 0
 	}
 	return c.Vendor != nil && c.Vendor.Count(c.node.Status.Allocatable) > 0
-}
-
-// severity is that of a fault which matters only if the node really has the GPU.
-func (c *chain) severity() finding.Severity {
-	if c.Sure {
-		return finding.Error
-	}
-	return finding.Warning
 }
 
 // describeGPUs starts a message about GPUs that nothing serves.

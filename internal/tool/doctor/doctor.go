@@ -11,6 +11,7 @@ import (
 	"context"
 
 	"github.com/gpuloom/gpuloom/internal/cluster"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/render"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
@@ -40,8 +41,6 @@ func Diagnose(ctx context.Context, client *cluster.Client, wanted *render.Stack)
 		f.Message = e.secrets.scrub(f.Message)
 		d.Report.Findings = append(d.Report.Findings, f)
 	}
-	for _, n := range e.nodes {
-		d.Report.Nodes = append(d.Report.Nodes, n.summary())
-	}
+	d.Report.Nodes = lists.Map(e.nodes, (*node).summary)
 	return d, nil
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gpuloom/gpuloom/internal/cluster"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 // evidence is what another program wrote: an event, a termination message or the end of a log.
@@ -121,20 +122,14 @@ func (e *exam) readEvents() {
 
 // latest is an object's last warning that has one of the reasons, or nothing.
 func (e *exam) latest(uid types.UID, reasons ...string) evidence {
-	for _, warning := range e.events(uid) {
-		if slices.Contains(reasons, warning.Reason) {
-			return withReason(warning.Reason, warning.Message)
-		}
+	if w := lists.First(e.events(uid), func(w *event) bool { return slices.Contains(reasons, w.Reason) }); w != nil {
+		return withReason(w.Reason, w.Message)
 	}
 	return ""
 }
 
 // pullFailure is the kubelet's last warning that it could not pull one of the pod's images, or nothing.
 func (e *exam) pullFailure(p *pod) evidence {
-	for _, warning := range e.events(p.UID) {
-		if strings.HasPrefix(warning.Message, "Failed to pull image") {
-			return evidence(warning.Message)
-		}
-	}
-	return ""
+	isPull := func(w *event) bool { return strings.HasPrefix(w.Message, "Failed to pull image") }
+	return evidence(cmp.Or(lists.First(e.events(p.UID), isPull), &event{}).Message)
 }

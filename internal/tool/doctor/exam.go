@@ -13,6 +13,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/render"
 )
 
@@ -92,8 +93,7 @@ func (e *exam) addPod(live *corev1.Pod) {
 		e.addGPUPod(live)
 		return
 	}
-	if i := slices.IndexFunc(e.workloads, func(w *workload) bool { return w.owns(live) }); i >= 0 {
-		p.owner = e.workloads[i]
+	if p.owner = lists.First(e.workloads, func(w *workload) bool { return w.owns(live) }); p.owner != nil {
 		p.owner.pods = append(p.owner.pods, p)
 	}
 	if p.node = e.byName[p.nodeName]; p.node != nil {

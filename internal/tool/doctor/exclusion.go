@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 // exclusion is why a node gets no pod from the DaemonSet that comes nearest to fitting it.
@@ -19,11 +20,7 @@ func exclusionFrom(daemonSets workloads, n *node) *exclusion {
 	if daemonSets == nil || daemonSets.meantFor(n) != nil {
 		return nil
 	}
-	var candidates []*placement.Pod
-	for _, w := range daemonSets {
-		candidates = append(candidates, w.place)
-	}
-	nearest, reasons := placement.Why(candidates, n.live())
+	nearest, reasons := placement.Why(lists.Map(daemonSets, func(w *workload) *placement.Pod { return w.place }), n.live())
 	x := &exclusion{workload: daemonSets[max(nearest, 0)], reasons: reasons}
 	if choice := reasons.First(placement.Choice, placement.OwnLabel); choice != nil {
 		x.reasons, x.deliberate = placement.Reasons{*choice}, true

@@ -1,17 +1,16 @@
 package doctor
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/cluster"
 	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
 	"github.com/gpuloom/gpuloom/internal/model"
-	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
@@ -68,11 +67,6 @@ func (e *exam) gpusInUse(n *node) []nodes.GPU {
 	})
 }
 
-// labelledByNFD accepts any of NFD's labels, since someone else's NFD may be set to leave out those of the OS.
-func (n *node) labelledByNFD() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(n.Labels)), func(key string) bool { return strings.HasPrefix(key, names.NFDPrefix) })
-}
-
 func (n *node) readiness() corev1.NodeCondition {
 	for _, c := range n.Status.Conditions {
 		if c.Type == corev1.NodeReady {
@@ -85,12 +79,7 @@ func (n *node) readiness() corev1.NodeCondition {
 func (n *node) ready() bool { return n.readiness().Status == corev1.ConditionTrue }
 
 func (n *node) summary() finding.Node {
-	var components []string
-	for _, p := range n.pods {
-		if p.Spec.NodeName != "" && (p.owner == nil || p.owner.isDaemonSet()) {
-			components = append(components, p.component.Name)
-		}
-	}
-	slices.Sort(components)
-	return finding.Node{Name: n.Name, GPUs: n.VendorNames(), Pods: slices.Compact(components)}
+	running := lists.Where(n.pods, func(p *pod) bool { return p.Spec.NodeName != "" && (p.owner == nil || p.owner.isDaemonSet()) })
+	components := sets.New(lists.Map(running, func(p *pod) string { return p.component.Name })...)
+	return finding.Node{Name: n.Name, GPUs: n.VendorNames(), Pods: sets.List(components)}
 }

@@ -11,6 +11,6 @@ var gpuLabelMissing = rule{id: "gpu-label-missing", link: func(c *chain) *findin
 	if x == nil || len(x.reasons) == 0 || x.reasons[0].Cause == placement.Taint || x.reasons[0].Labelled {
 		return nil
 	}
-	return finding.New(c.severity(), "Have NFD or the node's group set "+x.reasons[0].Key+", or select a label that the node has (in a spec: "+c.Vendor.Name+".detect).",
+	return finding.New(finding.ErrorIf(c.Sure), "Have NFD or the node's group set "+x.reasons[0].Key+", or select a label that the node has (in a spec: "+c.Vendor.Name+".detect).",
 		"%s, but gets no plugin: %s", c.describeGPUs(), x)
 }}

@@ -1,11 +1,13 @@
 package doctor
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
@@ -26,12 +28,8 @@ var labelsPaused = rule{id: "labels-paused", link: func(c *chain) *finding.Findi
 }}
 
 // pausedLabels are the node's labels by which one of those managers has paused a pod.
-func (c *chain) pausedLabels() (keys []string) {
-	for key, value := range c.node.Labels {
-		if c.Vendor == model.NVIDIA && strings.HasPrefix(key, names.DeployPrefix) && placement.IsPaused(value) {
-			keys = append(keys, key)
-		}
-	}
-	slices.Sort(keys)
-	return keys
+func (c *chain) pausedLabels() []string {
+	return lists.Where(slices.Sorted(maps.Keys(c.node.Labels)), func(key string) bool {
+		return c.Vendor == model.NVIDIA && strings.HasPrefix(key, names.DeployPrefix) && placement.IsPaused(c.node.Labels[key])
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
@@ -18,10 +19,7 @@ var migFailed = rule{id: "mig-failed", link: func(c *chain) *finding.Finding {
 		return nil
 	}
 	message := fmt.Sprintf("the MIG layout %q could not be applied, as the label %s shows", c.node.Labels[names.MIGLayout], migState)
-	for _, p := range c.node.pods {
-		if p.component != model.NVIDIAMIGManager {
-			continue
-		}
+	if p := lists.First(c.node.pods, func(p *pod) bool { return p.component == model.NVIDIAMIGManager }); p != nil {
 		if line := c.log(p, p.mainContainer(&p.Spec).Name).lineWith("error", "fatal"); line != "" {
 			message += ": " + quote(line)
 		}

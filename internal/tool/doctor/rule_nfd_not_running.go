@@ -12,7 +12,8 @@ import (
 
 // nfdNotRunning is a node without NFD's labels, in a stack that needs them.
 var nfdNotRunning = rule{id: "nfd-not-running", anyNode: true, link: func(c *chain) *finding.Finding {
-	if c.node.labelledByNFD() || c.gets(pluginJobs...) || c.offers() {
+	// Any of NFD's labels will do, since someone else's NFD may be set to leave out those of the OS.
+	if c.node.HasLabelUnder(names.NFDPrefix) || c.gets(pluginJobs...) || c.offers() {
 		return nil
 	}
 	workers := c.workloads.doing(model.FindsGPUs)
@@ -20,14 +21,14 @@ var nfdNotRunning = rule{id: "nfd-not-running", anyNode: true, link: func(c *cha
 		if t := c.firstTrouble(workers); t != nil {
 			return t.finding("The node gets no GPU pods until NFD's worker runs there.")
 		}
-		return finding.New(c.severity(), "Wait a minute, then read the logs of NFD's worker and master.", "NFD's worker runs, but the node has none of NFD's labels")
+		return finding.New(finding.ErrorIf(c.Sure), "Wait a minute, then read the logs of NFD's worker and master.", "NFD's worker runs, but the node has none of NFD's labels")
 	}
 	switch x := exclusionFrom(workers, c.node); {
 	case c.Vendor == nil:
 	case x != nil && !x.deliberate:
-		return finding.New(c.severity(), "Give NFD's worker the toleration or selector that this node needs.", "NFD never labels this GPU node: %s", x)
+		return finding.New(finding.ErrorIf(c.Sure), "Give NFD's worker the toleration or selector that this node needs.", "NFD never labels this GPU node: %s", x)
 	case workers == nil && c.needsNFD():
-		return finding.New(c.severity(), "Install Node Feature Discovery; in a spec, set nfd.mode to install.",
+		return finding.New(finding.ErrorIf(c.Sure), "Install Node Feature Discovery; in a spec, set nfd.mode to install.",
 			"the GPU pods are placed by NFD's labels, and the cluster has no NFD")
 	}
 	return nil

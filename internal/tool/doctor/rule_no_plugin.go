@@ -7,7 +7,7 @@ var noPlugin = rule{id: "no-plugin", link: func(c *chain) *finding.Finding {
 	if c.inCluster(pluginJobs...) != nil || c.offers() {
 		return nil
 	}
-	severity := c.severity()
+	severity := finding.ErrorIf(c.Sure)
 	// If the cluster is set up for another vendor, this may be an integrated GPU that nobody wants.
 	if !c.inUse[c.Vendor] && (c.wanted != nil || len(c.inUse) > 0) {
 		severity = finding.Info

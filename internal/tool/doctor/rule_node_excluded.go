@@ -15,5 +15,5 @@ var nodeExcluded = rule{id: "node-excluded", link: func(c *chain) *finding.Findi
 	if len(x.reasons) == 1 && x.reasons[0].Cause == placement.Taint {
 		fix = "Remove the taint, or have the DaemonSet tolerate it (in a spec: tolerations)."
 	}
-	return finding.New(c.severity(), fix, "%s, but gets no plugin: %s", c.describeGPUs(), x)
+	return finding.New(finding.ErrorIf(c.Sure), fix, "%s, but gets no plugin: %s", c.describeGPUs(), x)
 }}

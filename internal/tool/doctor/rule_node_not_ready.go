@@ -11,7 +11,7 @@ var nodeNotReady = rule{id: "node-not-ready", anyNode: true, link: func(c *chain
 	if c.node.ready() {
 		return nil
 	}
-	severity, readiness := c.severity(), c.node.readiness()
+	severity, readiness := finding.ErrorIf(c.Sure), c.node.readiness()
 	if !c.inUse[c.Vendor] {
 		severity = finding.Info
 	}

@@ -3,11 +3,12 @@ package doctor
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
+	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
@@ -21,14 +22,15 @@ var notApplied = rule{id: "not-applied", stack: func(e *exam, found *finding.Lis
 	}
 	var missing, different []string
 	for _, want := range e.wanted.Workloads {
-		i := slices.IndexFunc(e.workloads, func(w *workload) bool { return w.isRenderOf(want) })
-		if i < 0 {
+		live := lists.First(e.workloads, func(w *workload) bool { return w.isRenderOf(want) })
+		if live == nil {
 			missing = append(missing, want.Name)
 			continue
 		}
 		for _, c := range want.Pod().Containers {
-			if image := imageOf(&e.workloads[i].Spec.Template.Spec, c.Name); image == "" || imageref.Parse(image).Tag != imageref.Parse(c.Image).Tag {
-				different = append(different, fmt.Sprintf("%s has %s, not %s", want.Name, cmp.Or(image, "nothing"), c.Image))
+			has := cmp.Or(podspec.Container(live.Pod(), c.Name), &corev1.Container{}).Image
+			if has == "" || imageref.Parse(has).Tag != imageref.Parse(c.Image).Tag {
+				different = append(different, fmt.Sprintf("%s has %s, not %s", want.Name, cmp.Or(has, "nothing"), c.Image))
 			}
 		}
 	}
@@ -43,13 +45,4 @@ var notApplied = rule{id: "not-applied", stack: func(e *exam, found *finding.Lis
 
 func (w *workload) isRenderOf(want *rendered.Workload) bool {
 	return w.ours && w.Kind == want.Kind && w.Name == want.Name
-}
-
-func imageOf(spec *corev1.PodSpec, container string) string {
-	for _, c := range spec.Containers {
-		if c.Name == container {
-			return c.Image
-		}
-	}
-	return ""
 }

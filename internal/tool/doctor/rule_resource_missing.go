@@ -31,6 +31,6 @@ var resourceMissing = rule{id: "resource-missing", link: func(c *chain) *finding
 		t.state = justReady
 		return stillStarting(t)
 	}
-	return finding.New(c.severity(), "The plugin finds no healthy GPU, or the kubelet has lost touch with it. Read its log, then delete the pod. "+t.whereToLook(),
+	return finding.New(finding.ErrorIf(c.Sure), "The plugin finds no healthy GPU, or the kubelet has lost touch with it. Read its log, then delete the pod. "+t.whereToLook(),
 		"%s, though %s", lack, t.describe("no devices", "unhealthy"))
 }}

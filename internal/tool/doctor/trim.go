@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 // Each object is cut down, once it is read, to the fields that this file names.
@@ -23,15 +25,10 @@ func trimMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
 
 // trimPod keeps little, since the template of the pod's workload shows the rest.
 func trimPod(spec corev1.PodSpec) corev1.PodSpec {
-	trim := func(containers []corev1.Container) (kept []corev1.Container) {
-		for _, c := range containers {
-			kept = append(kept, corev1.Container{Name: c.Name, Image: c.Image})
-		}
-		return kept
-	}
+	trim := func(c corev1.Container) corev1.Container { return corev1.Container{Name: c.Name, Image: c.Image} }
 	return corev1.PodSpec{
 		NodeName: spec.NodeName, ImagePullSecrets: spec.ImagePullSecrets,
-		InitContainers: trim(spec.InitContainers), Containers: trim(spec.Containers),
+		InitContainers: lists.Map(spec.InitContainers, trim), Containers: lists.Map(spec.Containers, trim),
 	}
 }
 
@@ -40,7 +37,7 @@ func trimTemplate(spec corev1.PodSpec) corev1.PodSpec {
 		NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations,
 		RuntimeClassName: spec.RuntimeClassName, ServiceAccountName: spec.ServiceAccountName, ImagePullSecrets: spec.ImagePullSecrets,
 		HostNetwork: spec.HostNetwork, HostPID: spec.HostPID,
-		InitContainers: trimContainers(spec.InitContainers), Containers: trimContainers(spec.Containers),
+		InitContainers: lists.Map(spec.InitContainers, trimContainer), Containers: lists.Map(spec.Containers, trimContainer),
 	}
 	for _, v := range spec.Volumes {
 		kept.Volumes = append(kept.Volumes, corev1.Volume{Name: v.Name, VolumeSource: corev1.VolumeSource{HostPath: v.HostPath, EmptyDir: v.EmptyDir}})
@@ -48,21 +45,15 @@ func trimTemplate(spec corev1.PodSpec) corev1.PodSpec {
 	return kept
 }
 
-// trimContainers leaves out commands and arguments, in which a credential can take any form.
-func trimContainers(containers []corev1.Container) (kept []corev1.Container) {
-	for _, c := range containers {
-		var env []corev1.EnvVar
-		for _, variable := range c.Env {
-			if variable.Value != "" && !isSetting(variable) {
-				variable.Value = redacted
-			}
-			env = append(env, variable)
+// trimContainer leaves out commands and arguments, in which a credential can take any form.
+func trimContainer(c corev1.Container) corev1.Container {
+	env := lists.Map(c.Env, func(variable corev1.EnvVar) corev1.EnvVar {
+		if variable.Value != "" && !isSetting(variable) {
+			variable.Value = redacted
 		}
-		kept = append(kept, corev1.Container{
-			Name: c.Name, Image: c.Image, Env: env, Resources: c.Resources, VolumeMounts: c.VolumeMounts, SecurityContext: c.SecurityContext,
-		})
-	}
-	return kept
+		return variable
+	})
+	return corev1.Container{Name: c.Name, Image: c.Image, Env: env, Resources: c.Resources, VolumeMounts: c.VolumeMounts, SecurityContext: c.SecurityContext}
 }
 
 // isSetting reports whether a variable is one that GPU software is known to read, and that a bug report needs.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/model"
-	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
@@ -36,10 +36,6 @@ type identity struct {
 
 func identify(podLabels map[string]string, pod *corev1.PodSpec) identity {
 	component, ours := model.Identify(podLabels, pod)
-	if ours && component == nil {
-		// A later gpuloom may have rendered it. Its job is unknown, but it can still fail or be left over.
-		component = &model.Component{Name: podLabels[names.ComponentLabel]}
-	}
 	return identity{component, ours}
 }
 
@@ -71,26 +67,17 @@ func (w *workload) owns(p *corev1.Pod) bool {
 // workloads is a list that each of its methods narrows. An empty result is nil.
 type workloads []*workload
 
-func (all workloads) where(keep func(*workload) bool) (kept workloads) {
-	for _, w := range all {
-		if keep(w) {
-			kept = append(kept, w)
-		}
-	}
-	return kept
-}
-
 func (all workloads) of(vendor *model.Vendor) workloads {
-	return all.where(func(w *workload) bool { return w.component.Vendor == vendor })
+	return lists.Where(all, func(w *workload) bool { return w.component.Vendor == vendor })
 }
 
 func (all workloads) doing(jobs ...model.Job) workloads {
-	return all.where(func(w *workload) bool { return slices.Contains(jobs, w.component.Job) })
+	return lists.Where(all, func(w *workload) bool { return slices.Contains(jobs, w.component.Job) })
 }
 
 // meantFor keeps the DaemonSets that should have a pod on the node.
 func (all workloads) meantFor(n *node) workloads {
-	return all.where(func(w *workload) bool { return w.isDaemonSet() && w.place.Fits(n.live()) })
+	return lists.Where(all, func(w *workload) bool { return w.isDaemonSet() && w.place.Fits(n.live()) })
 }
 
 func (all workloads) anyOurs() bool {

@@ -17,6 +17,14 @@ const (
 	Info    Severity = "info"
 )
 
+// ErrorIf is Error for a fault that is certain, and otherwise Warning.
+func ErrorIf(certain bool) Severity {
+	if certain {
+		return Error
+	}
+	return Warning
+}
+
 // Page is the manual's page on which each finding's ID is a heading.
 type Page string
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
@@ -57,14 +58,9 @@ func nvidiaDriver(pool *plan.Pool) []string {
 	}
 
 	list := []string{"No NVIDIA driver of its own: the stack brings " + d.Version + ", but leaves alone a node that has an nvidia-smi."}
-	var kernels []string
-	for _, target := range d.Targets {
-		if target.Kernel != "" {
-			kernels = append(kernels, target.Kernel)
-		}
-	}
+	kernels := lists.Map(d.Targets, func(t plan.DriverTarget) string { return t.Kernel })
 	switch {
-	case len(kernels) > 0:
+	case len(kernels) > 0 && kernels[0] != "":
 		list = append(list, "One of these kernels, as any other gets no driver: "+strings.Join(slices.Compact(kernels), ", ")+".")
 	case facts.DriverToolkit != "":
 		list = append(list, "The cluster's internal image registry, for the Driver Toolkit, unless nvidia.driver.toolkitImages lists the node's build.")

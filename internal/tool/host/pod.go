@@ -3,6 +3,7 @@ package host
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/plan"
@@ -19,10 +21,7 @@ import (
 )
 
 func (s Section) podName() string {
-	if s.Pools[0] == TopLevel {
-		return names.Workload("gpu-test", s.Vendor.Name)
-	}
-	return names.Workload("gpu-test", s.Vendor.Name, s.Pools[0])
+	return names.Workload("gpu-test", s.Vendor.Name, strings.TrimPrefix(s.Pools[0], TopLevel))
 }
 
 // testPod returns a pod that asks for one GPU. It meets the restricted pod security level, so it runs in any namespace.
@@ -96,11 +95,9 @@ func testImage(stack *rendered.Stack, vendor *model.Vendor) (string, error) {
 	if vendor == model.NVIDIA {
 		name = names.CheckInjection
 	}
-	for _, w := range stack.Workloads {
-		for _, c := range podspec.Containers(w.Pod()) {
-			if model.ComponentOf(w.Pod()) == validator && c.Name == name {
-				return c.Image, nil
-			}
+	for _, w := range lists.Where(stack.Workloads, func(w *rendered.Workload) bool { return model.ComponentOf(w.Pod()) == validator }) {
+		if c := lists.First(podspec.Containers(w.Pod()), func(c *corev1.Container) bool { return c.Name == name }); c != nil {
+			return c.Image, nil
 		}
 	}
 	return "", fmt.Errorf("it takes its image from the container %s of %s; remove the patch that deletes that container", name, validator)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
 
@@ -37,29 +38,13 @@ func Text(sections []Section) string {
 }
 
 func (s Section) title() string {
-	title := s.Vendor.Title + " GPUs on " + s.Profile
-	var where []string
-	for _, pool := range s.Pools {
-		if pool == TopLevel {
-			where = append(where, "nodes in no pool")
-		} else {
-			where = append(where, "pool "+pool)
-		}
-	}
-	return title + ": " + strings.Join(where, ", ")
+	where := strings.Replace("pool "+strings.Join(s.Pools, ", pool "), "pool "+TopLevel, "nodes in no pool", 1)
+	return s.Vendor.Title + " GPUs on " + s.Profile + ": " + where
 }
 
 func comment(bullet, text string) string {
 	first := "# " + bullet
 	return strings.ReplaceAll(layout.Wrap(first, text), "\n ", "\n#")
-}
-
-func bullets(items []string) string {
-	var text strings.Builder
-	for _, item := range items {
-		text.WriteString(comment("- ", item))
-	}
-	return text.String()
 }
 
 // Only returns one part alone. Several test pods are joined into a stream. Several
@@ -93,4 +78,8 @@ func Only(sections []Section, part string) (string, error) {
 		return "", errors.New("the nodes differ in their " + part + "; choose one with:\n" + strings.Join(choices, "\n"))
 	}
 	return comment("", "For Talos "+strings.Join(first.Versions, ", ")+". "+strings.Join(first.Notes, " ")) + texts[0], nil
+}
+
+func bullets(items []string) string {
+	return strings.Join(lists.Map(items, func(item string) string { return comment("- ", item) }), "")
 }

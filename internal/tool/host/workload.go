@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
@@ -45,11 +46,7 @@ func nvidiaResource(n *plan.NVIDIA) (resource string, remarks []string) {
 		remarks = []string{"That is for 80 GB GPUs. The layout's profiles depend on the model; `kubectl describe node` lists them."}
 	default:
 		resource = all[1]
-		var others []string
-		for _, other := range all[2:] {
-			others = append(others, n.Offered(other))
-		}
-		if len(others) > 0 {
+		if others := lists.Map(all[2:], n.Offered); others != nil {
 			remarks = []string{"The layout also offers " + strings.Join(others, ", ") + "."}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/input/problem"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 // chart is a source of settings: a Helm chart, or an operator's custom resource.
@@ -30,24 +31,18 @@ var helmCharts = sync.OnceValue(func() []*chart { return []*chart{operatorChart(
 // Charts lists the Helm charts whose values can be imported.
 func Charts() []string { return chartNames(helmCharts()) }
 
-func chartNames(charts []*chart) (names []string) {
-	for _, c := range charts {
-		names = append(names, c.name)
-	}
-	return names
+func chartNames(charts []*chart) []string {
+	return lists.Map(charts, func(c *chart) string { return c.name })
 }
 
 func noNFD(*importer, *node) bool { return false }
 
 // chartAt finds the chart that a name, path, URL or archive stands for, or nil.
 func chartAt(reference string) *chart {
-	base := path.Base(reference)
-	for _, c := range helmCharts() {
-		if version, found := strings.CutPrefix(base, c.name); found && regexp.MustCompile(`^([:@].*|-v?[0-9].*)?$`).MatchString(version) {
-			return c
-		}
-	}
-	return nil
+	return lists.First(helmCharts(), func(c *chart) bool {
+		version, found := strings.CutPrefix(path.Base(reference), c.name)
+		return found && regexp.MustCompile(`^([:@].*|-v?[0-9].*)?$`).MatchString(version)
+	})
 }
 
 // likelyCharts returns the chart that the values are filed under, or else the charts that know the most of their keys.
@@ -94,11 +89,7 @@ type install struct {
 
 // installs joins each release with its values files. A second release that sets up the same vendor is reported and left out.
 func (im *importer) installs() ([]install, error) {
-	var releases []*release
-	for _, object := range im.releases {
-		releases = append(releases, im.unwrap(object)...)
-	}
-	releases, err := im.adoptPlainValues(releases)
+	releases, err := im.adoptPlainValues(slices.Concat(lists.Map(im.releases, im.unwrap)...))
 	if err != nil {
 		return nil, err
 	}
@@ -122,14 +113,8 @@ func (im *importer) installs() ([]install, error) {
 		}
 		installs = append(installs, in)
 	}
-	order := func(in install) int {
-		if in.chart.operator {
-			return 0
-		}
-		return 1
-	}
-	slices.SortStableFunc(installs, func(a, b install) int { return cmp.Compare(order(a), order(b)) })
-	return installs, nil
+	isOperator := func(in install) bool { return in.chart.operator }
+	return slices.Concat(lists.Where(installs, isOperator), slices.DeleteFunc(installs, isOperator)), nil
 }
 
 // adoptPlainValues handles the values files that no release refers to. Each joins the release of its chart, or becomes a new release.

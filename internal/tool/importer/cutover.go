@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
@@ -45,10 +46,7 @@ func (im *importer) steps(installs []install) []string {
 	}
 	steps = append(steps, remove, "Wait until its pods are gone and its uninstall hooks have run. No new GPU pod starts from now until the last step.")
 
-	var copies []string
-	for _, name := range s.Images.PullSecrets {
-		copies = append(copies, "Secret "+name)
-	}
+	copies := lists.Map(s.Images.PullSecrets, func(name string) string { return "Secret " + name })
 	if build := driver.Build; build != nil {
 		for _, name := range []string{build.CAConfigMap, build.RepoConfigMap} {
 			if name != "" {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 type shape int
@@ -123,12 +125,10 @@ func (n *node) at(path string) *node {
 	return n
 }
 
-func (n *node) children() []*node {
-	children := make([]*node, len(n.keys))
-	for i, key := range n.keys {
-		children[i] = n.fields[key]
-	}
-	return children
+func (n *node) children() []*node { return lists.Map(n.keys, n.field) }
+
+func (n *node) itemValues() []string {
+	return lists.Map(n.items, func(item *node) string { return item.value })
 }
 
 // detach makes the node a root, at which key paths start.

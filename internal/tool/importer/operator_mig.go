@@ -3,6 +3,8 @@ package importer
 import (
 	"fmt"
 	"strings"
+
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 // migLayouts reports the MIG layouts and carries none over, because only node labels say which node has which layout.
@@ -44,17 +46,10 @@ func migDevices(layout *node) string {
 			return ""
 		}
 		gpus := "all"
-		if items := entry.field("devices").items; len(items) > 0 {
-			var indexes []string
-			for _, index := range items {
-				indexes = append(indexes, index.value)
-			}
-			gpus = "[" + strings.Join(indexes, ", ") + "]"
+		if items := entry.field("devices").itemValues(); len(items) > 0 {
+			gpus = "[" + strings.Join(items, ", ") + "]"
 		}
-		var profiles []string
-		for _, profile := range entry.field("mig-devices").children() {
-			profiles = append(profiles, profile.key+": "+profile.value)
-		}
+		profiles := lists.Map(entry.field("mig-devices").children(), func(profile *node) string { return profile.key + ": " + profile.value })
 		if entry.field("mig-enabled").isTrue() && len(profiles) > 0 {
 			entries = append(entries, fmt.Sprintf("{gpus: %s, profiles: {%s}}", gpus, strings.Join(profiles, ", ")))
 		}

@@ -80,10 +80,7 @@ func (im *importer) plugin(values *node) {
 func fallbackConfig(written, entries *node) string {
 	strategies := []string{"named", "single"}
 	if written.shape == list {
-		written.settled, strategies = true, nil
-		for _, item := range written.items {
-			strategies = append(strategies, item.value)
-		}
+		written.settled, strategies = true, written.itemValues()
 	}
 	if i := slices.Index(strategies, "empty"); i >= 0 {
 		strategies = strategies[:i]

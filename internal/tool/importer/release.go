@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 // release is one installation of a chart, as Flux, Argo CD or k3s's Helm controller describes it.
@@ -46,11 +48,7 @@ func (im *importer) unwrap(object *node) []*release {
 		if len(sources) == 0 {
 			sources = []*node{s.field("source")}
 		}
-		var releases []*release
-		for _, source := range sources {
-			releases = append(releases, im.applicationSource(source)...)
-		}
-		return releases
+		return slices.Concat(lists.Map(sources, im.applicationSource)...)
 	}
 	r := &release{chart: clusterPolicy(), from: &node{origin: object.origin, key: object.key}}
 	if kindOf(object) == "GpuDevicePlugin" {

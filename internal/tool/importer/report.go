@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
 
@@ -38,17 +39,11 @@ func (im *importer) note(n *node, fate Fate, format string, args ...any) {
 func (r *Result) Report() string {
 	var text strings.Builder
 	for _, fate := range []Fate{Lost, NoEffect} {
-		heading := string(fate) + ":\n"
-		for _, note := range r.Notes {
-			if note.Fate == fate {
-				text.WriteString(heading)
-				text.WriteString(layout.Wrap("  ", fmt.Sprintf("%s (%s:%d)", note.Key, note.File, note.Line)))
-				text.WriteString(layout.Wrap("      ", note.Why))
-				heading = ""
-			}
-		}
-		if heading == "" {
-			text.WriteString("\n")
+		entries := lists.Map(lists.Where(r.Notes, func(note Note) bool { return note.Fate == fate }), func(note Note) string {
+			return layout.Wrap("  ", fmt.Sprintf("%s (%s:%d)", note.Key, note.File, note.Line)) + layout.Wrap("      ", note.Why)
+		})
+		if entries != nil {
+			text.WriteString(string(fate) + ":\n" + strings.Join(entries, "") + "\n")
 		}
 	}
 	for _, warning := range r.Warnings {

@@ -7,9 +7,13 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
 
@@ -87,13 +91,8 @@ func (g *group) writeHost(p page) {
 	if g.osVersion != "" {
 		p.line("osVersions: [%q]", g.osVersion)
 	} else if len(profile.OS.Extensions) > 0 {
-		var versions []string
-		for _, n := range g.nodes {
-			if n.OS.VersionID != "" && !slices.Contains(versions, n.OS.VersionID) {
-				versions = append(versions, n.OS.VersionID)
-			}
-		}
-		if versions != nil {
+		versions := sets.List(sets.New(lists.Map(g.nodes, func(n *nodes.Node) string { return n.OS.VersionID })...).Delete(""))
+		if len(versions) > 0 {
 			p.comment("Tells `gpuloom host` which extensions to list.")
 			p.line("osVersions: %s", quoted(versions))
 		}
@@ -135,9 +134,5 @@ func (g *group) writeDriver(p page) {
 }
 
 func quoted(values []string) string {
-	words := make([]string, len(values))
-	for i, value := range values {
-		words[i] = strconv.Quote(value)
-	}
-	return "[" + strings.Join(words, ", ") + "]"
+	return "[" + strings.Join(lists.Map(values, strconv.Quote), ", ") + "]"
 }

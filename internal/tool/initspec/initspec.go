@@ -11,6 +11,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
@@ -48,11 +49,9 @@ func ForNodes(facts Facts, vendors []*model.Vendor) (string, error) {
 		return n.Labels[corev1.LabelOSStable] == "windows" || slices.Contains(names.EKSWithoutPods, n.Labels[names.EKSComputeType])
 	})
 	if len(vendors) == 0 {
-		for _, v := range model.Vendors {
-			if slices.ContainsFunc(all, func(n *nodes.Node) bool { return n.Has(v) }) {
-				vendors = append(vendors, v)
-			}
-		}
+		vendors = lists.Where(model.Vendors, func(v *model.Vendor) bool {
+			return slices.ContainsFunc(all, func(n *nodes.Node) bool { return n.Has(v) })
+		})
 	}
 	if len(vendors) == 0 {
 		return "", errors.New("nothing on these nodes shows a GPU, as is usual before NFD runs; name the vendor with --vendor " + layout.Or(model.VendorNames()))
@@ -73,7 +72,7 @@ func ForNodes(facts Facts, vendors []*model.Vendor) (string, error) {
 // toServe picks the nodes with the vendors' GPUs, or all if none is known to have one.
 func toServe(all []*nodes.Node, vendors []*model.Vendor) []*nodes.Node {
 	all = slices.DeleteFunc(slices.Clone(all), func(n *nodes.Node) bool { return n.OwnPlugin(model.NVIDIA) != "" })
-	if withGPUs := slices.DeleteFunc(slices.Clone(all), func(n *nodes.Node) bool { return !slices.ContainsFunc(vendors, n.Has) }); len(withGPUs) > 0 {
+	if withGPUs := lists.Where(all, func(n *nodes.Node) bool { return slices.ContainsFunc(vendors, n.Has) }); len(withGPUs) > 0 {
 		return withGPUs
 	}
 	return all

@@ -30,10 +30,10 @@ func Count(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-// Or joins two or more alternatives, as in "a, b or c".
+// Or joins alternatives, as in "a, b or c".
 func Or(words []string) string {
-	last := len(words) - 1
-	return strings.Join(words[:last], ", ") + " or " + words[last]
+	head := max(len(words)-2, 0)
+	return strings.Join(append(words[:head:head], strings.Join(words[head:], " or ")), ", ")
 }
 
 // SomeOf names only the first few of a long list.
