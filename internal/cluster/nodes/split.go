@@ -29,7 +29,7 @@ type piece struct {
 
 // splitter cuts a listing into pieces, and counts its nodes, without parsing it.
 //
-// No library does this. A YAML parser holds a whole document, which for 5,000 nodes takes five times
+// No library does this. A YAML parser holds a whole document, which for 5,000 nodes takes six times
 // the memory. encoding/json can read item by item, but then takes over twice as long to refuse too
 // many nodes, which is past what docs/limits.md promises. BenchmarkSplitting has both pairs.
 type splitter struct {

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"sync"
 )
 
 const (
@@ -51,6 +52,10 @@ func (s Scripts) Mount(scripts ...string) Mount {
 // Text returns a script as it ships: each line that loads a file from partsDir is replaced with that file. A pod that an
 // earlier gpuloom rendered mounts only the files that existed then, so this is the only way for new code to reach it.
 func (s Scripts) Text(name string) string {
+	key := [2]string{s.ConfigMap, name}
+	if text, known := shipped.Load(key); known {
+		return text.(string)
+	}
 	var text strings.Builder
 	for line := range strings.Lines(s.read(name)) {
 		if part, found := strings.CutPrefix(line, sourceLine+partsDir); found {
@@ -58,8 +63,12 @@ func (s Scripts) Text(name string) string {
 		}
 		text.WriteString(line)
 	}
+	shipped.Store(key, text.String())
 	return text.String()
 }
+
+// shipped holds what Text has returned, since every pool mounts the same scripts.
+var shipped sync.Map
 
 func (s Scripts) read(name string) string {
 	for _, source := range s.Sources {
