@@ -13,6 +13,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 const (
@@ -59,11 +61,8 @@ func measure(program string, args ...string) sample {
 }
 
 func median(samples []sample) sample {
-	var times, sizes []float64
-	for _, s := range samples {
-		times, sizes = append(times, s.milliseconds), append(sizes, s.mebibytes)
+	middle := func(of func(sample) float64) float64 {
+		return slices.Sorted(slices.Values(lists.Map(samples, of)))[len(samples)/2]
 	}
-	slices.Sort(times)
-	slices.Sort(sizes)
-	return sample{times[len(times)/2], sizes[len(sizes)/2]}
+	return sample{middle(func(s sample) float64 { return s.milliseconds }), middle(func(s sample) float64 { return s.mebibytes })}
 }

@@ -55,15 +55,15 @@ func TestDaemonSetsKeepTheirShape(t *testing.T) {
 			assert.Equal(t, &metav1.LabelSelector{MatchLabels: map[string]string{"gpuloom.dev/workload": d.Name}}, d.Spec.Selector)
 			assert.Equal(t, "false", d.Spec.Template.Annotations["cluster-autoscaler.kubernetes.io/enable-ds-eviction"])
 
-			_, job, _ := strings.Cut(d.Labels[componentLabel], "-")
-			require.Contains(t, shapes, job)
+			_, kind, _ := strings.Cut(d.Labels[componentLabel], "-")
+			require.Contains(t, shapes, kind)
 			if rolling := d.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
-				assert.Equal(t, shapes[job].unavailable, rolling.MaxUnavailable.String(), d.Name)
+				assert.Equal(t, shapes[kind].unavailable, rolling.MaxUnavailable.String(), d.Name)
 				assert.Nil(t, rolling.MaxSurge, d.Name)
 			} else {
-				assert.Contains(t, []string{"driver", "toolkit"}, job)
+				assert.Contains(t, []string{"driver", "toolkit"}, kind)
 			}
-			if shapes[job].exclusive {
+			if shapes[kind].exclusive {
 				assertRepelsItsOwnKind(t, d)
 			} else {
 				assert.Nil(t, d.Spec.Template.Spec.Affinity.PodAntiAffinity, d.Name)

@@ -53,9 +53,9 @@ func podOf(t *testing.T, s stack.Stack, workload string) *corev1.Pod {
 	return pods[i]
 }
 
-// newPod makes a new pod of the workload, with a name and emptyDirs of its own.
-func (h *host) newPod(s stack.Stack, workload string) *barePod {
-	p := &barePod{host: h, pod: podOf(h.t, s, workload).DeepCopy(), dir: h.t.TempDir()}
+// newToolkitPod makes a new pod of the toolkit, with a name and emptyDirs of its own.
+func (h *host) newToolkitPod(s stack.Stack) *barePod {
+	p := &barePod{host: h, pod: podOf(h.t, s, toolkit).DeepCopy(), dir: h.t.TempDir()}
 	for _, configMap := range stack.All[*corev1.ConfigMap](s) {
 		if configMap.Name == "nvidia-scripts" {
 			p.scripts = configMap.Data

@@ -35,7 +35,7 @@ func TestToolkitStopsBeforeItChangesTheHost(t *testing.T) {
 			return nil
 		}},
 		"broken-since-its-start": {setup: ubuntu.containerd, says: "could not start again from /etc/containerd/config.toml as it is: containerd says", after: func(h *host) {
-			h.edit(containerdConfig, "version = 3", "version = three")
+			h.editContainerdConfig("version = 3", "version = three")
 		}},
 		"import-gone-since-its-start": {setup: containerdSetup{Release: containerd234, Version: 3, RuncImported: true}, says: "it imports /etc/containerd/runc.toml, which does not exist", after: func(h *host) {
 			require.NoError(h.t, os.Remove("/etc/containerd/runc.toml"))
@@ -59,7 +59,7 @@ func TestToolkitStopsBeforeItChangesTheHost(t *testing.T) {
 					tc.after(h)
 				}
 				files := h.hostFiles()
-				pod := h.newPod(toolkitStack(t, "containerd"), toolkit)
+				pod := h.newToolkitPod(toolkitStack(t, "containerd"))
 
 				assert.Contains(t, pod.start().failure(), tc.says)
 				assert.Equal(t, files, h.hostFiles())
@@ -93,7 +93,7 @@ func TestToolkitUndoesWhatTheRuntimeDoesNotSurvive(t *testing.T) {
 				h.startContainerd()
 				h.containerd.beforeStart.Store(new(func() bool { return tc.start(existing(nvidiaDropIn) != "") }))
 				original := h.read(containerdConfig)
-				pod := h.newPod(toolkitStack(t, "containerd"), toolkit).shortenWaits(30)
+				pod := h.newToolkitPod(toolkitStack(t, "containerd")).shortenWaits(30)
 
 				message := pod.start().failure()
 				assert.Contains(t, message, tc.says+". The earlier files are restored, and it runs again.")
@@ -141,7 +141,7 @@ func TestToolkitRestoresTheFilesWhenItIsStoppedMidway(t *testing.T) {
 		h.startContainerd()
 		original := h.read(containerdConfig)
 		h.containerd.beforeStart.Store(new(func() bool { return existing(nvidiaDropIn) == "" }))
-		running := h.newPod(toolkitStack(t, "containerd"), toolkit).start()
+		running := h.newToolkitPod(toolkitStack(t, "containerd")).start()
 		running.awaitOutput("restarting containerd")
 		running.stop()
 		assert.Equal(t, original, h.read(containerdConfig))
@@ -173,7 +173,7 @@ func TestAKillAtAnyStepLeavesAHostThatStarts(t *testing.T) {
 			tree{t, "/"}.write(containerdConfig, []byte(original))
 			h.restartContainerd()
 
-			pod := h.newPod(s, toolkit).setEnv("KILL_AT_STEP", strconv.Itoa(step))
+			pod := h.newToolkitPod(s).setEnv("KILL_AT_STEP", strconv.Itoa(step))
 			pod.scripts = maps.Clone(pod.scripts)
 			pod.scripts["wait.sh"] += killAtStep
 			writtenInPlace := h.watchWrites("/etc/containerd", "/etc/containerd/conf.d")

@@ -66,7 +66,7 @@ func TestUnderRKE2TheToolkitEditsNoConfiguration(t *testing.T) {
 func TestUnderRKE2TheToolkitIsTakenBackIfItClashesWithATemplate(t *testing.T) {
 	onToolkitHost(t, ubuntu.containerd, func(h *host) {
 		h.startRKE2("[plugins.'io.containerd.cri.v1.runtime'.containerd.runtimes.'nvidia']\nruntime_type = 'io.containerd.runc.v2'\n")
-		message := h.newPod(toolkitStack(t, "rke2"), toolkit).shortenWaits(30).start().failure()
+		message := h.newToolkitPod(toolkitStack(t, "rke2")).shortenWaits(30).start().failure()
 		assert.Contains(t, message, "The earlier files are restored, and it runs again.")
 		assert.NoDirExists(t, toolkitDir)
 		h.awaitRuntime()
@@ -77,8 +77,8 @@ func TestTheWrongRuntimeIsLeftAlone(t *testing.T) {
 	onToolkitHost(t, ubuntu.containerd, func(h *host) {
 		h.startContainerd()
 		files := h.hostFiles()
-		assert.Contains(t, h.newPod(toolkitStack(t, "rke2"), toolkit).shortenWaits(2).start().failure(), "no containerd listens on the socket")
-		assert.Contains(t, h.newPod(toolkitStack(t, "crio"), toolkit).shortenWaits(2).start().failure(), "'crio status config' gets no answer")
+		assert.Contains(t, h.newToolkitPod(toolkitStack(t, "rke2")).shortenWaits(2).start().failure(), "no containerd listens on the socket")
+		assert.Contains(t, h.newToolkitPod(toolkitStack(t, "crio")).shortenWaits(2).start().failure(), "'crio status config' gets no answer")
 		assert.Equal(t, files, h.hostFiles())
 	})
 }
@@ -143,7 +143,7 @@ func TestUnderCRIOARejectedDropInNeverReachesTheHost(t *testing.T) {
 		daemon := h.startCRIO(true)
 		tree{t, "/"}.write("/etc/crio/rejects-nvidia", nil)
 		files := h.hostFiles()
-		assert.Contains(t, h.newPod(toolkitStack(t, "crio"), toolkit).start().failure(), "CRI-O rejects its configuration")
+		assert.Contains(t, h.newToolkitPod(toolkitStack(t, "crio")).start().failure(), "CRI-O rejects its configuration")
 		assert.Equal(t, files, h.hostFiles())
 		assert.EqualValues(t, 1, daemon.starts.Load(), "starts of CRI-O")
 	})
@@ -152,7 +152,7 @@ func TestUnderCRIOARejectedDropInNeverReachesTheHost(t *testing.T) {
 func TestUnderCRIOAFailedRestartIsUndone(t *testing.T) {
 	onToolkitHost(t, ubuntu.containerd, func(h *host) {
 		h.startCRIO(false)
-		assert.Contains(t, h.newPod(toolkitStack(t, "crio"), toolkit).shortenWaits(15).start().failure(), "restored, and it runs again")
+		assert.Contains(t, h.newToolkitPod(toolkitStack(t, "crio")).shortenWaits(15).start().failure(), "restored, and it runs again")
 		assert.NoFileExists(t, crioDropIn)
 		require.NotContains(t, h.read(crioRunning), "nvidia")
 	})

@@ -28,7 +28,7 @@ func toolkitStack(t *testing.T, runtime string) stack.Stack {
 }
 
 // oldPod is today's stack with the first release's toolkit pod, as on a node where nobody has deleted that.
-func oldPod(t *testing.T, runtime string) stack.Stack {
+func oldPod(t *testing.T, runtime string) stack.Stack { //nolint:unparam // The tests of RKE2 and CRI-O call it through a table.
 	return toolkitStack(t, runtime).With(t, stack.Released(t, "toolkit-"+runtime))
 }
 
@@ -46,7 +46,7 @@ func onToolkitHost(t *testing.T, setup containerdSetup, test func(*host)) {
 // install starts the toolkit's pod, and waits until it has done its work.
 func (h *host) install(s stack.Stack) (*barePod, *container) {
 	h.t.Helper()
-	pod := h.newPod(s, toolkit)
+	pod := h.newToolkitPod(s)
 	running := pod.start()
 	running.awaitOutput(hasHandler)
 	return pod, running
@@ -88,10 +88,10 @@ func (h *host) hostFiles() map[string]string {
 	return files
 }
 
-func (h *host) edit(path, from, to string) {
-	text := h.read(path)
+func (h *host) editContainerdConfig(from, to string) {
+	text := h.read(containerdConfig)
 	require.Contains(h.t, text, from)
-	require.NoError(h.t, os.WriteFile(path, []byte(strings.Replace(text, from, to, 1)), 0o644))
+	require.NoError(h.t, os.WriteFile(containerdConfig, []byte(strings.Replace(text, from, to, 1)), 0o644))
 }
 
 func TestTheFirstReleasesToolkitTakesTheNodeDown(t *testing.T) {
@@ -100,7 +100,7 @@ func TestTheFirstReleasesToolkitTakesTheNodeDown(t *testing.T) {
 		t.Run(fmt.Sprint("version-", version), func(t *testing.T) {
 			onToolkitHost(t, containerdSetup{Release: containerd234, Version: version}, func(h *host) {
 				h.startContainerd()
-				pod := h.newPod(oldPod(t, "containerd").With(t, stack.Released(t, "scripts")), toolkit)
+				pod := h.newToolkitPod(oldPod(t, "containerd").With(t, stack.Released(t, "scripts")))
 				running := pod.start()
 				h.await("containerd to refuse the drop-in", func() error {
 					// Under load the installer may take containerd's process ID for 0, and so end itself.
@@ -189,7 +189,7 @@ func TestToolkitLeavesLaterEditsOfTheMainFileInForce(t *testing.T) {
 	onToolkitHost(t, ubuntu.containerd, func(h *host) {
 		h.startContainerd()
 		h.install(toolkitStack(t, "containerd"))
-		h.edit(containerdConfig, "restrict_oom_score_adj = true", "restrict_oom_score_adj = false")
+		h.editContainerdConfig("restrict_oom_score_adj = true", "restrict_oom_score_adj = false")
 		assert.False(t, h.restartContainerd().RestrictOOMScoreAdj)
 	})
 }
@@ -200,7 +200,7 @@ func TestToolkitDoesNotRewriteAFileThatImportsItsDropIn(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			onToolkitHost(t, ubuntu.containerd, func(h *host) {
 				tree{t, "/"}.write(nvidiaDropIn, nil)
-				h.edit(containerdConfig, "version = 3\n", fmt.Sprintf("version = 3\r\nimports = [%q]\r\n", imports))
+				h.editContainerdConfig("version = 3\n", fmt.Sprintf("version = 3\r\nimports = [%q]\r\n", imports))
 				original := h.read(containerdConfig)
 				h.startContainerd()
 				_, running := h.install(toolkitStack(t, "containerd"))
@@ -218,10 +218,10 @@ func TestToolkitWorksOnHostsAsPeopleHaveThem(t *testing.T) {
 	for name, arrange := range map[string]func(*host){
 		"no-main-file": func(h *host) { require.NoError(h.t, os.Remove(containerdConfig)) },
 		"program-in-lower-case": func(h *host) {
-			h.edit(containerdConfig, "options = {", `options = {binaryName = "runc", `)
+			h.editContainerdConfig("options = {", `options = {binaryName = "runc", `)
 		},
 		"absolute-links": func(h *host) {
-			h.edit(containerdConfig, "version = 2\n", "version = 2\ngrpc = {address = '/old-run/containerd/containerd.sock'}\n")
+			h.editContainerdConfig("version = 2\n", "version = 2\ngrpc = {address = '/old-run/containerd/containerd.sock'}\n")
 			require.NoError(h.t, errors.Join(os.Symlink("/run", "/old-run"), os.Rename("/etc/containerd", "/etc/moved"), os.Symlink("/etc/moved", "/etc/containerd")))
 		},
 	} {
@@ -246,7 +246,7 @@ func TestToolkitKeepsAHandlerThatBecameTheDefault(t *testing.T) {
 	onToolkitHost(t, ubuntu.containerd, func(h *host) {
 		h.startContainerd()
 		_, running := h.install(toolkitStack(t, "containerd"))
-		h.edit(containerdConfig, `default_runtime_name = "runc"`, `default_runtime_name = "nvidia"`)
+		h.editContainerdConfig(`default_runtime_name = "runc"`, `default_runtime_name = "nvidia"`)
 		assert.Zero(t, running.stop())
 		assert.Equal(t, "nvidia", h.restartContainerd().Containerd.DefaultRuntimeName)
 
@@ -292,7 +292,7 @@ func TestToolkitLoadsUVM(t *testing.T) {
 				tree{t, "/"}.write("/proc/devices", []byte(withoutUVM))
 				tree{t, "/"}.write("/etc/no-uvm", nil)
 				h.startContainerd()
-				pod := h.newPod(pods(t, "containerd"), toolkit).shortenWaits(2)
+				pod := h.newToolkitPod(pods(t, "containerd")).shortenWaits(2)
 				waiter := pod.pod.Spec.InitContainers[0]
 				failing := pod.exec(waiter, waiter.Command)
 				if name == "old-pod" {

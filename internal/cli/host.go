@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -47,7 +48,7 @@ Factory schematic and a machine config patch. The prose is in YAML comments.
 			return errors.New("the spec has no GPUs that --vendor and --pool match; leave them out to see all")
 		}
 		for _, flag := range []string{"driver-branch", "modules", "os-version"} {
-			if cmd.Flags().Changed(flag) && !host.HasTalos(sections) {
+			if cmd.Flags().Changed(flag) && !slices.ContainsFunc(sections, func(s host.Section) bool { return s.Talos != nil }) {
 				return wrongUsage("--%s is for Talos nodes, and these are none; set the driver under nvidia.driver in the spec", flag)
 			}
 		}

@@ -42,7 +42,7 @@ vendors and pools, and checks the result against them.`,
 		for _, word := range *written {
 			if name, valid := decode.Choose(word, known); !valid {
 				return wrongUsage("no vendor %q; write %s", word, layout.Or(known))
-			} else if vendor := model.VendorNamed(name); !slices.Contains(vendors, vendor) {
+			} else if vendor := model.Vendors[slices.Index(known, name)]; !slices.Contains(vendors, vendor) {
 				vendors = append(vendors, vendor)
 			}
 		}

@@ -17,6 +17,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -214,6 +215,9 @@ type request struct {
 	needs string
 }
 
+// alwaysServed are the paths for which "not found" is a fault of the server, and must not be taken for an empty cluster.
+var alwaysServed = []string{"/version", Nodes.path(), DaemonSets.path(), "/api/v1/pods", "/apis/apps/v1/deployments"}
+
 func (c *Client) get(ctx context.Context, r request, target any) error {
 	body, err := c.read(ctx, r)
 	if err != nil {
@@ -243,7 +247,7 @@ func (c *Client) read(ctx context.Context, r request) ([]byte, error) {
 		return nil, fmt.Errorf("cannot read from %s: %w", c.server.Redacted(), err)
 	case response.StatusCode == http.StatusForbidden:
 		return nil, &Forbidden{r.needs}
-	case response.StatusCode == http.StatusNotFound && r.path != "/version":
+	case response.StatusCode == http.StatusNotFound && !slices.Contains(alwaysServed, r.path):
 		return nil, ErrNotFound
 	case response.StatusCode != http.StatusOK:
 		var status metav1.Status

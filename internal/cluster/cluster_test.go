@@ -14,13 +14,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-func connect(t testing.TB, server string, args ...string) (*Client, error) {
+func connect(t testing.TB, server string) (*Client, error) {
 	kubeconfig := filepath.Join(t.TempDir(), "config")
 	require.NoError(t, os.WriteFile(kubeconfig, fmt.Appendf(nil,
 		"{clusters: [{name: a, cluster: {server: %q}}], contexts: [{name: a, context: {cluster: a}}], current-context: a}", server), 0o600))
 	set := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags := AddFlags(set)
-	require.NoError(t, set.Parse(append(args, "--kubeconfig", kubeconfig)))
+	require.NoError(t, set.Parse([]string{"--kubeconfig", kubeconfig}))
 	return flags.Connect(t.Context())
 }
 
@@ -56,6 +56,23 @@ func TestListsArePagedAndRefusalsNamed(t *testing.T) {
 	assert.NoError(t, survey.Err)
 	_, err = Get[struct{}](t.Context(), c, Resource{APIVersion: "v1", Plural: "namespaces"}, "gpu")
 	assert.ErrorIs(t, err, ErrNotFound)
+}
+
+func TestAServerThatHidesItsNodesIsNoEmptyCluster(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/version" {
+			w.WriteHeader(http.StatusNotFound)
+		}
+		fmt.Fprint(w, "{}")
+	}))
+	defer server.Close()
+	c, err := connect(t, server.URL)
+	require.NoError(t, err)
+	survey, ignore := &Survey{Context: t.Context(), Client: c}, func(*struct{}) {}
+	assert.Equal(t, NotServed, Visit(survey, ClusterPolicies, "", ignore))
+	require.NoError(t, survey.Err)
+	assert.Equal(t, Unread, Visit(survey, Nodes, "", ignore))
+	assert.ErrorContains(t, survey.Err, "404 Not Found to /api/v1/nodes")
 }
 
 func TestUnreachableServerIsNamed(t *testing.T) {

@@ -23,7 +23,7 @@ type Component struct {
 	Restart Disturbance
 	// App is the value of the pod label app, by which NVIDIA's managers find the pod.
 	App string
-	// Switch ends the node label that turns the pod off, and by which those managers pause it.
+	// Switch is the suffix of the node label that turns the pod off, and by which those managers pause it.
 	Switch string
 	// OtherMarks tell someone else's pod of this kind, besides App. A pod must have every word of one
 	// entry: KEY=VALUE is a label, and container=NAME is for charts whose labels follow the release's name.
@@ -54,6 +54,9 @@ const (
 	// Operates is a vendor's operator, which gpuloom never renders.
 	Operates
 )
+
+// PluginJobs are those that hand out GPUs.
+var PluginJobs = []Job{OffersResources, OffersClaims}
 
 // Disturbance is what replacing a pod does to running GPU jobs.
 type Disturbance int
@@ -101,7 +104,7 @@ var (
 	NVIDIAValidator = &Component{Name: "nvidia-validator", Vendor: NVIDIA, Job: Validates,
 		App: "nvidia-operator-validator", Switch: "operator-validator"}
 	NVIDIAExporter = &Component{Name: "nvidia-dcgm-exporter", Vendor: NVIDIA, Job: ExportsMetrics,
-		App: "nvidia-dcgm-exporter", Switch: "dcgm-exporter"}
+		App: "nvidia-dcgm-exporter", Switch: "dcgm-exporter", OtherMarks: []string{"app=nvidia-dcgm-exporter-dra"}}
 
 	IntelPlugin = &Component{Name: "intel-device-plugin", Vendor: Intel, Job: OffersResources,
 		OtherMarks: []string{"app=intel-gpu-plugin"}, Images: []string{"intel-gpu-plugin"}}

@@ -27,6 +27,12 @@ func TestTheModelAndTheRendererHaveTheSameComponents(t *testing.T) {
 	assert.Empty(t, unseen, "no example renders these components")
 }
 
+func TestTheOperatorsExporterIsKnownUnderDRA(t *testing.T) {
+	component, ours := model.Identify(map[string]string{"app": "nvidia-dcgm-exporter-dra"}, &corev1.PodSpec{})
+	assert.Same(t, model.NVIDIAExporter, component)
+	assert.False(t, ours)
+}
+
 func TestOnlyGPUsAreAVendorsResources(t *testing.T) {
 	for resource, want := range map[corev1.ResourceName]*model.Vendor{
 		"nvidia.com/gpu": model.NVIDIA, "nvidia.com/gpu.shared": model.NVIDIA, "nvidia.com/mig-1g.10gb": model.NVIDIA,

@@ -98,11 +98,6 @@ func (v *Vendor) String() string { return v.Name }
 // VendorNames lists the vendors as a spec calls them.
 func VendorNames() []string { return lists.Map(Vendors, (*Vendor).String) }
 
-// VendorNamed returns the vendor that a spec calls name, or nil.
-func VendorNamed(name string) *Vendor {
-	return lists.First(Vendors, func(v *Vendor) bool { return v.Name == name })
-}
-
 // VendorOf returns the vendor whose GPUs a resource stands for, or nil.
 func VendorOf(resource corev1.ResourceName) *Vendor {
 	return lists.First(Vendors, func(v *Vendor) bool { return v.IsGPU(resource) })

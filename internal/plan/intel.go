@@ -20,8 +20,6 @@ type Intel struct {
 	*Offer
 	Replicas int
 	Policy   string
-	// Allow and Deny are PCI device IDs, as four lower-case hex digits.
-	Allow, Deny []string
 }
 
 func (p poolPlanner) intel(s *spec.Intel) *Intel {
@@ -30,9 +28,8 @@ func (p poolPlanner) intel(s *spec.Intel) *Intel {
 		Offer:    p.addOffer(model.Intel, s.Vendor, ptr.Deref(s.Metrics, spec.Metrics{}), false),
 		Replicas: ptr.Deref(sharing.Replicas, 1),
 		Policy:   cmp.Or(sharing.Policy, "none"),
-		Allow:    p.deviceIDs(p.at("intel.devices.allow"), devices.Allow),
-		Deny:     p.deviceIDs(p.at("intel.devices.deny"), devices.Deny),
 	}
+	intel.Allow, intel.Deny = p.deviceIDs(p.at("intel.devices.allow"), devices.Allow), p.deviceIDs(p.at("intel.devices.deny"), devices.Deny)
 	if replicas := p.at("intel.sharing.replicas"); intel.Replicas < 1 || intel.Replicas > maxReplicas {
 		p.Errorf(replicas, "found %d; write from 1 to %d", intel.Replicas, maxReplicas)
 	} else if intel.Replicas == 1 && intel.Policy != "none" {

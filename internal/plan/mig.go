@@ -9,6 +9,7 @@ import (
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 // MIG is the plan for Multi-Instance GPU.
@@ -29,11 +30,12 @@ const (
 	NoMIG = "all-disabled"
 	// BalancedLayout is the one stock layout that mixes profiles on a GPU.
 	BalancedLayout = "all-balanced"
-	// maxGPUs is the largest number of GPUs in a server that supports MIG.
-	maxGPUs = 16
 	// slicesPerGPU is the most compute slices that any GPU has.
 	slicesPerGPU = 7
 )
+
+// everyGPU has the indexes of the largest server that supports MIG.
+var everyGPU = []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}
 
 // Partitions reports whether the layout makes MIG devices.
 func (m MIG) Partitions() bool { return m.Layout != "" && len(m.Profiles) > 0 }
@@ -106,19 +108,19 @@ func (p poolPlanner) migDevices(field string, written []spec.MIGDevices) (device
 	if len(written) == 0 {
 		p.Errorf(field, "the list is empty; add an entry, or write `layout: %s`", NoMIG)
 	}
-	var covered [maxGPUs]bool
+	covered := make([]bool, len(everyGPU))
 	for i, entry := range written {
 		gpus := decode.Entry(field, i) + ".gpus"
 		indexes := entry.GPUs
 		if indexes == nil {
-			indexes = uncovered([maxGPUs]bool{})
+			indexes = everyGPU
 		} else if len(indexes) == 0 {
 			p.Errorf(gpus, "the list is empty; name a GPU, or write `all`")
 		}
 		for _, index := range indexes {
 			switch {
-			case index < 0 || index >= maxGPUs:
-				p.Errorf(gpus, "found %d; write indexes from 0 to %d", index, maxGPUs-1)
+			case index < 0 || index >= len(everyGPU):
+				p.Errorf(gpus, "found %d; write indexes from 0 to %d", index, len(everyGPU)-1)
 			case covered[index]:
 				p.Errorf(gpus, "GPU %d is listed twice, and entries do not override each other; list it once", index)
 			default:
@@ -131,21 +133,11 @@ func (p poolPlanner) migDevices(field string, written []spec.MIGDevices) (device
 	devices = slices.Clone(written)
 	// The other GPUs get an entry with MIG off. If a GPU were left out, the MIG manager would
 	// never see its layout as applied, and would pause the plugin at each start.
-	if rest := uncovered(covered); rest != nil {
+	if rest := lists.Where(everyGPU, func(index int) bool { return !covered[index] }); rest != nil {
 		devices = append(devices, spec.MIGDevices{GPUs: rest})
 	}
 	slices.Sort(profiles)
 	return devices, slices.Compact(profiles)
-}
-
-func uncovered(covered [maxGPUs]bool) []int {
-	var indexes []int
-	for index, is := range covered {
-		if !is {
-			indexes = append(indexes, index)
-		}
-	}
-	return indexes
 }
 
 func (p poolPlanner) migProfiles(field string, counts map[string]int) {

@@ -18,6 +18,8 @@ type Offer struct {
 	Vendor *model.Vendor
 	// Detect holds the node labels that take the place of GPU detection, if there are any.
 	Detect map[string]string
+	// Allow and Deny filter the GPUs by PCI device ID, as four lower-case hex digits.
+	Allow, Deny []string
 	// Metrics is nil when the exporter is off.
 	Metrics *Metrics
 	// Plugin hands out the GPUs.
@@ -29,6 +31,8 @@ type Offer struct {
 	RuntimeClass string
 	// OneAtMost means that a container which asks for more than one of a resource is refused.
 	OneAtMost bool
+	// ExpectsPartitions means that the GPUs may be partitioned. IgnoresPartitions means that such a GPU would be offered as a whole one.
+	ExpectsPartitions, IgnoresPartitions bool
 }
 
 // Resource is the name of a resource. A final * stands for any ending, where only the hardware can tell.
@@ -89,12 +93,14 @@ func (n *NVIDIA) completeOffer(profile *spec.Profile) {
 		n.RuntimeClass = names.RuntimeClass
 	}
 	n.OneAtMost = n.Sharing != nil && n.Sharing.FailRequestsGreaterThanOne
+	n.ExpectsPartitions, n.IgnoresPartitions = n.MIG.Strategy != "none" && len(n.MIG.Profiles) > 0, n.MIG.Strategy == "none" && n.MIG.Layout == ""
 	resources := n.Findable()
 	if n.MIG.Strategy == "mixed" && n.MIG.partitionsEveryGPU() {
 		resources = resources[1:]
 	}
 	n.Resources = lists.Map(resources, func(resource string) Resource { return Resource(n.Offered(resource)) })
-	if n.MIG.Strategy == "mixed" && n.MIG.Layout == "" {
+	// Someone else may make profiles that the release does not know. Under sharing's rename, this would let in the old names too.
+	if n.MIG.Strategy == "mixed" && n.MIG.Layout == "" && n.Offered(migPrefix) == migPrefix {
 		n.Resources = append(n.Resources, Resource(migPrefix+"*"))
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"k8s.io/utils/ptr"
 
 	corev1 "k8s.io/api/core/v1"
@@ -115,12 +117,8 @@ func (p planner) namespace(s *spec.Stack) {
 	case p.CreateNamespace && builtIn:
 		p.Errorf("spec.createNamespace", "%s belongs to Kubernetes; remove this key, or choose another namespace", p.Namespace)
 	case !p.CreateNamespace:
-		var labels []string
-		for key, value := range sorted(p.NamespaceLabels()) {
-			labels = append(labels, key+"="+value)
-		}
 		p.Warnf("spec.createNamespace", "the Namespace is not rendered, and pod security may refuse the pods; run "+
-			"`kubectl label --overwrite namespace %s %s`", p.Namespace, strings.Join(labels, " "))
+			"`kubectl label --overwrite namespace %s %s`", p.Namespace, strings.ReplaceAll(labels.FormatLabels(p.NamespaceLabels()), ",", " "))
 	}
 }
 

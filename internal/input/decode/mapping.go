@@ -71,17 +71,13 @@ func (r *Report) unknown(key *yaml.Node, field string, fields []Field) {
 
 // homesOf lists the fields that would accept key one level further in.
 func homesOf(key string, fields []Field) []string {
-	var homes []string
-	for _, f := range fields {
+	return keysOf(lists.Where(fields, func(f Field) bool {
 		inner := f.Type
 		if inner.Kind() == reflect.Pointer {
 			inner = inner.Elem()
 		}
-		if inner.Kind() == reflect.Struct && slices.Contains(keysOf(Fields(inner)), key) {
-			homes = append(homes, f.Key)
-		}
-	}
-	return homes
+		return inner.Kind() == reflect.Struct && slices.Contains(keysOf(Fields(inner)), key)
+	}))
 }
 
 func (r *Report) mapping(node *yaml.Node, target reflect.Value, field string) {

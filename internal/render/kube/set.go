@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/plan"
 )
@@ -47,10 +48,7 @@ func (s *Set) Add(objects ...Object) { s.objects = append(s.objects, objects...)
 
 // Objects returns the whole stack.
 func (s *Set) Objects() []Object {
-	objects := slices.Clone(s.objects)
-	for _, name := range slices.Sorted(maps.Keys(s.accounts)) {
-		objects = append(objects, s.accountObjects(name)...)
-	}
+	objects := slices.Concat(s.objects, slices.Concat(lists.Map(slices.Sorted(maps.Keys(s.accounts)), s.accountObjects)...))
 	for _, name := range slices.Sorted(maps.Keys(s.configMaps)) {
 		objects = append(objects, s.configMaps[name])
 	}

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
@@ -39,12 +40,9 @@ func Add(set *kube.Set) {
 // controllerTaints are the taints that nfd-master and nfd-gc tolerate. They must not tolerate
 // every taint, or they would return to a node that is being drained, and stay on a dead one.
 func controllerTaints() []string {
-	taints := []string{"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"}
 	// People taint GPU nodes with the name of their resource. This order is part of the output.
-	for _, resource := range slices.Concat(model.NVIDIA.WholeGPUs(), model.AMD.WholeGPUs(), model.Intel.WholeGPUs()) {
-		taints = append(taints, string(resource))
-	}
-	return taints
+	resources := slices.Concat(model.NVIDIA.WholeGPUs(), model.AMD.WholeGPUs(), model.Intel.WholeGPUs())
+	return append([]string{"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"}, lists.Map(resources, corev1.ResourceName.String)...)
 }
 
 // program is a container that runs one of the three programs in NFD's image.

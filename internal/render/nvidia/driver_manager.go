@@ -1,6 +1,7 @@
 package nvidia
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,16 +30,11 @@ var driverManagerCalls = []kube.Call{
 // this pod is removed. Otherwise they set the labels by which the driver manager pauses the other pods.
 func prepareNode(s kube.Scope) []kube.Container {
 	labels := lists.Map(operands, func(c *model.Component) string { return c.Switch })
-	return []kube.Container{copyShell(s), {
-		Name:    "prepare-node",
-		Image:   s.Images().Kubectl,
-		Command: scripts.CommandWith(shell.Path("sh"), "prepare-node.sh"),
-		Env:     []corev1.EnvVar{kube.NodeName, hostSMIPaths(s), kube.Env("OPERANDS", strings.Join(labels, " ")), validator.Limit(validator.Patience)},
-		Mounts:  []kube.Mount{shell.ReadOnly(), hostRoot, scripts.Mount("prepare-node.sh")},
-		// Under SELinux, only a privileged container may look at the host's files.
-		Security: kube.Privileged(),
-		Requests: kube.Requests("10m", "64Mi"),
-	}}
+	c := kubectlScript(s, "prepare-node", "prepare-node.sh",
+		kube.NodeName, hostSMIPaths(s), kube.Env("OPERANDS", strings.Join(labels, " ")), validator.Limit(validator.Patience))
+	// Under SELinux, only a privileged container may look at the host's files.
+	c.Mounts, c.Security = slices.Insert(c.Mounts, 1, hostRoot), kube.Privileged()
+	return []kube.Container{copyShell(s), c}
 }
 
 // driverManager unloads an earlier driver from the node, after stopping the pods that use it.

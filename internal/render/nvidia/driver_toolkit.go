@@ -41,17 +41,6 @@ var pullSecretCalls = []kube.Call{kube.InNamespace("serviceaccounts", "get"), ku
 // waitForPullSecret deletes its own pod if that was created before its ServiceAccount had a
 // pull secret, since such a pod can never pull from the internal registry.
 func waitForPullSecret(s kube.Scope) kube.Container {
-	return kube.Container{
-		Name:    "wait-for-pull-secret",
-		Image:   s.Images().Kubectl,
-		Command: scripts.CommandWith(shell.Path("sh"), "wait-for-pull-secret.sh"),
-		Env: []corev1.EnvVar{
-			kube.FieldEnv("POD_NAME", "metadata.name"),
-			kube.FieldEnv("ACCOUNT", "spec.serviceAccountName"),
-			validator.Limit(validator.Patience),
-		},
-		Mounts:   []kube.Mount{shell.ReadOnly(), scripts.Mount("wait-for-pull-secret.sh")},
-		Security: kube.Nobody(),
-		Requests: kube.Requests("10m", "64Mi"),
-	}
+	return kubectlScript(s, "wait-for-pull-secret", "wait-for-pull-secret.sh",
+		kube.FieldEnv("POD_NAME", "metadata.name"), kube.FieldEnv("ACCOUNT", "spec.serviceAccountName"), validator.Limit(validator.Patience))
 }

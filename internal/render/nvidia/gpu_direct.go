@@ -53,13 +53,8 @@ func extraModuleNames(s kube.Scope) []corev1.EnvVar {
 }
 
 func extraModuleSwitches(s kube.Scope) []corev1.EnvVar {
-	var env []corev1.EnvVar
-	for _, extra := range extraModules(s) {
-		for _, name := range extra.switches {
-			env = append(env, kube.Env(name, "true"))
-		}
-	}
-	return env
+	switches := slices.Concat(lists.Map(extraModules(s), func(e extraModule) []string { return e.switches })...)
+	return lists.Map(switches, func(name string) corev1.EnvVar { return kube.Env(name, "true") })
 }
 
 func (e extraModule) sidecar(s kube.Scope, target plan.DriverTarget) kube.Container {

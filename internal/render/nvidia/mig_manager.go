@@ -1,6 +1,8 @@
 package nvidia
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
@@ -73,17 +75,10 @@ var migManager = kube.Component{
 
 // layoutState keeps the pod unready until the layout is applied, which stops a rollout at a failure.
 func layoutState(s kube.Scope) kube.Container {
-	script := func(action string) []string { return scripts.CommandWith(shell.Path("sh"), "layout-state.sh", action) }
-	return kube.Container{
-		Name:      "layout-state",
-		Image:     s.Images().Kubectl,
-		Command:   script("idle"),
-		Env:       []corev1.EnvVar{kube.NodeName},
-		Mounts:    []kube.Mount{shell.ReadOnly(), scripts.Mount("layout-state.sh")},
-		Security:  kube.Nobody(),
-		Requests:  kube.Requests("10m", "64Mi"),
-		Readiness: &corev1.Probe{ProbeHandler: kube.Exec(script("ready")), PeriodSeconds: 20, TimeoutSeconds: 70, FailureThreshold: 1},
-	}
+	c := kubectlScript(s, "layout-state", "layout-state.sh", kube.NodeName)
+	c.Readiness = &corev1.Probe{ProbeHandler: kube.Exec(append(slices.Clone(c.Command), "ready")), PeriodSeconds: 20, TimeoutSeconds: 70, FailureThreshold: 1}
+	c.Command = append(c.Command, "idle")
+	return c
 }
 
 // hostClients are the host's services that hold a GPU open. The manager stops them while it changes the layout.

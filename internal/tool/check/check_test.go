@@ -76,8 +76,7 @@ func run(t *testing.T, spec string, c change) finding.Report {
 	if c != nil {
 		c(&in)
 	}
-	report := Run(in)
-	return report
+	return Run(in)
 }
 
 func TestEachRuleRaisesAndPassesAndIsDocumented(t *testing.T) {
@@ -91,20 +90,22 @@ func TestEachRuleRaisesAndPassesAndIsDocumented(t *testing.T) {
 	bottlerocket, talos := osImage("Bottlerocket OS 1.39.1 (aws-k8s-1.31-nvidia)"), osImage("Talos (v1.12.6)")
 	labelled, tainted := traits(stacktest.OS("ubuntu", "24.04")), traits("dedicated:NoSchedule")
 	cases := map[string]struct {
-		spec          string
+		spec string
+		// After raises the rule must find something, and after quiet it must not.
 		raises, quiet change
-		says          string
+		// says is a part of the message.
+		says string
 	}{
 		"could-not-check":            {ubuntu, live(Live{Forbidden: []string{"list nodes"}}), nil, "list nodes"},
 		"missing-crd":                {ubuntu, live(Live{Unserved: []metav1.TypeMeta{{Kind: "ServiceMonitor"}}}), nil, "ServiceMonitor"},
-		"missing-object":             {ubuntu, live(Live{Absent: []Reference{coreObject("ConfigMap", "", "ca")}}), live(Live{Absent: []Reference{internalRegistry()}}), "ConfigMap ca"},
+		"missing-object":             {ubuntu, live(Live{Absent: []Reference{coreObject("ConfigMap", "", "ca")}}), live(Live{Absent: []Reference{internalRegistry}}), "ConfigMap ca"},
 		"pod-security":               {ubuntu + ", createNamespace: false", existing("Namespace", "a", enforce, "baseline"), existing("Namespace", "a", enforce, "privileged"), "baseline"},
 		"foreign-owner":              {ubuntu, existing("RuntimeClass", "nvidia", names.ManagedByLabel, "Helm"), existing("RuntimeClass", "nvidia", names.ManagedByLabel, names.Product), "Helm"},
 		"gpu-operator":               {ubuntu, live(Live{ClusterPolicies: []string{"old"}}), nil, "ClusterPolicy old"},
 		"other-nfd":                  {ubuntu, theirs("nfd/node-feature-discovery:v1"), theirs("kube-proxy"), "another NFD"},
 		"other-driver":               {ubuntu, theirs("nvcr.io/nvidia/driver:580"), theirs("csi-driver:1"), "driver here"},
 		"other-plugin":               {ubuntu, theirs("nvcr.io/nvidia/k8s-device-plugin"), theirs("rocm/k8s-device-plugin"), "plugin here"},
-		"no-internal-registry":       {openshift, both(rhcos, live(Live{Absent: []Reference{internalRegistry()}})), rhcos, "which is off"},
+		"no-internal-registry":       {openshift, both(rhcos, live(Live{Absent: []Reference{internalRegistry}})), rhcos, "which is off"},
 		"nfd-not-found":              {ubuntu + ", nfd: {mode: existing}", nil, labelled, "no node has"},
 		"no-node-for-nfd":            {ubuntu, tainted, traits("nvidia.com/gpu:NoSchedule"), "dedicated"},
 		"duplicate-hostname":         {ubuntu, twin("a"), twin("b"), "2 nodes"},
@@ -170,6 +171,17 @@ func TestResourceInAnotherLetterCaseIsNotOffered(t *testing.T) {
 	assert.True(t, slices.ContainsFunc(report.Findings, func(f finding.Finding) bool {
 		return f.ID == resourceNotOffered.id && strings.Contains(f.Message, "nvidia.com/GPU")
 	}))
+}
+
+func TestARenamedMIGDeviceIsNotOfferedUnderItsOldName(t *testing.T) {
+	asks := job("initContainers: [{resources: {limits: {nvidia.com/mig-1g.10gb: 1}}}]")
+	refused := func(sharing string) bool {
+		return slices.ContainsFunc(run(t, "profile: ubuntu, nvidia: {mig: {strategy: mixed}, sharing: "+sharing+"}", asks).Findings, func(f finding.Finding) bool {
+			return f.ID == resourceNotOffered.id && strings.Contains(f.Message, "asks for nvidia.com/mig-1g.10gb,")
+		})
+	}
+	assert.True(t, refused("{replicas: 2, rename: true}"))
+	assert.False(t, refused("{replicas: 2}"))
 }
 
 func TestOldToolkitFollowsWhatTheClusterShows(t *testing.T) {

@@ -44,9 +44,7 @@ func coreObject(kind, namespace, name string) Reference {
 	return Reference{metav1.TypeMeta{APIVersion: "v1", Kind: kind}, namespace, name}
 }
 
-func internalRegistry() Reference {
-	return coreObject("Service", "openshift-image-registry", "image-registry")
-}
+var internalRegistry = coreObject("Service", "openshift-image-registry", "image-registry")
 
 // ReadCluster reads what Run needs from a cluster. A read that is forbidden is noted, and the rest go on.
 func ReadCluster(survey *cluster.Survey, s render.Stack) ([]*corev1.Node, Live) {
@@ -104,7 +102,7 @@ func needs(s render.Stack) []Reference {
 	}
 	need(coreObject("Namespace", "", s.Namespace))
 	if len(s.DriverToolkitStreams()) > 0 {
-		need(internalRegistry())
+		need(internalRegistry)
 	}
 	for _, w := range s.Workloads {
 		if class := w.Pod().RuntimeClassName; class != nil {

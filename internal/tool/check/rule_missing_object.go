@@ -7,7 +7,7 @@ var missingObject = rule{id: "missing-object", whole: func(f *forecast, all *fin
 	for _, ref := range f.Live.Absent {
 		fix := "create it"
 		switch ref.Kind {
-		case internalRegistry().Kind:
+		case internalRegistry.Kind:
 			continue
 		case "Namespace":
 			fix = "create it, or remove `createNamespace: false`"

@@ -7,7 +7,7 @@ import (
 )
 
 var noInternalRegistry = rule{id: "no-internal-registry", whole: func(f *forecast, all *finding.List) {
-	if !slices.Contains(f.Live.Absent, internalRegistry()) {
+	if !slices.Contains(f.Live.Absent, internalRegistry) {
 		return
 	}
 	fix := "enable the internal registry, or pin the nodes' builds in nvidia.driver.toolkitImages, as `gpuloom init --cluster` does"

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/render"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
@@ -124,12 +125,8 @@ func imageChanges(before, after *rendered.Stack) (lines []string) {
 	}
 	was, is := byRepository(before), byRepository(after)
 	for _, name := range keysOfBoth(was, is) {
-		for _, image := range without(was[name], is[name]) {
-			lines = append(lines, "- "+image)
-		}
-		for _, image := range without(is[name], was[name]) {
-			lines = append(lines, "+ "+image)
-		}
+		lines = append(lines, lists.Map(without(was[name], is[name]), func(image string) string { return "- " + image })...)
+		lines = append(lines, lists.Map(without(is[name], was[name]), func(image string) string { return "+ " + image })...)
 	}
 	return lines
 }

@@ -39,7 +39,4 @@ func patch(daemonSet, op, path, value string) string {
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // between is the text of a report, on one line.
-func between(t *testing.T, before, after render.Stack) string {
-	report := Compare(before, after)
-	return oneLine(report.Text(""))
-}
+func between(before, after render.Stack) string { return oneLine(Compare(before, after).Text("")) }

@@ -40,7 +40,7 @@ func (w *workload) warnings() warnings {
 	case w.component.Restart == model.Repartitions:
 		mig := warnings{starts: repartitions, outdated: "where a node still has an earlier layout, " + repartitions}
 		if w.layout().label != names.MIGLayout+"="+plan.NoMIG {
-			mig.goes = "the GPUs stay partitioned, and without a MIG strategy jobs cannot use them; first drain the nodes and apply the layout all-disabled"
+			mig.goes = "the GPUs stay partitioned, and nothing restores the layout after a reboot; to have whole GPUs, first drain the nodes and apply the layout all-disabled"
 		}
 		return mig
 	case w.component.Job == model.OffersClaims:

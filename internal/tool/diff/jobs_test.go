@@ -38,7 +38,7 @@ func TestADriverThatCannotKeepItsModules(t *testing.T) {
 	retagged := func(patch string) render.Stack {
 		return edited(t, rhel9+"nvidia: {}"+patch, "driver:580.178.04", "driver:ours")
 	}
-	assert.Contains(t, between(t, retagged(""), retagged(harmlessToDriver)), "cannot tell")
+	assert.Contains(t, between(retagged(""), retagged(harmlessToDriver)), "cannot tell")
 
 	forced := rhel9 + "nvidia: {}" + patch(driver9, "add", "initContainers/2/env/-", `{name: FORCE_REINSTALL, value: 'true'}`)
 	assert.Contains(t, compare(t, rhel9+"nvidia: {}", forced).Text(""), "the driver is reloaded")
@@ -46,19 +46,19 @@ func TestADriverThatCannotKeepItsModules(t *testing.T) {
 
 func TestAnOverlayThatChangesTheDriversImageAlone(t *testing.T) {
 	stack := load(t, rhel9+"nvidia: {}")
-	assert.Contains(t, between(t, stack, edited(t, rhel9+"nvidia: {}", "driver:580.178.04", "driver:595.91.07")), "modules of the old image stay loaded")
-	assert.Contains(t, between(t, stack, edited(t, rhel9+"nvidia: {}", "nvcr.io/nvidia/driver", "example.com/nvidia/driver")), undisturbed)
+	assert.Contains(t, between(stack, edited(t, rhel9+"nvidia: {}", "driver:580.178.04", "driver:595.91.07")), "modules of the old image stay loaded")
+	assert.Contains(t, between(stack, edited(t, rhel9+"nvidia: {}", "nvcr.io/nvidia/driver", "example.com/nvidia/driver")), undisturbed)
 }
 
 func TestAnOverlaysLabelsHideNoReload(t *testing.T) {
 	const from, to = "app.kubernetes.io/name: nvidia-driver", "app.kubernetes.io/name: gpu"
 	before, after := edited(t, rhel9+"nvidia: {}", from, to), edited(t, rhel9+"nvidia: {driver: {modules: open}}", from, to)
-	assert.Contains(t, between(t, before, after), "the driver is reloaded")
+	assert.Contains(t, between(before, after), "the driver is reloaded")
 }
 
 func TestAPodThatIsNotOursIsNotCalledHarmless(t *testing.T) {
 	const spec, from, to = talos + "intel: {}", "name: intel-device-plugin", "name: mine"
-	text := between(t, edited(t, spec, from, to), edited(t, spec+patch("intel-device-plugin", "add", "priorityClassName", "high"), from, to))
+	text := between(edited(t, spec, from, to), edited(t, spec+patch("intel-device-plugin", "add", "priorityClassName", "high"), from, to))
 	assert.Contains(t, text, "cannot tell")
 	assert.NotContains(t, text, undisturbed)
 }
@@ -93,6 +93,6 @@ func TestAnUpdateFromTheFirstToolkitPointsToItsPage(t *testing.T) {
 	const spec = rhel9 + "nvidia: {}, pools: [{name: a, nvidia: {" + rolling + "}}]"
 	// The first release's pod is known by having no readiness probe.
 	first := edited(t, spec, "readinessProbe:", "startupProbe:")
-	assert.Equal(t, 1, strings.Count(between(t, first, load(t, spec)), "docs/toolkit.md"))
-	assert.NotContains(t, between(t, load(t, spec), load(t, spec+", runtime: containerd, namespace: other")), "docs/toolkit.md")
+	assert.Equal(t, 1, strings.Count(between(first, load(t, spec)), "docs/toolkit.md"))
+	assert.NotContains(t, between(load(t, spec), load(t, spec+", runtime: containerd, namespace: other")), "docs/toolkit.md")
 }

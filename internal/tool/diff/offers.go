@@ -2,7 +2,6 @@ package diff
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"path"
 	"reflect"
@@ -23,6 +22,13 @@ func (r *Report) compareWorkloads(before, after *plan.Plan, mayOfferOtherwise bo
 	planned := before != nil && after != nil
 	if planned {
 		r.Workloads = ComparePlans(before, after)
+	}
+	// The plans do not show a node that a plugin leaves because of its taints, of detect or of a patch.
+	withdraws := func(c PodChange) bool {
+		return slices.ContainsFunc(c.Events, func(e Event) bool { return e.withdraws })
+	}
+	if left := lists.Where(r.Pods, withdraws); r.Workloads == nil && left != nil {
+		r.Workloads = []string{"On nodes that " + layout.Or(lists.Map(left, func(c PodChange) string { return c.Workload })) + " leaves: GPU pods can no longer start."}
 	}
 	switch {
 	case !mayOfferOtherwise:
@@ -135,6 +141,12 @@ func compareOffers(old, current *plan.Offer) (advice []string) {
 	if current.RuntimeClass != "" && current.RuntimeClass != old.RuntimeClass {
 		advice = append(advice, "pods that ask for "+anyOf(is)+" must now set `runtimeClassName: "+current.RuntimeClass+"`, or they start without a GPU")
 	}
+	if len(without(current.Deny, old.Deny)) > 0 || current.Allow != nil && (old.Allow == nil || len(without(old.Allow, current.Allow)) > 0) {
+		advice = append(advice, "pods that ask for "+anyOf(is)+" may find fewer GPUs or none, since more device IDs are now filtered out")
+	}
+	if old.ExpectsPartitions && current.IgnoresPartitions {
+		advice = append(advice, "a GPU that is still partitioned is now offered as a whole one, which pods cannot use; turn MIG off on it first")
+	}
 	if current.OneAtMost && !old.OneAtMost {
 		advice = append(advice, "a container may ask for only one "+anyOf(is))
 	}
@@ -150,11 +162,16 @@ func requests(offer *plan.Offer) []string {
 	return lists.Map(gpus, func(r plan.Resource) string { return string(r) })
 }
 
-// anyOf joins requests with "or". It cuts a long list short, as there are dozens of MIG profiles.
-func anyOf(list []string) string {
+// anyOf joins requests with "or". There are dozens of MIG profiles, so it leaves out those that a * stands for, and cuts a long list short.
+func anyOf(all []string) string {
 	const most = 4
+	list := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
+		return slices.ContainsFunc(all, func(other string) bool {
+			return other != name && plan.Resource(other).Covers(corev1.ResourceName(name))
+		})
+	})
 	if len(list) > most {
-		list = append(slices.Clone(list[:most-1]), fmt.Sprintf("one of %d others", len(list)-most+1))
+		list = append(list[:most-1], "another that the GPU's model has")
 	}
 	return layout.Or(list)
 }

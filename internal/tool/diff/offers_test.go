@@ -28,7 +28,10 @@ func TestWhatWorkloadsMustChange(t *testing.T) {
 		"MIG layout": {nvidia + "{" + mixed + "}", nvidia + "{mig: {strategy: mixed, layout: all-3g.40gb}}",
 			"ask for nvidia.com/mig-1g.10gb must now ask for nvidia.com/mig-3g.40gb."},
 		"the host's partitions": {nvidia + "{mig: {strategy: single}}", nvidia + "{mig: {strategy: mixed}}",
-			"pods that ask for nvidia.com/gpu may find fewer GPUs or none, since some may now be offered as nvidia.com/mig-*,"},
+			"pods that ask for nvidia.com/gpu may find fewer GPUs or none, since some may now be offered as nvidia.com/mig-*."},
+		"partitions are ignored": {nvidia + "{mig: {strategy: single}}", nvidia + "{}", "a GPU that is still partitioned is now offered as a whole one"},
+		"the host's partitions are renamed": {nvidia + "{mig: {strategy: mixed}}", nvidia + "{mig: {strategy: mixed}, sharing: {replicas: 2, rename: true}}",
+			"must now ask for nvidia.com/gpu.shared"},
 		"sharing renames":  {nvidia + "{}", nvidia + renamed, "ask for nvidia.com/gpu must now ask for nvidia.com/gpu.shared."},
 		"and back":         {nvidia + renamed, nvidia + "{}", "ask for nvidia.com/gpu.shared must now ask for nvidia.com/gpu."},
 		"one at most":      {nvidia + "{}", nvidia + "{sharing: {strategy: mps, replicas: 2}}", "may ask for only one nvidia.com/gpu."},
@@ -52,7 +55,11 @@ func TestWhatWorkloadsMustChange(t *testing.T) {
 			"On nodes that move from pool a to pool b: pods that ask for nvidia.com/gpu.shared can no longer start."},
 		"inherited": {pool("nvidia: {driver: {modules: open}}"), nvidia + renamed + ", pools: [{name: a, nvidia: {driver: {modules: open}}}]",
 			"On nodes in no pool and nodes in pool a: pods"},
-		"fewer nodes": {nvidia + "{}", nvidia + "{}, nodeSelector: {a: b}", "On nodes that nodeSelector now leaves out: pods that ask for nvidia.com/gpu can no"},
+		"fewer tolerations": {nvidia + "{}", nvidia + "{}, tolerations: []", "On nodes that nvidia-device-plugin leaves: GPU pods can no longer start."},
+		"another detect":    {nvidia + "{}", nvidia + "{detect: {a: b}}", "On nodes that nvidia-device-plugin leaves:"},
+		"a denied device":   {talos + "intel: {}", talos + `intel: {devices: {deny: ["0x56a6"]}}`, "more device IDs are now filtered out"},
+		"an allowed device": {talos + "intel: {}", talos + `intel: {devices: {allow: ["0x56a6"]}}`, "more device IDs are now filtered out"},
+		"fewer nodes":       {nvidia + "{}", nvidia + "{}, nodeSelector: {a: b}", "On nodes that nodeSelector now leaves out: pods that ask for nvidia.com/gpu can no"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := compare(t, c.before, c.after)
@@ -71,6 +78,7 @@ func TestWorkloadsThatNeedNoChangeAreLeftAlone(t *testing.T) {
 		{rhel9 + "nvidia: {}", rhel9 + "nvidia: {sharing: {replicas: 2}}"},
 		{rhel9 + "nvidia: {}, pools: [{name: a, " + renamed, rhel9 + "nvidia: {}, pools: [{name: b, " + renamed},
 		{rhel9 + "nvidia: {driver: {mode: preinstalled}, toolkit: {mode: preinstalled}}", rhel9 + "nvidia: {}"},
+		{rhel9 + "nvidia: {mig: {strategy: single, layout: all-disabled}}", rhel9 + "nvidia: {}"},
 		{talos + "intel: {}", talos + "intel: {metrics: {enabled: true}}, amd: {}"},
 	} {
 		assert.Contains(t, compare(t, c[0], c[1]).Text(""), "Running GPU jobs are not disturbed.", c)
@@ -94,7 +102,7 @@ func TestWithoutAPlanItSaysWhatWasNotCompared(t *testing.T) {
 		{rhel9 + "nvidia: {" + mixed + "}", rhel9 + "nvidia: {" + mixed + "}, namespace: other", false},
 	} {
 		before, after := load(t, c.before), load(t, c.after)
-		for _, text := range []string{between(t, objectsOf(before), after), between(t, before, objectsOf(after))} {
+		for _, text := range []string{between(objectsOf(before), after), between(before, objectsOf(after))} {
 			if c.says {
 				assert.Contains(t, text, notCompared, c)
 				assert.NotContains(t, text, "not disturbed", c)
@@ -103,7 +111,7 @@ func TestWithoutAPlanItSaysWhatWasNotCompared(t *testing.T) {
 			}
 		}
 	}
-	assert.Contains(t, between(t, objectsOf(load(t, talos+"amd: {}, intel: {}")), load(t, talos+"amd: {}")), "no longer offer Intel GPUs")
+	assert.Contains(t, between(objectsOf(load(t, talos+"amd: {}, intel: {}")), load(t, talos+"amd: {}")), "no longer offer Intel GPUs")
 }
 
 func TestAPlanDoesNotVouchForAPatchedPlugin(t *testing.T) {

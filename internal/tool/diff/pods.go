@@ -27,6 +27,8 @@ type Event struct {
 	Disturbs string
 	// successor is the identity of the workload that the pods move to.
 	successor string
+	// withdraws means that the nodes no longer offer their GPUs.
+	withdraws bool
 }
 
 // workload is a DaemonSet or Deployment, with what diff has worked out about it.
@@ -57,9 +59,7 @@ func workloadsOf(stack *rendered.Stack) workloads {
 }
 
 // handsOutGPUs is true of a device plugin and of a DRA driver, either of which can take the other's place.
-func (w *workload) handsOutGPUs() bool {
-	return w.component.Job == model.OffersResources || w.component.Job == model.OffersClaims
-}
+func (w *workload) handsOutGPUs() bool { return slices.Contains(model.PluginJobs, w.component.Job) }
 
 // counterparts are the workloads that do w's job on some of its nodes, in order. They come from the other side of the change.
 func (all workloads) counterparts(w *workload) (found []*workload) {
@@ -136,7 +136,7 @@ func departures(old, current *workload, successors []*workload) (events []Event)
 			name := strings.TrimPrefix(successor.Namespace+"/"+successor.Name, old.Namespace+"/")
 			// A move waits for no update strategy, so it also replaces the pods that an earlier change has not reached.
 			disturbs := cmp.Or(whenReplaced(old, successor), successor.warnings().outdated)
-			events = append(events, Event{"moves", "to " + name + ", " + when + where(old, successor), disturbs, successor.identity})
+			events = append(events, Event{"moves", "to " + name + ", " + when + where(old, successor), disturbs, successor.identity, false})
 		}
 	}
 	goes := Event{Verb: "goes", Detail: when, Disturbs: old.warnings().goes}
@@ -148,7 +148,7 @@ func departures(old, current *workload, successors []*workload) (events []Event)
 	case current != nil || successors != nil:
 		goes.Detail += ", from the nodes whose labels or taints no longer fit"
 	}
-	if old.handsOutGPUs() {
+	if goes.withdraws = old.handsOutGPUs(); goes.withdraws {
 		goes.Detail += "; the nodes that it leaves no longer offer " + old.component.Vendor.Title + " GPUs"
 	}
 	return append(events, goes)

@@ -4,6 +4,8 @@
 // admission to an allocatable resource. A pod that is not Ready has a trouble, which is a typed state with its
 // evidence. Rules decide from those, and only then put a finding into words.
 //
+// Where doctor speaks of a plugin, it means a device plugin or a DRA driver.
+//
 // Each rule is in a file rule_<ID>.go, and its ID is a heading of Page.
 package doctor
 

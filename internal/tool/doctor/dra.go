@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/cluster"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 var resourceSlices = cluster.Resource{APIVersion: "resource.k8s.io/v1", Plural: "resourceslices"}
@@ -25,14 +26,11 @@ func (e *exam) sliceDevices(vendor *model.Vendor) map[string]int {
 }
 
 // claimedVendor is the vendor of a GPU that the pod claims, or nil if it claims only other kinds of device.
-func (e *exam) claimedVendor(p *gpuPod) (vendor *model.Vendor) {
+func (e *exam) claimedVendor(p *gpuPod) *model.Vendor {
 	if e.claims == nil {
 		e.readClaims()
 	}
-	for _, name := range p.Claims {
-		vendor = cmp.Or(vendor, e.claims[name])
-	}
-	return vendor
+	return cmp.Or(lists.Map(p.Claims, func(name string) *model.Vendor { return e.claims[name] })...)
 }
 
 func (e *exam) readClaims() {

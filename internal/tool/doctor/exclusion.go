@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
@@ -30,7 +31,7 @@ func exclusionFrom(daemonSets workloads, n *node) *exclusion {
 
 // pluginExclusion is also nil if the node offers its GPUs without the cluster's plugin, as Bottlerocket does.
 func (c *chain) pluginExclusion() *exclusion {
-	if x := exclusionFrom(c.inCluster(pluginJobs...), c.node); x != nil && !c.offers() {
+	if x := exclusionFrom(c.inCluster(model.PluginJobs...), c.node); x != nil && !c.offers() {
 		return x
 	}
 	return nil

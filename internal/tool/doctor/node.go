@@ -36,7 +36,7 @@ func (e *exam) readNodes() {
 		profiles = e.wanted.Profiles()
 	}
 	for _, one := range nodes.Describe(listed, profiles...) {
-		one.ObjectMeta = trimMeta(one.ObjectMeta) // No sooner, since an annotation can show a GPU.
+		one.ObjectMeta = trimMeta(one.ObjectMeta) // This must follow Describe, which reads the annotations.
 		n := &node{Node: one}
 		e.nodes, e.byName[n.Name] = append(e.nodes, n), n
 	}
@@ -52,7 +52,7 @@ func (e *exam) declareGPUs(n *node) {
 	// A plugin that selects every node says nothing about this one.
 	anyNode := &corev1.Node{}
 	anyNode.Labels = map[string]string{corev1.LabelOSStable: "linux", corev1.LabelArchStable: n.Labels[corev1.LabelArchStable]}
-	for _, w := range e.workloads.doing(pluginJobs...) {
+	for _, w := range e.workloads.doing(model.PluginJobs...) {
 		if w.place.Selects(n.live()) && !w.place.Selects(anyNode) {
 			n.Declare(w.component.Vendor, "the selector of "+w.String())
 		}
@@ -60,7 +60,7 @@ func (e *exam) declareGPUs(n *node) {
 }
 
 // gpusInUse leaves out graphics that may be built into the CPU, unless someone uses that vendor's GPUs.
-// Under gpuloom's NFD it always leaves them out, since that would have labelled any that it can serve.
+// Where gpuloom's NFD runs it always leaves them out, because that NFD gives each usable GPU its vendor's own label.
 func (e *exam) gpusInUse(n *node) []nodes.GPU {
 	return slices.DeleteFunc(slices.Clone(n.GPUs), func(gpu nodes.GPU) bool {
 		return gpu.MaybeIntegrated && (!e.inUse[gpu.Vendor] || e.workloads.doing(model.FindsGPUs).anyOurs())

@@ -11,7 +11,7 @@ import (
 )
 
 // gpuPodPending is users' pods that wait for a GPU. Those that would get the same finding share one.
-var gpuPodPending = rule{id: "gpu-pod-pending", stack: func(e *exam, found *finding.List) {
+var gpuPodPending = rule{id: "gpu-pod-pending", whole: func(e *exam, found *finding.List) {
 	pods := map[finding.Finding][]string{}
 	for _, p := range e.gpuPods {
 		if f := e.whyPending(p); f != nil {

@@ -13,12 +13,12 @@ import (
 const operatorUpgrades = "nvidia.com/gpu-driver-upgrade-enabled"
 
 // leftover is what an earlier spec, or an earlier stack, has left beside gpuloom's.
-var leftover = rule{id: "leftover", stack: func(e *exam, found *finding.List) {
+var leftover = rule{id: "leftover", whole: func(e *exam, found *finding.List) {
 	for _, w := range e.workloads {
 		remove := fmt.Sprintf("kubectl delete %s -n %s %s", strings.ToLower(w.Kind), w.Namespace, w.Name)
 		jobs := rivalJobs(w.component.Job)
 		if w.component.Job == model.Operates {
-			jobs = pluginJobs // An operator is there to bring a plugin.
+			jobs = model.PluginJobs // An operator is there to bring a plugin.
 		}
 		switch {
 		case w.ours && e.wanted != nil && !slices.ContainsFunc(e.wanted.Workloads, w.isRenderOf):

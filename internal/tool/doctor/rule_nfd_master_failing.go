@@ -6,7 +6,7 @@ import (
 )
 
 // nfdMasterFailing stops all labelling, since the workers only report to the master.
-var nfdMasterFailing = rule{id: "nfd-master-failing", stack: func(e *exam, found *finding.List) {
+var nfdMasterFailing = rule{id: "nfd-master-failing", whole: func(e *exam, found *finding.List) {
 	for _, w := range e.workloads.doing(model.WritesLabels) {
 		found.Add("", e.deploymentTrouble(w).finding("No node gets new labels until NFD's master runs."))
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 // noGPUNode keeps a cluster with nothing to examine from looking healthy.
-var noGPUNode = rule{id: "no-gpu-node", stack: func(e *exam, found *finding.List) {
+var noGPUNode = rule{id: "no-gpu-node", whole: func(e *exam, found *finding.List) {
 	if slices.ContainsFunc(e.nodes, func(n *node) bool { return n.broken || len(e.gpusInUse(n)) > 0 }) {
 		return
 	}

@@ -1,10 +1,13 @@
 package doctor
 
-import "github.com/gpuloom/gpuloom/internal/tool/finding"
+import (
+	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/tool/finding"
+)
 
 // noPlugin is a GPU node in a cluster that has no plugin of that vendor.
 var noPlugin = rule{id: "no-plugin", link: func(c *chain) *finding.Finding {
-	if c.inCluster(pluginJobs...) != nil || c.offers() {
+	if c.inCluster(model.PluginJobs...) != nil || c.offers() {
 		return nil
 	}
 	severity := finding.ErrorIf(c.Sure)

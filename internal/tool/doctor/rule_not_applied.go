@@ -16,7 +16,7 @@ import (
 
 // notApplied compares the spec's workloads with the live ones. It allows for
 // what an overlay may change: the namespace, and an image's registry and name.
-var notApplied = rule{id: "not-applied", stack: func(e *exam, found *finding.List) {
+var notApplied = rule{id: "not-applied", whole: func(e *exam, found *finding.List) {
 	if e.wanted == nil {
 		return
 	}

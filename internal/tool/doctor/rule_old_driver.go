@@ -8,7 +8,7 @@ import (
 )
 
 // oldDriver is a driver or toolkit pod that still runs from an earlier template, because its DaemonSet replaces no pod by itself.
-var oldDriver = rule{id: "old-driver", stack: func(e *exam, found *finding.List) {
+var oldDriver = rule{id: "old-driver", whole: func(e *exam, found *finding.List) {
 	for _, w := range e.workloads.doing(model.RunsDriver, model.InstallsToolkit) {
 		if w.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType {
 			continue

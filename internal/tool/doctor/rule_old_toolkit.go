@@ -9,7 +9,7 @@ import (
 )
 
 // oldToolkit is the first release's toolkit pod, on a node that it has taken down or still can.
-var oldToolkit = rule{id: "old-toolkit", stack: func(e *exam, found *finding.List) {
+var oldToolkit = rule{id: "old-toolkit", whole: func(e *exam, found *finding.List) {
 	for _, n := range e.nodes {
 		if !slices.ContainsFunc(n.pods, func(p *pod) bool { return p.oldToolkit }) || n.OldToolkitExposure() == nodes.Unexposed {
 			continue

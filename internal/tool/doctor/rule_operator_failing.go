@@ -22,7 +22,7 @@ type clusterPolicy struct {
 }
 
 // operatorFailing is NVIDIA's GPU Operator not making its DaemonSets. One that is scaled to zero is not meant to.
-var operatorFailing = rule{id: "operator-failing", stack: func(e *exam, found *finding.List) {
+var operatorFailing = rule{id: "operator-failing", whole: func(e *exam, found *finding.List) {
 	for _, w := range e.workloads.of(model.NVIDIA).doing(model.Operates) {
 		if w.Spec.Replicas == nil || *w.Spec.Replicas > 0 {
 			found.Add("", e.operatorFault(w))

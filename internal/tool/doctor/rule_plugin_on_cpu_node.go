@@ -4,12 +4,13 @@ import (
 	"slices"
 
 	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
 // pluginOnCPUNode is a plugin that selects every node, and fails on one that has no GPU.
-var pluginOnCPUNode = rule{id: "plugin-on-cpu-node", stack: func(e *exam, found *finding.List) {
-	for _, w := range e.workloads.doing(pluginJobs...) {
+var pluginOnCPUNode = rule{id: "plugin-on-cpu-node", whole: func(e *exam, found *finding.List) {
+	for _, w := range e.workloads.doing(model.PluginJobs...) {
 		vendor := w.component.Vendor
 		for _, p := range w.pods {
 			n := e.byName[p.Spec.NodeName]

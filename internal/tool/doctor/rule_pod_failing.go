@@ -6,7 +6,7 @@ import (
 )
 
 // podFailing is a pod that the GPUs can do without, such as an exporter, on a node that has no other fault.
-var podFailing = rule{id: "pod-failing", stack: func(e *exam, found *finding.List) {
+var podFailing = rule{id: "pod-failing", whole: func(e *exam, found *finding.List) {
 	for _, w := range e.workloads {
 		// These have rules of their own.
 		if w.component == model.NVIDIAOperator || w.component == model.NFDMaster {

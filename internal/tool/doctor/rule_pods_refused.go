@@ -11,7 +11,7 @@ import (
 // A Deployment tells of that in a condition, and a DaemonSet in an event.
 var podsRefused = rule{
 	id: "pods-refused", anyNode: true,
-	stack: func(e *exam, found *finding.List) {
+	whole: func(e *exam, found *finding.List) {
 		for _, w := range e.workloads {
 			for _, c := range w.Status.Conditions {
 				if string(c.Type) == string(appsv1.DeploymentReplicaFailure) && c.Status == corev1.ConditionTrue {

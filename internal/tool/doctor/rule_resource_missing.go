@@ -11,7 +11,7 @@ import (
 
 // resourceMissing is a Ready plugin whose GPUs the scheduler cannot see.
 var resourceMissing = rule{id: "resource-missing", link: func(c *chain) *finding.Finding {
-	plugins := c.inCluster(pluginJobs...).meantFor(c.node)
+	plugins := c.inCluster(model.PluginJobs...).meantFor(c.node)
 	if plugins == nil || c.offers() {
 		return nil
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // rolloutHeld names the nodes whose unready pods use up a rolling update's maxUnavailable.
-var rolloutHeld = rule{id: "rollout-held", stack: func(e *exam, found *finding.List) {
+var rolloutHeld = rule{id: "rollout-held", whole: func(e *exam, found *finding.List) {
 	for _, w := range e.workloads {
 		rolling := w.Spec.UpdateStrategy.RollingUpdate
 		if rolling == nil || w.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
@@ -9,9 +10,9 @@ import (
 // rule finds one kind of fault. It has at least one of its two functions.
 type rule struct {
 	id string
-	// stack looks at the whole cluster, and adds what it finds.
-	stack func(*exam, *finding.List)
-	// link looks at one link of a chain. After a finding, the chain's later links are not looked at.
+	// whole looks at the whole cluster, and adds what it finds.
+	whole func(*exam, *finding.List)
+	// link looks at one link of a chain. Any finding, even an Info, hides the chain's later links.
 	link func(*chain) *finding.Finding
 	// anyNode means that link also looks at a node without GPUs, whose chain has no vendor.
 	anyNode bool
@@ -46,7 +47,7 @@ func (e *exam) applyRules() (all finding.List) {
 		}
 	}
 	for _, r := range rules {
-		all = slices.Concat(all, r.apply(e), onLinks[r.id].From(r.id))
+		all = slices.Concat(all, r.apply(e), onLinks[r.id])
 	}
 	return all.WorstFirst()
 }
@@ -57,7 +58,7 @@ func (c *chain) firstBrokenLink() (ruleID string, broken *finding.Finding) {
 			continue
 		}
 		if f := r.link(c); f != nil {
-			f.Node = c.node.Name
+			f.ID, f.Node = cmp.Or(f.ID, r.id), c.node.Name
 			return r.id, f
 		}
 	}
@@ -66,8 +67,8 @@ func (c *chain) firstBrokenLink() (ruleID string, broken *finding.Finding) {
 
 // apply runs the part of the rule that looks at the whole cluster.
 func (r rule) apply(e *exam) (found finding.List) {
-	if r.stack != nil {
-		r.stack(e, &found)
+	if r.whole != nil {
+		r.whole(e, &found)
 	}
 	return found.From(r.id)
 }

@@ -15,13 +15,10 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
-// pluginJobs hand out GPUs. Where doctor speaks of a plugin, it means a device plugin or a DRA driver.
-var pluginJobs = []model.Job{model.OffersResources, model.OffersClaims}
-
 // rivalJobs are the jobs of which a node can have only one of a vendor's pods, if that pod has the given job.
 func rivalJobs(job model.Job) []model.Job {
-	if slices.Contains(pluginJobs, job) {
-		return pluginJobs
+	if slices.Contains(model.PluginJobs, job) {
+		return model.PluginJobs
 	}
 	return []model.Job{job}
 }

@@ -2,7 +2,6 @@
 package finding
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 )
@@ -56,10 +55,10 @@ func (l *List) Add(node string, f *Finding) {
 	}
 }
 
-// From gives a rule's ID to each of its findings that has no other.
+// From gives a rule's ID to each of its findings.
 func (l List) From(rule string) List {
 	for i := range l {
-		l[i].ID = cmp.Or(l[i].ID, rule)
+		l[i].ID = rule
 	}
 	return l
 }

@@ -81,8 +81,3 @@ func Describe(stack render.Stack, options Options) ([]Section, error) {
 }
 
 func poolName(pool *plan.Pool) string { return cmp.Or(pool.Name, TopLevel) }
-
-// HasTalos reports whether any of the sections is for Talos nodes.
-func HasTalos(sections []Section) bool {
-	return slices.ContainsFunc(sections, func(s Section) bool { return len(s.Talos) > 0 })
-}

@@ -178,6 +178,15 @@ func TestChartSettlesWhatTheKeysDoNot(t *testing.T) {
 	}
 }
 
+func TestAChartBesideTheGPUsIsNotTakenForOne(t *testing.T) {
+	for _, chart := range []string{"intel-device-plugins-operator", "node-feature-discovery"} {
+		release := object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "other",
+			"spec: {chartRef: {kind: OCIRepository, name: "+chart+"}, values: {resources: {limits: {memory: 100Mi}}}}")
+		_, err := Import(files(release), onUbuntu())
+		assert.ErrorContains(t, err, "found nothing to import", chart)
+	}
+}
+
 func TestGFDsOldImageDoesNotBecomeThePlugins(t *testing.T) {
 	options := onUbuntu()
 	options.Chart = "gpu-operator"

@@ -58,20 +58,21 @@ func (im *importer) unwrap(object *node) []*release {
 	return []*release{r}
 }
 
+// otherCharts often stand beside a GPU chart. Their keys are common ones, and must not be taken for a GPU chart's.
+var otherCharts = map[string]string{
+	"intel-device-plugins-operator": "gpuloom runs Intel's GPU plugin without this operator. Keep it only for other Intel devices.",
+	"node-feature-discovery":        "Keep this NFD, with `nfd.mode: existing`; or remove it and write `nfd.mode: install`.",
+}
+
 // named starts a release of the named chart. If the name certainly belongs to no GPU chart, it reports that and returns nil.
 func (im *importer) named(from *node, name string, certain bool) *release {
 	if !im.spend(documentCost) {
 		return nil
 	}
 	c := chartAt(name)
-	if c == nil && certain && name != "" && !placeholder().MatchString(name) && (im.Chart == "" || len(im.releases) > 1) {
-		why := "Its chart is none of " + strings.Join(Charts(), ", ") + ". If it is a renamed one, add --chart."
-		switch path.Base(name) {
-		case "intel-device-plugins-operator":
-			why = "gpuloom runs Intel's GPU plugin without this operator. Keep it only for other Intel devices."
-		case "node-feature-discovery":
-			why = "Keep this NFD, with `nfd.mode: existing`; or remove it and write `nfd.mode: install`."
-		}
+	why, known := otherCharts[path.Base(name)]
+	if c == nil && (certain || known) && name != "" && !placeholder().MatchString(name) && (im.Chart == "" || len(im.releases) > 1) {
+		why = cmp.Or(why, "Its chart is none of "+strings.Join(Charts(), ", ")+". If it is a renamed one, add --chart.")
 		im.note(from, Lost, "%s", why)
 		return nil
 	}
