@@ -3,7 +3,7 @@ package profiles
 
 import "embed"
 
-// FS has a YAML file for each distribution, container runtime and release.
+// FS has a YAML file for each distribution, container runtime and release, and base.yaml for what all distributions share.
 //
-//go:embed distributions runtimes releases
+//go:embed base.yaml distributions runtimes releases
 var FS embed.FS

@@ -3,6 +3,9 @@ package spec
 // Intel configures Intel GPUs, whose driver is part of the host's kernel.
 type Intel struct {
 	Vendor
+	// How workloads ask for GPUs: as a resource, or with a ResourceClaim, which
+	// needs Kubernetes 1.34. Default: devicePlugin.
+	Allocation string `json:"allocation,omitzero" enum:"devicePlugin,dra"`
 	// Let several containers use one GPU.
 	Sharing *IntelSharing `json:"sharing,omitzero"`
 	// Which GPUs to offer. Default: all.

@@ -10,14 +10,31 @@ type NVIDIA struct {
 	// How a change reaches running driver and toolkit containers.
 	Update *Update `json:"update,omitzero"`
 	// How workloads ask for GPUs: as a resource, or with a ResourceClaim, which
-	// needs Kubernetes 1.34.2. Default: devicePlugin.
-	Allocation string `json:"allocation,omitzero" enum:"devicePlugin,dra"`
+	// needs Kubernetes 1.34.2. platform is for hosts that run a device plugin
+	// themselves, and adds only labels, metrics and a validator. Default:
+	// platform where the profile says so, otherwise devicePlugin.
+	Allocation string `json:"allocation,omitzero" enum:"devicePlugin,dra,platform"`
+	// Further uses of Dynamic Resource Allocation.
+	DRA *DRA `json:"dra,omitzero"`
+	// A container gets no GPU by setting NVIDIA_VISIBLE_DEVICES, unless it is
+	// privileged. Default: false.
+	Isolation bool `json:"isolation,omitzero"`
 	// Let several containers use one GPU.
 	Sharing *Sharing `json:"sharing,omitzero"`
 	// Multi-Instance GPU. layout or devices adds the MIG manager.
 	MIG *MIG `json:"mig,omitzero"`
 	// Prometheus metrics, from the DCGM exporter.
 	Metrics *NVIDIAMetrics `json:"metrics,omitzero"`
+}
+
+// DRA configures NVIDIA's DRA driver.
+type DRA struct {
+	// With `allocation: dra`, pods that ask for nvidia.com/gpu keep working. It
+	// needs Kubernetes 1.36, or the feature gate DRAExtendedResource. Default: false.
+	ExtendedResource bool `json:"extendedResource,omitzero"`
+	// Multi-node NVLink, for GB200 and GB300 racks. Its controller may create
+	// privileged pods. Default: false.
+	ComputeDomains bool `json:"computeDomains,omitzero"`
 }
 
 // Mode says who supplies a piece of host software.

@@ -11,10 +11,19 @@ type Profile struct {
 	Description string `json:"description,omitzero"`
 	// How to recognise the OS.
 	OS ProfileOS `json:"os,omitzero"`
+	// How check and init know a platform whose OS runs elsewhere too: labels,
+	// of which its nodes have all. "*" is any value.
+	NodeLabels map[string]string `json:"nodeLabels,omitzero"`
 	// The container runtimes that it can have, the default first.
 	Runtimes []string `json:"runtimes,omitzero"`
 	// No GPU pod runs on a node that has one of these values of a label.
 	AvoidNodes map[string][]string `json:"avoidNodes,omitzero"`
+	// As avoidNodes, but NFD's worker keeps away too. Default: the nodes of
+	// Fargate and EKS Auto Mode.
+	SkipNodes map[string][]string `json:"skipNodes,omitzero"`
+	// The cluster admits a pod of a critical priority class only under a
+	// ResourceQuota, so the stack includes one.
+	CriticalPodQuota bool `json:"criticalPodQuota,omitzero"`
 	// The host has no systemd, without which the MIG manager hangs.
 	NoSystemd bool `json:"noSystemd,omitzero"`
 	// Pods are admitted by OpenShift's security context constraints.
@@ -75,13 +84,31 @@ type ProfileNVIDIA struct {
 	ModesReason string `json:"modesReason,omitzero"`
 	// Where a preinstalled driver may have its nvidia-smi.
 	SMIPaths []string `json:"smiPaths,omitzero"`
+	// The directory that holds a preinstalled driver's bin and lib64. Default: /.
+	DriverRoot string `json:"driverRoot,omitzero"`
+	// Where the toolkit container installs its programs. Default: /usr/local/nvidia.
+	ToolkitDir string `json:"toolkitDir,omitzero"`
+	// The runtime handler of a preinstalled toolkit, which also names the
+	// RuntimeClass. Default: nvidia.
+	RuntimeHandler string `json:"runtimeHandler,omitzero"`
+	// How the plugin tells a preinstalled toolkit a container's GPUs. Default: envvar.
+	DeviceListStrategy string `json:"deviceListStrategy,omitzero" enum:"envvar,volume-mounts"`
+	// What the plugin calls a GPU when it does so. Default: uuid.
+	DeviceIDStrategy string `json:"deviceIDStrategy,omitzero" enum:"uuid,index"`
+	// The device plugin that the platform runs by itself, if it has one.
+	PlatformPlugin *PlatformPlugin `json:"platformPlugin,omitzero"`
+	// If set, the MIG manager is refused, and this says why and what to do.
+	NoMIGManager string `json:"noMIGManager,omitzero"`
 	// The host runs every container with NVIDIA's runtime, so no RuntimeClass
 	// is needed.
 	DefaultRuntime bool `json:"defaultRuntime,omitzero"`
 	// The platform labels NVIDIA nodes, so nfd.mode: none needs no detect.
 	PlatformLabels bool `json:"platformLabels,omitzero"`
+	// With nfd.mode: none, a node that has all of these labels has NVIDIA GPUs.
+	// "*" is any value.
+	GPULabels map[string]string `json:"gpuLabels,omitzero"`
 	// The root of a preinstalled driver for the DRA driver, which looks in
-	// lib64 and bin. Default: /.
+	// lib64 and bin. Default: driverRoot.
 	DRADriverRoot string `json:"draDriverRoot,omitzero"`
 	// A regular expression for the osVersions on which DRA works. Default: all.
 	DRAOSVersions string `json:"draOSVersions,omitzero"`
@@ -99,10 +126,31 @@ type ProfileNVIDIA struct {
 	Subscription []HostFile `json:"subscription,omitzero"`
 }
 
+// PlatformPlugin is a device plugin that a platform runs. Its nodes get
+// `allocation: platform`. If when or unless tells them from the others, that
+// holds whatever the spec says. If not, it is the default for every node.
+type PlatformPlugin struct {
+	// It runs on nodes that have all of these labels. "*" is any value.
+	When map[string]string `json:"when,omitzero"`
+	// But not on those that have any of these.
+	Unless map[string]string `json:"unless,omitzero"`
+	// How to turn it off, for messages.
+	TurnOff string `json:"turnOff,omitzero"`
+	// A regular expression for the osVersions on which it can be turned off.
+	// Default: all.
+	TurnOffVersions string `json:"turnOffVersions,omitzero"`
+	// Its nodes run the platform's exporter too, so they get none of ours.
+	HasExporter bool `json:"hasExporter,omitzero"`
+	// Its nodes have no toolkit. The plugin mounts driverRoot in containers.
+	NoToolkit bool `json:"noToolkit,omitzero"`
+}
+
 // DriverImage pairs a tag of NVIDIA's driver image with the nodes that it serves.
 type DriverImage struct {
 	// What follows the driver version in the image's tag, such as rhel9.
 	Tag string `json:"tag"`
+	// The image's name, without a tag. Default: NVIDIA's.
+	Repository string `json:"repository,omitzero"`
 	// The nodes' ID in /etc/os-release.
 	ID string `json:"id"`
 	// The nodes' whole VERSION_ID. Set this or major.
@@ -115,6 +163,10 @@ type DriverImage struct {
 	Builds string `json:"builds,omitzero"`
 	// A regular expression for the kernels that it has precompiled images for.
 	Kernels string `json:"kernels,omitzero"`
+	// There is no image that compiles on the node, so the spec must list kernels.
+	PrecompiledOnly bool `json:"precompiledOnly,omitzero"`
+	// Host files that the driver container needs.
+	Mounts []HostFile `json:"mounts,omitzero"`
 	// The values of kubernetes.io/arch that it works on. Default: all.
 	Architectures []string `json:"architectures,omitzero"`
 	// What follows the version in the tags of the GDS and GDRCopy images, if

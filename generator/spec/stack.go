@@ -42,7 +42,8 @@ type Stack struct {
 	// A set of upstream versions that belong together. Default: 2026-12, in
 	// every version of gpuloom, so that updating it moves no image.
 	Release string `json:"release,omitzero"`
-	// The nodes' container runtime. Default: the profile's.
+	// The nodes' container runtime: one of the profile's, or of runtimes.
+	// Default: the profile's first.
 	Runtime string `json:"runtime,omitzero"`
 	// OS versions as people say them, such as "9.6", "4.19" or v1.12.6. Only
 	// nodes that report their VERSION_ID get a driver container; no other pod
@@ -74,6 +75,8 @@ type Stack struct {
 	Images Images `json:"images,omitzero"`
 	// Profiles of your own.
 	Profiles []Profile `json:"profiles,omitzero"`
+	// Container runtimes of your own. Any profile can have them.
+	Runtimes []Runtime `json:"runtimes,omitzero"`
 	// Changes to any other field of the rendered objects, applied in order.
 	Patches []Patch `json:"patches,omitzero"`
 }

@@ -40,10 +40,10 @@ data:
     # Doubles after each hang: a cold server with many GPUs is slow to answer.
     smi_seconds=${CHECK_SECONDS:-10}
 
-    # smi_answers ROOT PATH runs nvidia-smi with no help from a shell in ROOT. It
-    # does not wait for a killed one, which a wedged driver can hold for ever.
+    # smi_answers ROOT PATH [LIBRARIES] runs nvidia-smi with no help from a shell in ROOT.
+    # It does not wait for a killed one, which a wedged driver can hold for ever.
     smi_answers() {
-      chroot "$1" "$2" -L >"$state/smi-output" 2>&1 &
+      LD_LIBRARY_PATH=${3:-} chroot "$1" "$2" -L >"$state/smi-output" 2>&1 &
       smi=$! tenths=0
       while kill -0 "$smi" 2>/dev/null; do
         if [ "$tenths" -ge $((smi_seconds * 10)) ]; then
@@ -65,7 +65,8 @@ data:
         cause="there is no nvidia-smi at $HOST_SMI_PATHS"
         return 1
       fi
-      smi_answers /host "$host_smi"
+      # The host's loader knows nothing of a driver that has a directory of its own.
+      smi_answers /host "$host_smi" ${HOST_DRIVER_ROOT:+"$HOST_DRIVER_ROOT/lib64"}
     }
 
     # A killed pod leaves its markers behind, so they are never proof alone.
@@ -1329,6 +1330,10 @@ data:
       export IS_HOST_DRIVER=true NVIDIA_DRIVER_ROOT=/ DRIVER_ROOT_CTR_PATH=/host
     fi
     export NVIDIA_DEV_ROOT="$NVIDIA_DRIVER_ROOT" DEV_ROOT_CTR_PATH="$DRIVER_ROOT_CTR_PATH"
+    # Such a directory holds only programs and libraries. The devices stay in the host's /dev.
+    if [ "$driver_source" = host ] && [ -n "${HOST_DRIVER_ROOT:-}" ]; then
+      export NVIDIA_DRIVER_ROOT="$HOST_DRIVER_ROOT" DRIVER_ROOT_CTR_PATH="/host$HOST_DRIVER_ROOT"
+    fi
     # For the MIG manager: only a host's driver has services of the host using it.
     export WITH_SHUTDOWN_HOST_GPU_CLIENTS="$IS_HOST_DRIVER"
     exec "$@"

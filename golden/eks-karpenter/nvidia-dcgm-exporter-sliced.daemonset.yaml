@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-dcgm-exporter-sliced
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-12947be1f875dda5
+        gpuloom.dev/config-checksum: sha256-5fbde4552674a504
     spec:
       volumes:
       - name: host-root

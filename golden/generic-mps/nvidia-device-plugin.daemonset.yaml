@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-706e071474ea8d40
+        gpuloom.dev/config-checksum: sha256-db83ce652089ecbf
     spec:
       volumes:
       - name: host-root

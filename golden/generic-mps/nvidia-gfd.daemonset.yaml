@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-ddd88900d732546e
+        gpuloom.dev/config-checksum: sha256-4b4f0b3704472a81
     spec:
       volumes:
       - name: host-root

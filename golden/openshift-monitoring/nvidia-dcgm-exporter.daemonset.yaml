@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-dcgm-exporter
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-96dba5b168657642
+        gpuloom.dev/config-checksum: sha256-258b9ff2f72eb615
         openshift.io/required-scc: privileged
     spec:
       volumes:

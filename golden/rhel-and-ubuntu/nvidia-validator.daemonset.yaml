@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-validator
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-2bf2e9a9c5f8f947
+        gpuloom.dev/config-checksum: sha256-21c09fca8aa09c0e
     spec:
       volumes:
       - name: host-root

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin-mig-mixed
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-9ad5e0f58d151d8d
+        gpuloom.dev/config-checksum: sha256-3cb96208f55318cb
     spec:
       volumes:
       - name: host-root

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-mig-manager-mig-mixed
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-99c4bae1677029f6
+        gpuloom.dev/config-checksum: sha256-85f87fdeb9c05c17
     spec:
       volumes:
       - name: host-root

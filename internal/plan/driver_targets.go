@@ -45,6 +45,10 @@ func (p poolPlanner) driverTargets(s spec.Driver, version string) []DriverTarget
 	if s.Kernels != nil {
 		return p.precompiledTargets(s.Kernels, version, images)
 	}
+	if ready := lists.Where(images, func(image spec.DriverImage) bool { return image.PrecompiledOnly }); ready != nil {
+		p.Errorf(p.at("nvidia.driver.kernels"), "missing, and the driver images %s are only precompiled; "+
+			"list what `uname -r` prints on your nodes, or set nvidia.driver.mode to preinstalled", tags(ready))
+	}
 	images = p.withGPUDirect(s, images)
 	pins := p.pins(s.ToolkitImages, images)
 	var targets []DriverTarget
@@ -85,7 +89,10 @@ func (p poolPlanner) precompiledTargets(kernels []string, branch string, images 
 				targets = append(targets, target)
 			}
 		}
-		if len(targets) == before {
+		if len(targets) == before && slices.ContainsFunc(images, func(image spec.DriverImage) bool { return image.PrecompiledOnly }) {
+			p.Errorf(decode.Entry(field, i), "no precompiled driver is known for kernel %.80q on %s; "+
+				"write what `uname -r` prints on the default kernel, or set nvidia.driver.mode to preinstalled", kernel, tags(images))
+		} else if len(targets) == before {
 			p.Errorf(decode.Entry(field, i), "NVIDIA precompiles no driver for kernel %.80q on %s; "+
 				"write what `uname -r` prints on an LTS kernel of Ubuntu, or remove kernels to compile on the node", kernel, tags(images))
 		}
@@ -130,7 +137,7 @@ func (p poolPlanner) driverImages(ownVersion bool) []spec.DriverImage {
 			p.Errorf(field, "profile %s knows no driver image for %q, only the images %s; remove it, or set nvidia.driver.mode to preinstalled",
 				p.Profile.Name, version, tags(all))
 		case !released(all[n]) && !ownVersion:
-			p.Errorf(field, "release %s has no driver for %q; set nvidia.driver.version to one that NVIDIA published as <version>-%s",
+			p.Errorf(field, "release %s has no driver for %q; set nvidia.driver.version to one that was published as <version>-%s",
 				p.Release.Name, version, all[n].Tag)
 		default:
 			wanted[all[n].Tag] = true

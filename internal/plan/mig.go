@@ -76,6 +76,8 @@ func (p poolPlanner) mig(s spec.MIG) MIG {
 	switch {
 	case p.Profile.NoSystemd:
 		p.Errorf(field, "the MIG manager needs systemd, which %s lacks; keep only strategy, and partition the GPUs another way", p.Profile.Name)
+	case p.Profile.NVIDIA.NoMIGManager != "":
+		p.Errorf(field, "profile %s takes no MIG manager: %s", p.Profile.Name, p.Profile.NVIDIA.NoMIGManager)
 	case mig.Strategy == "none" && mig.Partitions():
 		p.Errorf(field+".strategy", "with strategy none, the plugin would offer partitioned GPUs as whole ones; write `single` or `mixed`")
 	case mig.Strategy == "single" && !oneProfile:

@@ -11,6 +11,7 @@ import (
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
 // NVIDIA is the plan for NVIDIA GPUs.
@@ -21,8 +22,13 @@ type NVIDIA struct {
 	// InstallToolkit is false when the toolkit is preinstalled.
 	InstallToolkit bool
 	Update         Update
-	// DRA puts the DRA driver in the place of the device plugin.
-	DRA bool
+	// Handler is the runtime handler, and the RuntimeClass, that our own pods need to see the GPUs. It is empty if they need none.
+	Handler string
+	// NoToolkit means that the nodes have no toolkit at all, so our pods must mount the driver themselves.
+	NoToolkit bool
+	// Isolation means that NVIDIA_VISIBLE_DEVICES gives a GPU only to a privileged container.
+	Isolation bool
+	DRAUses
 	// Sharing is nil when GPUs are not shared.
 	Sharing *Sharing
 	MIG     MIG
@@ -40,10 +46,15 @@ type Update struct {
 func (p poolPlanner) nvidia(s *spec.NVIDIA) *NVIDIA {
 	facts := p.Profile.NVIDIA
 	metrics := ptr.Deref(s.Metrics, spec.NVIDIAMetrics{})
-	n := &NVIDIA{Offer: p.addOffer(model.NVIDIA, s.Vendor, metrics.Metrics, facts.PlatformLabels), Counters: p.counters(metrics)}
+	n := &NVIDIA{Offer: p.addOffer(model.NVIDIA, s.Vendor, metrics.Metrics, facts.PlatformLabels || len(facts.GPULabels) > 0), Counters: p.counters(metrics)}
 	driver := ptr.Deref(s.Driver, spec.Driver{})
 
-	driverMode := p.mode("driver", driver.Mode, "", facts.DriverModes)
+	byPlatform := p.byPlatform(s.Allocation)
+	var preferred spec.Mode
+	if byPlatform {
+		preferred = spec.Preinstalled
+	}
+	driverMode := p.mode("driver", driver.Mode, preferred, facts.DriverModes)
 	switch driverMode {
 	case spec.Preinstalled:
 		p.refuseContainerFields()
@@ -75,10 +86,14 @@ func (p poolPlanner) nvidia(s *spec.NVIDIA) *NVIDIA {
 		p.Errorf(p.at("nvidia.mig.layout"), "driver %s cannot list the profiles that stock layouts are made from; describe the layout under devices", n.Driver.Version)
 	}
 	n.Sharing = p.sharing(ptr.Deref(s.Sharing, spec.Sharing{}), n.MIG)
-	if n.DRA = s.Allocation == "dra"; n.DRA {
-		p.checkDRA(n)
+	if byPlatform {
+		p.checkPlatform(n)
+		n.leaveToPlatform(facts)
+	} else {
+		n.completeOffer(facts)
 	}
-	n.completeOffer(p.Profile)
+	p.dra(n, s)
+	p.isolation(n, s.Isolation)
 	return n
 }
 
@@ -140,29 +155,13 @@ func (p planner) checkUpdates() {
 	}
 }
 
-// DRAWorksOn reports whether the DRA driver can find NVIDIA's driver on a version of the pool's OS.
-func (p *Pool) DRAWorksOn(osVersion string) bool {
-	return p.Profile.NVIDIA.DRAOSVersions == "" || matches(p.Profile.NVIDIA.DRAOSVersions, osVersion)
-}
-
-func (p poolPlanner) checkDRA(n *NVIDIA) {
-	if n.Sharing != nil {
-		p.Errorf(p.at("nvidia.sharing"), "only the device plugin shares GPUs this way; with `allocation: dra`, "+
-			"write `sharing: {}` and let pods share a ResourceClaim")
-	}
-	if n.MIG.Strategy != "none" || n.MIG.Layout != "" {
-		p.Errorf(p.at("nvidia.mig"), "the DRA driver has no MIG strategies, and the MIG manager cannot pause it; with `allocation: dra`, "+
-			"write `mig: {}` and partition the GPUs on the host")
-	}
-	if n.Driver != nil && matches(`([1-4][0-9]|5[0-7])[0-9](\..*)?`, n.Driver.Version) {
-		p.Errorf(p.at("nvidia.driver.version"), "DRA needs driver 580 or later; remove the key, or write `allocation: devicePlugin`")
-	}
-	if p.Profile.NVIDIA.DRAOSVersions != "" && len(p.OSVersions) == 0 {
-		p.Warnf(p.at("nvidia.allocation"), "DRA cannot find the driver on older versions of %s; list yours in osVersions to have them checked", p.Profile.Name)
-	}
-	for i, version := range p.OSVersions {
-		if !p.DRAWorksOn(version) {
-			p.Errorf(decode.Entry(p.at("osVersions"), i), "DRA cannot find the driver on %s %s; upgrade, or write `allocation: devicePlugin`", p.Profile.Name, version)
-		}
+func (n *NVIDIA) chooseHandler(facts spec.ProfileNVIDIA) {
+	switch {
+	case facts.DefaultRuntime || n.NoToolkit:
+		n.Handler = ""
+	case n.InstallToolkit:
+		n.Handler = names.RuntimeClass
+	default:
+		n.Handler = cmp.Or(facts.RuntimeHandler, names.RuntimeClass)
 	}
 }

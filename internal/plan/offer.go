@@ -10,7 +10,6 @@ import (
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/lists"
-	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
 // Offer is what a pool offers of one vendor's GPUs, and what a workload must write to get one.
@@ -22,7 +21,7 @@ type Offer struct {
 	Allow, Deny []string
 	// Metrics is nil when the exporter is off.
 	Metrics *Metrics
-	// Plugin hands out the GPUs.
+	// Plugin hands out the GPUs. It is nil where the platform's own plugin does.
 	Plugin *model.Component
 	// Resources are all that a node of the pool may offer. Under DRA there are none, and a workload claims DeviceClass.
 	Resources   []Resource
@@ -64,10 +63,14 @@ func (p *Plan) Profiles() []*spec.Profile {
 	return lists.Map(p.Pools, func(pool *Pool) *spec.Profile { return pool.Profile })
 }
 
-// PoolOf returns the pool of a node that has these labels.
+// PoolOf returns the pool of a node that has these labels, or the part of it that runs the platform's plugin.
 func (p *Plan) PoolOf(labels map[string]string) *Pool {
 	value, labelled := labels[p.PoolLabel]
-	return cmp.Or(lists.First(p.Pools, func(pool *Pool) bool { return labelled && slices.Contains(pool.Values, value) }), p.Pools[0])
+	pool := cmp.Or(lists.First(p.Pools, func(pool *Pool) bool { return labelled && slices.Contains(pool.Values, value) }), p.Pools[0])
+	if pool.Platform != nil && RunsPlatformPlugin(pool.Profile, labels) {
+		return pool.Platform
+	}
+	return pool
 }
 
 // addOffer turns a vendor on in the pool, with a device plugin that offers whole GPUs. The vendor's own settings may then change that.
@@ -82,15 +85,11 @@ func (p poolPlanner) addOffer(vendor *model.Vendor, s spec.Vendor, metrics spec.
 	return offer
 }
 
-// completeOffer says what DRA, sharing, MIG and the toolkit mean for a workload.
-func (n *NVIDIA) completeOffer(profile *spec.Profile) {
-	if n.Resources = nil; n.DRA {
-		n.Plugin, n.DeviceClass = model.NVIDIADRA, model.NVIDIA.DRADriver
-		return
-	}
+// completeOffer says what sharing, MIG and the toolkit mean for a workload.
+func (n *NVIDIA) completeOffer(facts spec.ProfileNVIDIA) {
 	// The toolkit's pod sets up CDI, which works under any runtime handler.
-	if !n.InstallToolkit && !profile.NVIDIA.DefaultRuntime {
-		n.RuntimeClass = names.RuntimeClass
+	if n.chooseHandler(facts); !n.InstallToolkit {
+		n.RuntimeClass = n.Handler
 	}
 	n.OneAtMost = n.Sharing != nil && n.Sharing.FailRequestsGreaterThanOne
 	n.ExpectsPartitions, n.IgnoresPartitions = n.MIG.Strategy != "none" && len(n.MIG.Profiles) > 0, n.MIG.Strategy == "none" && n.MIG.Layout == ""

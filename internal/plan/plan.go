@@ -57,7 +57,7 @@ func Parse(file string, data []byte) (*Plan, error) {
 	if stack.APIVersion != spec.APIVersion {
 		report.Errorf("apiVersion", "%s; write `apiVersion: %s`", found(stack.APIVersion), spec.APIVersion)
 	}
-	p := planner{Plan: &Plan{Report: report}, Report: report, own: map[string]*spec.Profile{}}
+	p := planner{Plan: &Plan{Report: report}, Report: report, own: map[string]*spec.Profile{}, runtimes: map[string]*spec.Runtime{}}
 	p.stack(&stack.Spec)
 	if err := report.Err(); err != nil {
 		return nil, err
@@ -65,8 +65,10 @@ func Parse(file string, data []byte) (*Plan, error) {
 	return p.Plan, nil
 }
 
-// Any reports whether some pool meets a condition.
-func (p *Plan) Any(condition func(*Pool) bool) bool { return slices.ContainsFunc(p.Pools, condition) }
+// Any reports whether some pool, or the part of one that runs the platform's plugin, meets a condition.
+func (p *Plan) Any(condition func(*Pool) bool) bool {
+	return slices.ContainsFunc(p.Pools, func(pool *Pool) bool { return slices.ContainsFunc(pool.Parts(), condition) })
+}
 
 // UsesSCC reports whether pods must pass OpenShift's security context constraints.
 func (p *Plan) UsesSCC() bool { return p.Pools[0].Profile.SecurityContextConstraints }
@@ -77,6 +79,8 @@ type planner struct {
 	*decode.Report
 	// own are the spec's own profiles, by name.
 	own map[string]*spec.Profile
+	// runtimes are the spec's own runtimes, likewise.
+	runtimes map[string]*spec.Runtime
 }
 
 func (p planner) stack(s *spec.Stack) {
@@ -90,6 +94,7 @@ func (p planner) stack(s *spec.Stack) {
 	p.NFD = cmp.Or(s.NFD.Mode, spec.NFDInstall)
 
 	p.Patches = s.Patches
+	p.ownRuntimes(s.Runtimes)
 	p.ownProfiles(s.Profiles)
 	p.pools(s)
 	p.namespace(s)

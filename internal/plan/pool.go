@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
-	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 )
 
@@ -20,20 +18,18 @@ type Pool struct {
 	Name       string
 	Values     []string
 	Profile    *spec.Profile
-	Runtime    *catalog.Runtime
+	Runtime    *spec.Runtime
 	OSVersions []string
 	NVIDIA     *NVIDIA
 	Intel      *Intel
 	AMD        *AMD
 	// Offers has an entry for each vendor that is on.
 	Offers []*Offer
+	// Platform, if set, takes the pool's place on the nodes whose labels say that the platform runs NVIDIA's plugin.
+	Platform *Pool
+	// Whole is set in such a part of a pool, and is that pool.
+	Whole *Pool
 	origin
-}
-
-// AMD is the plan for AMD GPUs.
-type AMD struct {
-	*Offer
-	ResourceNaming string
 }
 
 // poolPlanner plans one pool.
@@ -63,7 +59,7 @@ func (p poolPlanner) profileErrorf(field, format string, args ...any) {
 // pool plans one pool. The caller has already merged the inherited settings into s.
 func (p planner) pool(s spec.Pool, from origin) *Pool {
 	pp := poolPlanner{p, &Pool{
-		Name: s.Name, Values: s.Values, Profile: &spec.Profile{}, Runtime: &catalog.Runtime{}, OSVersions: s.OSVersions, origin: from,
+		Name: s.Name, Values: s.Values, Profile: &spec.Profile{}, Runtime: &spec.Runtime{}, OSVersions: s.OSVersions, origin: from,
 	}}
 	pp.host(s.Profile, s.Runtime)
 	if s.NVIDIA != nil && ptr.Deref(s.NVIDIA.Enabled, true) {
@@ -73,12 +69,9 @@ func (p planner) pool(s spec.Pool, from origin) *Pool {
 		pp.Intel = pp.intel(s.Intel)
 	}
 	if s.AMD != nil && ptr.Deref(s.AMD.Enabled, true) {
-		pp.AMD = &AMD{pp.addOffer(model.AMD, s.AMD.Vendor, ptr.Deref(s.AMD.Metrics, spec.Metrics{}), false), cmp.Or(s.AMD.ResourceNaming, "single")}
-		if pp.AMD.ResourceNaming == "mixed" {
-			// A GPU that can be partitioned is then named after its partitioning, even while it is whole.
-			pp.AMD.Resources = []Resource{Resource(model.AMD.Domain + "*")}
-		}
+		pp.AMD = pp.amd(s.AMD)
 	}
+	pp.splitOffPlatform()
 	return pp.Pool
 }
 
@@ -93,12 +86,7 @@ func (p poolPlanner) host(profileName, runtimeName string) {
 		return
 	}
 	p.Profile = profile
-
-	if name, permitted := decode.Choose(cmp.Or(runtimeName, profile.Runtimes[0]), profile.Runtimes); permitted {
-		p.Runtime = catalog.Runtimes.Get(name)
-	} else {
-		p.Errorf(p.at("runtime"), "profile %s has no runtime %q; write %s", profile.Name, runtimeName, strings.Join(profile.Runtimes, " or "))
-	}
+	p.chooseRuntime(runtimeName)
 
 	if p.OSVersions != nil && len(p.OSVersions) == 0 {
 		p.Errorf(p.at("osVersions"), "the list is empty; name a version, or remove the key to serve them all")

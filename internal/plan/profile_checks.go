@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/input/imageref"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 )
@@ -31,17 +32,21 @@ func (p planner) checkProfile(field string, profile *spec.Profile) bool {
 	}
 	atLeastOne("runtimes", len(profile.Runtimes))
 	for i, name := range profile.Runtimes {
-		if _, exists := decode.Choose(name, catalog.Runtimes.Names()); !exists {
+		if p.runtime(name) == nil {
 			p.Errorf(decode.Entry(field+".runtimes", i), "%s; %s", found(name), problem.Suggest(name, catalog.Runtimes.Names()))
 		}
 	}
-	for key, values := range sorted(profile.AvoidNodes) {
-		p.labelKey(decode.Entry(field+".avoidNodes", key), key)
-		atLeastOne(decode.Entry("avoidNodes", key), len(values))
-		for _, value := range values {
-			p.labelValue(decode.Entry(field+".avoidNodes", key), value)
+	for list, labels := range sorted(map[string]map[string][]string{"avoidNodes": profile.AvoidNodes, "skipNodes": profile.SkipNodes}) {
+		for key, values := range sorted(labels) {
+			entry := decode.Entry(list, key)
+			p.labelKey(field+"."+entry, key)
+			atLeastOne(entry, len(values))
+			for _, value := range values {
+				p.labelValue(field+"."+entry, value)
+			}
 		}
 	}
+	p.marks(field+".nodeLabels", profile.NodeLabels)
 
 	n := profile.NVIDIA
 	atLeastOne("nvidia.driverModes", len(n.DriverModes))
@@ -58,7 +63,9 @@ func (p planner) checkNVIDIAFacts(field string, n spec.ProfileNVIDIA) {
 	for i, path := range n.SMIPaths {
 		p.absolutePath(decode.Entry(field+".smiPaths", i), path)
 	}
-	for key, path := range sorted(map[string]string{"draDriverRoot": n.DRADriverRoot, "repoDir": n.RepoDir, "caDir": n.CADir}) {
+	for key, path := range sorted(map[string]string{
+		"driverRoot": n.DriverRoot, "toolkitDir": n.ToolkitDir, "draDriverRoot": n.DRADriverRoot, "repoDir": n.RepoDir, "caDir": n.CADir,
+	}) {
 		if path != "" {
 			p.absolutePath(field+"."+key, path)
 		}
@@ -70,16 +77,42 @@ func (p planner) checkNVIDIAFacts(field string, n spec.ProfileNVIDIA) {
 		p.imageReference(field+".driverToolkit", n.DriverToolkit)
 	}
 	p.pattern(field+".draOSVersions", n.DRAOSVersions)
-	for i, file := range n.Subscription {
-		entry := decode.Entry(field+".subscription", i)
+	if n.RuntimeHandler != "" {
+		p.dnsLabel(field+".runtimeHandler", n.RuntimeHandler)
+	}
+	p.marks(field+".gpuLabels", n.GPULabels)
+	if plugin := n.PlatformPlugin; plugin != nil {
+		p.checkPlatformPlugin(field+".platformPlugin", plugin, n.DriverRoot)
+	}
+	p.hostFiles(field+".subscription", n.Subscription)
+	for i, image := range n.DriverImages {
+		p.checkDriverImage(decode.Entry(field+".driverImages", i), image, n.DriverImages[:i])
+	}
+}
+
+// maxPluginMarks keeps the DaemonSets small, since each mark multiplies the terms of their node affinity.
+const maxPluginMarks = 8
+
+func (p planner) checkPlatformPlugin(field string, plugin *spec.PlatformPlugin, driverRoot string) {
+	p.marks(field+".when", plugin.When)
+	p.marks(field+".unless", plugin.Unless)
+	if count := len(plugin.When) + len(plugin.Unless); count > maxPluginMarks {
+		p.Errorf(field, "found %d labels; name at most %d in when and unless together", count, maxPluginMarks)
+	}
+	p.pattern(field+".turnOffVersions", plugin.TurnOffVersions)
+	if plugin.NoToolkit && strings.Trim(driverRoot, "/") == "" {
+		p.Errorf(field+".noToolkit", "with no toolkit, our pods must mount the driver's directory; write it as nvidia.driverRoot")
+	}
+}
+
+func (p planner) hostFiles(field string, files []spec.HostFile) {
+	for i, file := range files {
+		entry := decode.Entry(field, i)
 		p.absolutePath(entry+".hostPath", file.HostPath)
 		p.absolutePath(entry+".mountPath", file.MountPath)
 		if file.Type == "" {
 			p.Errorf(entry+".type", "missing; write Directory or File")
 		}
-	}
-	for i, image := range n.DriverImages {
-		p.checkDriverImage(decode.Entry(field+".driverImages", i), image, n.DriverImages[:i])
 	}
 }
 
@@ -97,6 +130,10 @@ func (p planner) checkDriverImage(field string, image spec.DriverImage, earlier 
 	p.pattern(field+".osVersions", image.OSVersions)
 	p.pattern(field+".builds", image.Builds)
 	p.pattern(field+".kernels", image.Kernels)
+	p.hostFiles(field+".mounts", image.Mounts)
+	if image.Repository != "" && imageref.Check(image.Repository+":tag") != nil {
+		p.Errorf(field+".repository", "%.80q is not the name of an image; write it like registry.example.com/nvidia/driver, with no tag", image.Repository)
+	}
 
 	major := func(image spec.DriverImage) string {
 		major, _, _ := strings.Cut(image.Major+image.VersionID, ".")

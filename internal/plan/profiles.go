@@ -29,12 +29,15 @@ func (p planner) profileNames() []string {
 	return sets.List(sets.KeySet(p.own).Insert(catalog.Profiles.Names()...))
 }
 
+// reservedNames are those that no profile of the user's may take. Any other built-in name may be older in a stored spec, whose profile then wins.
+var reservedNames = []string{"eks-al2023", "generic", "openshift", "rhel", "rocky", "talos", "ubuntu"}
+
 // ownProfiles resolves the user's profiles, each after the one that it extends.
 func (p planner) ownProfiles(written []spec.Profile) {
-	builtIn, position := catalog.Profiles.Names(), map[string]int{}
+	position := map[string]int{}
 	for i, profile := range written {
 		field := decode.Entry("spec.profiles", i) + ".name"
-		if _, taken := position[profile.Name]; taken || slices.Contains(builtIn, profile.Name) {
+		if _, taken := position[profile.Name]; taken || slices.Contains(reservedNames, profile.Name) {
 			p.Errorf(field, "there is a profile %s already; choose another name, and write `extends: %[1]s`", profile.Name)
 			continue
 		}
@@ -53,13 +56,20 @@ func (p planner) ownProfiles(written []spec.Profile) {
 		state[i] = resolving
 		defer func() { state[i] = resolved }()
 		field, parentName := decode.Entry("spec.profiles", i), fold(cmp.Or(written[i].Extends, "generic"))
-		if n, own := position[parentName]; own && state[n] == resolving {
+		// A profile that takes a built-in one's name may extend that one.
+		builtIn := catalog.Profiles.Get(parentName)
+		replacesParent := parentName == written[i].Name && builtIn != nil
+		if n, own := position[parentName]; own && state[n] == resolving && !replacesParent {
 			p.Errorf(field+".extends", "%s leads back to %s, in a cycle; extend a built-in profile in one of them", parentName, written[i].Name)
 			return
 		} else if own {
 			resolve(n)
 		}
-		switch parent, exists := p.profile(parentName); {
+		parent, exists := p.profile(parentName)
+		if replacesParent {
+			parent = builtIn
+		}
+		switch {
 		case !exists:
 			p.Errorf(field+".extends", "%s; %s", found(parentName), problem.Suggest(parentName, p.profileNames()))
 		case parent != nil:

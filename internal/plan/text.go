@@ -10,6 +10,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
+	"github.com/gpuloom/gpuloom/internal/model/marks"
 )
 
 func (p planner) labels(field string, labels map[string]string) map[string]string {
@@ -18,6 +19,16 @@ func (p planner) labels(field string, labels map[string]string) map[string]strin
 		p.labelValue(decode.Entry(field, key), value)
 	}
 	return labels
+}
+
+// marks checks labels whose value may be "*".
+func (p planner) marks(field string, labels map[string]string) {
+	for key, value := range sorted(labels) {
+		p.labelKey(decode.Entry(field, key), key)
+		if value != marks.AnyValue {
+			p.labelValue(decode.Entry(field, key), value)
+		}
+	}
 }
 
 func (p planner) labelKey(field, key string) {

@@ -109,7 +109,7 @@ func stampHashes(objects []kube.Object) {
 
 // kindOrder puts each kind after those that it refers to.
 var kindOrder = []string{
-	"Namespace", "CustomResourceDefinition", "RuntimeClass", "DeviceClass",
+	"Namespace", "ResourceQuota", "CustomResourceDefinition", "RuntimeClass", "DeviceClass",
 	"ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding",
 	"ConfigMap", "Service", "Deployment", "DaemonSet", "ServiceMonitor",
 }

@@ -3,7 +3,7 @@ description: Any Linux that has its own drivers
 os:
   versionPattern: '[A-Za-z0-9._-]+'
   versionExample: "12"
-runtimes: [containerd, crio, k3s, rke2]
+runtimes: [containerd, crio, k3s, rke2, k0s, microk8s]
 nvidia:
   driverModes: [preinstalled]
   toolkitModes: [preinstalled, container]

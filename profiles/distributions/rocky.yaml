@@ -6,7 +6,7 @@ os:
   versionExample: "9.7"
   images:
   - {pattern: 'Rocky Linux ([0-9.]+).*', id: rocky, versionID: '${1}'}
-runtimes: [containerd, crio, k3s, rke2]
+runtimes: [containerd, crio, k3s, rke2, k0s, microk8s]
 nvidia:
   driverModes: [container, preinstalled]
   toolkitModes: [container, preinstalled]

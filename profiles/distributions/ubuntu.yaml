@@ -6,7 +6,7 @@ os:
   versionExample: "24.04"
   images:
   - {pattern: 'Ubuntu ([0-9]+\.[0-9]+).*', id: ubuntu, versionID: '${1}'}
-runtimes: [containerd, crio, k3s, rke2]
+runtimes: [containerd, crio, k3s, rke2, k0s, microk8s]
 nvidia:
   driverModes: [container, preinstalled]
   toolkitModes: [container, preinstalled]

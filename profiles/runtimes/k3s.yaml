@@ -4,3 +4,4 @@ name: k3s
 engine: containerd
 socket: /run/k3s/containerd/containerd.sock
 ownsRuntimeClass: true
+kubeletVersion: '.*\+k3s.*'

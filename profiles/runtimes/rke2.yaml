@@ -3,3 +3,4 @@ name: rke2
 engine: containerd
 socket: /run/k3s/containerd/containerd.sock
 ownsRuntimeClass: true
+kubeletVersion: '.*\+rke2.*'

@@ -8,6 +8,8 @@ var absences = map[string]string{
 	"amd.driver":            "AMD's driver must come from the host; remove it",
 	"driver.enabled":        "for a host that has its own driver, write `mode: preinstalled`",
 	"driver.usePrecompiled": "list the nodes' kernel releases under kernels",
+	"nvidia.devices": "NVIDIA's plugin offers every GPU of a node and cannot leave one out; keep a whole node out with nodeSelector, " +
+		"or write `allocation: dra` and let each claim choose its GPU with a selector",
 	"toolkit.enabled":       "for a host that has its own toolkit, write `mode: preinstalled`",
 	"toolkit.version":       "choose another tag under spec.images.overrides",
 	"intel.sharedDevNum":    "write `sharing: {replicas: N}`",

@@ -55,10 +55,6 @@ const (
 	EKSComputeType = "eks.amazonaws.com/compute-type"
 )
 
-// EKSWithoutPods are the values of EKSComputeType on nodes that take none of our pods.
-// Fargate runs no DaemonSets, and Auto Mode has a hidden plugin of its own.
-var EKSWithoutPods = []string{"auto", "fargate"}
-
 // PCILabel is the node label by which NFD reports a PCI device. NFD's configuration decides which of class, vendor and device it holds.
 func PCILabel(ids ...string) string { return NFDPrefix + "pci-" + strings.Join(ids, "_") + ".present" }
 

@@ -15,7 +15,7 @@ const exporterPort = 5000
 var exporter = kube.Component{
 	Is:    model.AMDExporter,
 	Runs:  metrics.Wanted,
-	Reads: kube.Settings("amd.detect", "amd.metrics"),
+	Reads: kube.AndKubelet(kube.Settings("amd.detect", "amd.metrics")),
 	Pod: func(s kube.Scope) kube.Pod {
 		return kube.Pod{
 			Init: []kube.Container{driverCheck(s).Wait()},
@@ -24,7 +24,7 @@ var exporter = kube.Component{
 				// The exporter learns the workloads' names from the kubelet's socket, so it needs no API server.
 				Args:      []string{"-monitor-gpu=true", "-monitor-nic=false", "-enable-k8s=false", "-enable-slurm-scl=false"},
 				Env:       []corev1.EnvVar{kube.NodeName, kube.Env("METRICS_EXPORTER_PORT", strconv.Itoa(exporterPort))},
-				Mounts:    []kube.Mount{hostSys, hostDev, kube.PodResources, kube.EmptyDir("health-socket", "/var/lib/amd-metrics-exporter")},
+				Mounts:    []kube.Mount{hostSys, hostDev, s.PodResources(), kube.EmptyDir("health-socket", "/var/lib/amd-metrics-exporter")},
 				Security:  kube.Privileged(),
 				Requests:  kube.Requests("100m", "512Mi"),
 				Ports:     metrics.Ports(exporterPort),

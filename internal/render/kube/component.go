@@ -29,7 +29,7 @@ type Component struct {
 
 // RunsIn reports whether a pool needs the component.
 func (c Component) RunsIn(p *plan.Plan, pool *plan.Pool) bool {
-	return pool.Offer(c.Is.Vendor) != nil && (c.Runs == nil || c.Runs(Scope{pool, p, c.Is}))
+	return pool != nil && pool.Offer(c.Is.Vendor) != nil && (c.Runs == nil || c.Runs(Scope{pool, p, c.Is}))
 }
 
 // Settings is a Reads that is the same for every pool.
@@ -48,7 +48,7 @@ type Scope struct {
 }
 
 // Workload is the name of the component's DaemonSet in this pool, if it has just one.
-func (s Scope) Workload() string { return names.Workload(s.Component.Name, s.Name) }
+func (s Scope) Workload() string { return names.Workload(s.Component.Name, s.Name, partName(s.Pool)) }
 
 // Images are the release's images.
 func (s Scope) Images() *catalog.Images { return &s.Plan.Release.Images }
@@ -72,23 +72,31 @@ func (s *Set) AddComponents(nodes func(Scope) Nodes, components ...Component) {
 		if c.DaemonSets == nil {
 			c.DaemonSets = func(scope Scope) []DaemonSet { return []DaemonSet{c.daemonSet(nodes(scope), c.Pod(scope))} }
 		}
-		top := Scope{s.Plan.Pools[0], s.Plan, c.Is}
-		runsInTop := c.RunsIn(s.Plan, top.Pool)
-		var notServedByTop []string
-		for _, pool := range s.Plan.Pools[1:] {
-			if scope := (Scope{pool, s.Plan, c.Is}); c.RunsIn(s.Plan, pool) {
-				if runsInTop && !slices.ContainsFunc(slices.Concat(c.Reads(top), c.Reads(scope), []string{"profile"}), pool.Sets) {
-					continue
-				}
-				s.addComponent(c, scope, In(s.Plan.PoolLabel, slices.Sorted(slices.Values(pool.Values))...))
+		s.addToPools(c, func(pool *plan.Pool) *plan.Pool { return pool })
+		if c.Is.Vendor == platformVendor {
+			s.addToPools(c, func(pool *plan.Pool) *plan.Pool { return pool.Platform })
+		}
+	}
+}
+
+// addToPools adds a component to one part of each pool. That part is nil in a pool that lacks it.
+func (s *Set) addToPools(c Component, partOf func(*plan.Pool) *plan.Pool) {
+	top := Scope{partOf(s.Plan.Pools[0]), s.Plan, c.Is}
+	runsInTop := c.RunsIn(s.Plan, top.Pool)
+	var notServedByTop []string
+	for _, pool := range s.Plan.Pools[1:] {
+		if scope := (Scope{partOf(pool), s.Plan, c.Is}); c.RunsIn(s.Plan, scope.Pool) {
+			if runsInTop && top.plugsInLike(scope) && !slices.ContainsFunc(slices.Concat(c.Reads(top), c.Reads(scope), []string{"profile"}), pool.Sets) {
+				continue
 			}
-			notServedByTop = append(notServedByTop, pool.Values...)
+			s.addComponent(c, scope, In(s.Plan.PoolLabel, slices.Sorted(slices.Values(pool.Values))...))
 		}
-		if runsInTop {
-			// The values are sorted, so that reordering the pools restarts no pod.
-			slices.Sort(notServedByTop)
-			s.addComponent(c, top, NotIn(s.Plan.PoolLabel, notServedByTop...))
-		}
+		notServedByTop = append(notServedByTop, pool.Values...)
+	}
+	if runsInTop {
+		// The values are sorted, so that reordering the pools restarts no pod.
+		slices.Sort(notServedByTop)
+		s.addComponent(c, top, NotIn(s.Plan.PoolLabel, notServedByTop...))
 	}
 }
 
@@ -106,8 +114,8 @@ func (c Component) daemonSet(nodes Nodes, pod Pod) DaemonSet {
 
 func (s *Set) addComponent(c Component, scope Scope, membership Requirement) {
 	for _, d := range c.DaemonSets(scope) {
-		d.Nodes = d.Nodes.And(membership).And(Avoiding(scope.Profile.AvoidNodes)...)
-		s.AddDaemonSet(c.Is, scope.Name, d).NodeSelector = s.Plan.NodeSelector
+		d.Nodes = d.Nodes.Within(scope.part()).And(membership).And(Avoiding(scope.Profile.AvoidNodes)...)
+		s.AddDaemonSet(c.Is, scope.Pool, d).NodeSelector = s.Plan.NodeSelector
 	}
 	if c.Objects != nil {
 		s.Add(c.Objects(scope)...)

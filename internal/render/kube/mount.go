@@ -108,6 +108,3 @@ var DevicePlugins = HostPath("device-plugins", "/var/lib/kubelet/device-plugins"
 
 // CDISpecs is where the container runtime looks for generated device descriptions.
 var CDISpecs = HostPath("cdi", "/var/run/cdi")
-
-// PodResources is where the kubelet says which pod has which device.
-var PodResources = HostPath("pod-resources", "/var/lib/kubelet/pod-resources").ReadOnly()

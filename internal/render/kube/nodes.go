@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model/lists"
+	"github.com/gpuloom/gpuloom/internal/model/marks"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
@@ -24,17 +25,45 @@ func NotIn(key string, values ...string) Requirement {
 	return Requirement{Key: key, Operator: corev1.NodeSelectorOpNotIn, Values: values}
 }
 
+// Having requires each of a profile's marks.
+func Having(labels map[string]string) []Requirement {
+	return lists.Map(slices.Sorted(maps.Keys(labels)), func(key string) Requirement {
+		if labels[key] == marks.AnyValue {
+			return Requirement{Key: key, Operator: corev1.NodeSelectorOpExists}
+		}
+		return In(key, labels[key])
+	})
+}
+
+func opposite(r Requirement) Requirement {
+	r.Operator = map[corev1.NodeSelectorOperator]corev1.NodeSelectorOperator{
+		corev1.NodeSelectorOpIn: corev1.NodeSelectorOpNotIn, corev1.NodeSelectorOpNotIn: corev1.NodeSelectorOpIn,
+		corev1.NodeSelectorOpExists: corev1.NodeSelectorOpDoesNotExist, corev1.NodeSelectorOpDoesNotExist: corev1.NodeSelectorOpExists,
+	}[r.Operator]
+	return r
+}
+
 // Nodes selects nodes by a list of terms. A node is selected if it meets every requirement of any one term.
 type Nodes [][]Requirement
 
 // EveryNode has no requirement.
 var EveryNode = Nodes{nil}
 
-// And adds the requirements to every term. One with no values is left out: callers pass it
+// And adds the requirements to every term. An In or NotIn with no values is left out: callers pass it
 // to mean "no restriction", and the API server would refuse it.
 func (n Nodes) And(requirements ...Requirement) Nodes {
-	requirements = lists.Where(requirements, func(r Requirement) bool { return len(r.Values) > 0 })
+	requirements = lists.Where(requirements, func(r Requirement) bool {
+		return len(r.Values) > 0 || r.Operator != corev1.NodeSelectorOpIn && r.Operator != corev1.NodeSelectorOpNotIn
+	})
 	return lists.Map(n, func(term []Requirement) []Requirement { return slices.Concat(term, requirements) })
+}
+
+// Within keeps the nodes that are among the others too.
+func (n Nodes) Within(others Nodes) (both Nodes) {
+	for _, term := range others {
+		both = append(both, n.And(term...)...)
+	}
+	return both
 }
 
 // Affinity keeps a pod on the nodes.
@@ -60,7 +89,7 @@ func (s Scope) RightArchitecture() Requirement {
 func (s Scope) GPUNodes() Nodes {
 	vendor := s.Component.Vendor
 	if detect := s.Offer(vendor).Detect; len(detect) > 0 {
-		return Nodes{lists.Map(slices.Sorted(maps.Keys(detect)), func(key string) Requirement { return In(key, detect[key]) })}
+		return Nodes{Having(detect)}
 	}
 	nodes := Nodes{{In(vendor.Present, "true")}}
 	switch {
@@ -71,6 +100,8 @@ func (s Scope) GPUNodes() Nodes {
 		for _, class := range vendor.PCIClasses {
 			nodes = append(nodes, []Requirement{In(names.PCILabel(class, vendor.PCIVendor), "true")})
 		}
+	case s.Plan.NFD == spec.NFDNone && vendor == platformVendor && len(s.Profile.NVIDIA.GPULabels) > 0:
+		nodes = append(nodes, Having(s.Profile.NVIDIA.GPULabels))
 	case s.Plan.NFD == spec.NFDNone && vendor.CloudName != "":
 		nodes = append(nodes, []Requirement{In(names.KarpenterGPU, vendor.CloudName)})
 	}

@@ -34,11 +34,14 @@ type Set struct {
 	configMaps ConfigMaps
 }
 
-// NewSet starts a stack, with its Namespace if the plan has one.
+// NewSet starts a stack, with its Namespace and ResourceQuota if the plan has them.
 func NewSet(p *plan.Plan) *Set {
 	s := &Set{Plan: p, accounts: map[string][]Call{}, configMaps: ConfigMaps{}, Supplied: map[Identity]bool{}}
 	if p.CreateNamespace {
 		s.Add(namespace(p))
+	}
+	if p.Any(func(pool *plan.Pool) bool { return pool.Profile.CriticalPodQuota }) {
+		s.Add(criticalPodQuota(p))
 	}
 	return s
 }

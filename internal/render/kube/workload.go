@@ -9,6 +9,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
+	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
 // DaemonSet is a pod on each of a set of nodes.
@@ -46,17 +47,16 @@ func rolling(maxUnavailable intstr.IntOrString) appsv1.DaemonSetUpdateStrategy {
 	}
 }
 
-// usableNodes is required of every DaemonSet's nodes.
-var usableNodes = []Requirement{In(corev1.LabelOSStable, "linux"), NotIn(names.EKSComputeType, names.EKSWithoutPods...)}
+const priorityClass = "system-node-critical"
 
 // AddDaemonSet adds a DaemonSet, whatever the spec's nodeSelector says, and returns its pod.
-func (s *Set) AddDaemonSet(component *model.Component, pool string, d DaemonSet) *corev1.PodSpec {
-	name := names.Workload(append([]string{component.Name, pool}, d.Variant...)...)
+func (s *Set) AddDaemonSet(component *model.Component, pool *plan.Pool, d DaemonSet) *corev1.PodSpec {
+	name := names.Workload(append([]string{component.Name, pool.Name, partName(pool)}, d.Variant...)...)
 	t := s.template(component, name, d.Pod)
 	t.Annotations["cluster-autoscaler.kubernetes.io/enable-ds-eviction"] = "false"
-	t.Spec.PriorityClassName = "system-node-critical"
+	t.Spec.PriorityClassName = priorityClass
 	t.Spec.Tolerations = s.Plan.Tolerations
-	t.Spec.Affinity = d.Nodes.And(usableNodes...).Affinity()
+	t.Spec.Affinity = d.Nodes.And(In(corev1.LabelOSStable, "linux")).And(Avoiding(pool.Profile.SkipNodes)...).Affinity()
 	if d.Exclusive != (Label{}) {
 		t.Labels[d.Exclusive.Key] = d.Exclusive.Value
 		// There must be only one term. With two, the scheduler takes minutes to notice that the other pod has gone.

@@ -34,7 +34,7 @@ func Add(set *kube.Set) {
 	}
 	set.AddDeployment(model.NFDMaster, controllerTaints(), master(set.Plan.Release.Images.NFD))
 	set.AddDeployment(model.NFDCollector, controllerTaints(), gc(set.Plan.Release.Images.NFD))
-	set.AddDaemonSet(model.NFDWorker, "", worker(set.Plan))
+	set.AddDaemonSet(model.NFDWorker, set.Plan.Pools[0], worker(set.Plan))
 }
 
 // controllerTaints are the taints that nfd-master and nfd-gc tolerate. They must not tolerate

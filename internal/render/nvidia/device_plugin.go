@@ -1,6 +1,8 @@
 package nvidia
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
@@ -9,7 +11,7 @@ import (
 
 var devicePlugin = kube.Component{
 	Is:    model.NVIDIAPlugin,
-	Runs:  func(s kube.Scope) bool { return !s.NVIDIA.DRA },
+	Runs:  func(s kube.Scope) bool { return s.NVIDIA.Plugin == s.Component },
 	Reads: reads(pluginConfigReads...),
 	Pod: func(s kube.Scope) kube.Pod {
 		plugin := kube.Container{
@@ -32,8 +34,11 @@ var devicePlugin = kube.Component{
 				kube.Env("NVIDIA_CDI_HOOK_PATH", cdiHook))
 			plugin.Mounts = append(plugin.Mounts, kube.CDISpecs)
 		} else {
-			// This is the only strategy that works with every toolkit that a host may have.
-			plugin.Env = append(plugin.Env, kube.Env("DEVICE_LIST_STRATEGY", "envvar"))
+			// The default is the only strategy that works with every toolkit that a host may have.
+			plugin.Env = append(plugin.Env, kube.Env("DEVICE_LIST_STRATEGY", cmp.Or(s.Profile.NVIDIA.DeviceListStrategy, "envvar")))
+			if strategy := s.Profile.NVIDIA.DeviceIDStrategy; strategy != "" {
+				plugin.Env = append(plugin.Env, kube.Env("DEVICE_ID_STRATEGY", strategy))
+			}
 		}
 		plugin.Env = append(plugin.Env, extraModuleSwitches(s)...)
 		if s.NVIDIA.MPS() {

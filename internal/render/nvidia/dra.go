@@ -2,6 +2,7 @@ package nvidia
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
@@ -17,14 +19,19 @@ const (
 	resourceSlices = "resourceslices.resource.k8s.io"
 )
 
-var draPlugins = kube.HostPath("plugins", "/var/lib/kubelet/plugins")
+func draPlugins(s kube.Scope) kube.Mount { return s.Kubelet("plugins", "plugins") }
+
+// draSocket is a regular expression for the socket on which the DRA driver serves the kubelet.
+func draSocket(s kube.Scope) string {
+	return regexp.QuoteMeta(draPlugins(s).Path(model.NVIDIA.DRADriver, "dra.sock"))
+}
 
 var dra = kube.Component{
 	Is:    model.NVIDIADRA,
 	Runs:  func(s kube.Scope) bool { return s.NVIDIA.DRA },
-	Reads: reads(),
+	Reads: kube.AndKubelet(reads()),
 	Pod: func(s kube.Scope) kube.Pod {
-		registry := kube.HostPath("plugins-registry", "/var/lib/kubelet/plugins_registry")
+		registry := s.Kubelet("plugins-registry", "plugins_registry")
 		health := corev1.ProbeHandler{GRPC: &corev1.GRPCAction{Port: draHealthPort, Service: new("liveness")}}
 		plugin := kube.Container{
 			Image:   s.Images().NVIDIADRA,
@@ -39,10 +46,10 @@ var dra = kube.Component{
 				kube.Env("CDI_ROOT", kube.CDISpecs.Path()),
 				kube.Env("HOST_ROOT", hostRoot.Path()),
 				kube.Env("KUBELET_REGISTRAR_DIRECTORY_PATH", registry.Path()),
-				kube.Env("KUBELET_PLUGINS_DIRECTORY_PATH", draPlugins.Path()),
+				kube.Env("KUBELET_PLUGINS_DIRECTORY_PATH", draPlugins(s).Path()),
 				kube.Env("HEALTHCHECK_PORT", strconv.Itoa(draHealthPort)),
 			},
-			Mounts:   []kube.Mount{registry, draPlugins.Bidirectional(), kube.CDISpecs},
+			Mounts:   []kube.Mount{registry, draPlugins(s).Bidirectional(), kube.CDISpecs},
 			Security: kube.Privileged(),
 			Requests: kube.Requests("10m", "64Mi"),
 			Startup:  &corev1.Probe{ProbeHandler: health, PeriodSeconds: 2, TimeoutSeconds: 10, FailureThreshold: 300},
@@ -67,6 +74,14 @@ var dra = kube.Component{
 			Containers: []kube.Container{plugin},
 		}
 	},
+}
+
+// addDRA adds the DRA driver and what goes with it.
+func addDRA(set *kube.Set) {
+	set.AddComponents(operandNodes, dra)
+	if set.Plan.Any(func(pool *plan.Pool) bool { return pool.NVIDIA != nil && pool.NVIDIA.DRA }) {
+		set.Add(deviceClasses()...)
+	}
 }
 
 func deviceClasses() []kube.Object {

@@ -1,6 +1,7 @@
 package nvidia
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -88,7 +89,7 @@ func driverPod(s kube.Scope, target plan.DriverTarget) kube.Pod {
 }
 
 func driverImage(s kube.Scope, target plan.DriverTarget) string {
-	return s.Plan.Release.NVIDIADriver.Repository + ":" + target.Tag(s.NVIDIA.Driver.Version)
+	return cmp.Or(target.OS.Repository, s.Plan.Release.NVIDIADriver.Repository) + ":" + target.Tag(s.NVIDIA.Driver.Version)
 }
 
 // compileProbe is a startup probe that leaves enough time for a module to be compiled.
@@ -128,7 +129,7 @@ func driverContainer(s kube.Scope, target plan.DriverTarget, command []string, m
 			kube.HostDir("firmware", "/run/nvidia/driver/lib/firmware").At("/lib/firmware"),
 			// The last two scripts ship even if this pod does not use them: under OnDelete, an old pod may need them at its next boot.
 			scripts.Mount("start-driver.sh", "driver-started.sh", "wait-for-mofed.sh", "start-sidecar.sh"),
-		}, moduleParameters(s), buildMounts, mofedMounts, mounts),
+		}, moduleParameters(s), hostFiles("host-file", target.OS.Mounts), buildMounts, mofedMounts, mounts),
 		Security: kube.PrivilegedSharing(),
 		Requests: kube.Requests("100m", "256Mi"),
 		Startup:  compileProbe(scripts.Command("driver-started.sh")),

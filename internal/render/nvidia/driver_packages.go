@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
@@ -34,11 +35,16 @@ func packageAccess(s kube.Scope) ([]corev1.EnvVar, []kube.Mount) {
 		env = append(env, kube.Env("REPO_DIR", facts.RepoDir))
 		mounts = append(mounts, kube.SuppliedConfigMap("repos", "/build/repos", d.RepoConfigMap))
 	}
-	for i, file := range d.Subscription {
-		name := "subscription-" + strconv.Itoa(i)
+	return env, append(mounts, hostFiles("subscription", d.Subscription)...)
+}
+
+// hostFiles mounts the files that a profile lists, in volumes that are numbered after a prefix.
+func hostFiles(prefix string, files []spec.HostFile) (mounts []kube.Mount) {
+	for i, file := range files {
+		name := prefix + "-" + strconv.Itoa(i)
 		mounts = append(mounts, kube.TypedHostPath(name, file.HostPath, corev1.HostPathType(file.Type)).At(file.MountPath).ReadOnly())
 	}
-	return env, mounts
+	return mounts
 }
 
 // isPackageAccess reports whether packageAccess sets a variable.

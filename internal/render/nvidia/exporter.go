@@ -16,7 +16,7 @@ const exporterPort = 9400
 var exporter = kube.Component{
 	Is:    model.NVIDIAExporter,
 	Runs:  metrics.Wanted,
-	Reads: reads("nvidia.metrics", "nvidia.sharing", "nvidia.allocation"),
+	Reads: kube.AndKubelet(reads("nvidia.metrics", "nvidia.sharing", "nvidia.allocation")),
 	Pod: func(s kube.Scope) kube.Pod {
 		n := s.NVIDIA
 		env := []corev1.EnvVar{
@@ -26,7 +26,7 @@ var exporter = kube.Component{
 			// This labels each series with its workload, which the exporter learns from the kubelet's socket.
 			kube.Env("DCGM_EXPORTER_KUBERNETES", "true"),
 		}
-		mounts := []kube.Mount{kube.PodResources}
+		mounts := []kube.Mount{s.PodResources()}
 		counters := "/etc/dcgm-exporter/dcp-metrics-included.csv"
 		if n.Counters != "" {
 			config := s.Config("/config", map[string]string{"counters.csv": n.Counters})
@@ -52,7 +52,7 @@ var exporter = kube.Component{
 			HostPID: n.Sharing != nil,
 			Calls:   calls,
 			Init:    []kube.Container{stackCheck(s).Wait()},
-			Containers: []kube.Container{{
+			Containers: []kube.Container{withoutToolkit(s, kube.Container{
 				Image:     s.Images().NVIDIADCGMExporter,
 				Env:       env,
 				Mounts:    mounts,
@@ -62,7 +62,7 @@ var exporter = kube.Component{
 				Startup:   &corev1.Probe{ProbeHandler: health, PeriodSeconds: 5, FailureThreshold: 60},
 				Liveness:  &corev1.Probe{ProbeHandler: health, TimeoutSeconds: 5},
 				Readiness: &corev1.Probe{ProbeHandler: health, TimeoutSeconds: 5},
-			}},
+			})},
 		}
 	},
 	Objects: func(s kube.Scope) []kube.Object { return metrics.Objects(s, exporterPort) },

@@ -40,7 +40,7 @@ var gfd = kube.Component{
 			RuntimeClass: runtimeClass(s.Pool),
 			Calls:        calls,
 			Init:         []kube.Container{stackCheck(s).Wait()},
-			Containers:   []kube.Container{withPluginConfig(s, discovery)},
+			Containers:   []kube.Container{withoutToolkit(s, withPluginConfig(s, discovery))},
 		}
 	},
 }

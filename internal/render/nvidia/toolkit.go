@@ -8,8 +8,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
-	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 	"github.com/gpuloom/gpuloom/internal/render/validator"
 )
@@ -70,7 +70,7 @@ var toolkit = kube.Component{
 }
 
 // runtimeWiring shows the toolkit the runtime's configuration and socket.
-func runtimeWiring(runtime *catalog.Runtime) ([]corev1.EnvVar, []kube.Mount) {
+func runtimeWiring(runtime *spec.Runtime) ([]corev1.EnvVar, []kube.Mount) {
 	config := kube.HostDir("runtime-config", path.Dir(runtime.Config)).At("/runtime/config-dir")
 	dropIn := kube.HostDir("runtime-drop-in", path.Dir(runtime.DropIn)).At("/runtime/config-dir.d")
 	env := []corev1.EnvVar{kube.Env("RUNTIME", runtime.Engine)}

@@ -1,7 +1,6 @@
 package nvidia
 
 import (
-	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,17 +20,27 @@ var validatorComponent = kube.Component{
 		if s.NVIDIA.MIG.Layout != "" {
 			settings = append(settings, "nvidia.mig")
 		}
+		if s.NVIDIA.DRA {
+			return kube.AndKubelet(reads(settings...))(s)
+		}
 		return reads(settings...)(s)
 	},
 	Pod: func(s kube.Scope) kube.Pod {
 		socket := kube.DevicePlugins.Path(`nvidia-[^/]+\.sock`)
 		if s.NVIDIA.DRA {
-			socket = regexp.QuoteMeta(draPlugins.Path(model.NVIDIA.DRADriver, "dra.sock"))
+			socket = draSocket(s)
+		} else if s.NVIDIA.ByPlatform() {
+			// A socket is listed under the path that its plugin sees. Google's is /device-plugin/nvidiaGPU-TIME.sock.
+			socket = `[^ ]*/device-plugins?/nvidia[^/]*\.sock`
+		}
+		if s.NVIDIA.NoToolkit {
+			// Only the platform's plugin can give a container the driver, and a proof that asked it for a GPU would keep one from the jobs.
+			return stackCheck(s).Pod(socket)
 		}
 		// The image has no nvidia-smi of its own, so the command works only if the runtime has added the driver's files.
 		proofs := []kube.Container{proof(s, names.CheckInjection, "nvidia-smi", "-L")}
-		// MPS serves one user at a time, so a client running as root would shut out the workloads.
-		if !s.NVIDIA.MPS() {
+		// MPS serves one user at a time, so a client running as root would shut out the workloads. A platform's plugin may use MPS too.
+		if !s.NVIDIA.MPS() && !s.NVIDIA.ByPlatform() {
 			proofs = append(proofs, proof(s, "check-cuda", "/cuda-samples/vectorAdd"))
 		}
 		pod := stackCheck(s).Pod(socket)

@@ -1,6 +1,7 @@
 package nvidia
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -35,13 +36,21 @@ func hostSMIPaths(s kube.Scope) corev1.EnvVar {
 	return kube.Env("HOST_SMI_PATHS", strings.Join(s.Profile.NVIDIA.SMIPaths, " "))
 }
 
+// hostDriverRoot tells a script of a host's driver that has a directory of its own.
+func hostDriverRoot(s kube.Scope) []corev1.EnvVar {
+	if root := s.Profile.NVIDIA.DriverRoot; root != "" && root != "/" {
+		return []corev1.EnvVar{kube.Env("HOST_DRIVER_ROOT", root)}
+	}
+	return nil
+}
+
 // driverCheck tests the driver by running nvidia-smi, and does not rely on what another pod reports.
 func driverCheck(s kube.Scope) validator.DriverCheck {
 	mode, patience := spec.Preinstalled, validator.Patience
 	if s.NVIDIA.Driver != nil {
 		mode, patience = spec.Container, compilePatience
 	}
-	env := append([]corev1.EnvVar{noGPUs, kube.Env("DRIVER_MODE", string(mode)), hostSMIPaths(s)}, extraModuleNames(s)...)
+	env := append([]corev1.EnvVar{noGPUs, kube.Env("DRIVER_MODE", string(mode)), hostSMIPaths(s)}, slices.Concat(hostDriverRoot(s), extraModuleNames(s))...)
 	return validator.DriverCheck{
 		Scripts:  scripts,
 		Image:    s.Images().BusyBox,
@@ -71,10 +80,21 @@ func stackCheck(s kube.Scope) validator.DriverCheck {
 // withDriverRoot makes a container's command see the driver that its pod waited for.
 func withDriverRoot(s kube.Scope, c kube.Container) kube.Container {
 	c.Command = scripts.Command("with-driver-root.sh", c.Command...)
+	c.Env = append(c.Env, hostDriverRoot(s)...)
 	c.Mounts = append(c.Mounts, hostRoot, state.ReadOnly())
 	if s.NVIDIA.Driver != nil {
 		c.Mounts = append(c.Mounts, driverRoot)
 	}
 	c.Mounts = append(c.Mounts, scripts.Mount("with-driver-root.sh"))
+	return c
+}
+
+// withoutToolkit gives a privileged container the driver's libraries on a node that has no toolkit to add them.
+func withoutToolkit(s kube.Scope, c kube.Container) kube.Container {
+	if s.NVIDIA.NoToolkit {
+		files := kube.HostPath("driver-files", s.Profile.NVIDIA.DriverRoot).At("/usr/local/nvidia").ReadOnly().FromHost()
+		c.Mounts = append(c.Mounts, files)
+		c.Env = append(c.Env, kube.Env("LD_LIBRARY_PATH", files.Path("lib64")))
+	}
 	return c
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/model/names"
@@ -15,7 +16,7 @@ var wrongRuntime = rule{id: "wrong-runtime", gpu: func(f *forecast, g *gpu) *fin
 	}
 	actual, fix := catalog.Runtimes.Get(name), "write `runtime: "+name+"`, in a pool if other nodes differ"
 	if actual == nil {
-		actual, fix = &catalog.Runtime{}, "move the node to containerd or CRI-O, or install the toolkit on the host"
+		actual, fix = &spec.Runtime{}, "move the node to containerd or CRI-O, or install the toolkit on the host"
 	}
 	switch {
 	case g.gets(model.NVIDIAToolkit) != nil && (actual.Engine != planned.Engine || actual.Socket != planned.Socket):

@@ -46,7 +46,7 @@ func ForNodes(facts Facts, vendors []*model.Vendor) (string, error) {
 		n.Foresee(nil)
 	}
 	all = slices.DeleteFunc(all, func(n *nodes.Node) bool {
-		return n.Labels[corev1.LabelOSStable] == "windows" || slices.Contains(names.EKSWithoutPods, n.Labels[names.EKSComputeType])
+		return n.Labels[corev1.LabelOSStable] == "windows" || slices.Contains(catalog.Profiles.Get(anyLinux).SkipNodes[names.EKSComputeType], n.Labels[names.EKSComputeType])
 	})
 	if len(vendors) == 0 {
 		vendors = lists.Where(model.Vendors, func(v *model.Vendor) bool {

@@ -7,10 +7,10 @@ validations=/host/run/nvidia/validations
 # Doubles after each hang: a cold server with many GPUs is slow to answer.
 smi_seconds=${CHECK_SECONDS:-10}
 
-# smi_answers ROOT PATH runs nvidia-smi with no help from a shell in ROOT. It
-# does not wait for a killed one, which a wedged driver can hold for ever.
+# smi_answers ROOT PATH [LIBRARIES] runs nvidia-smi with no help from a shell in ROOT.
+# It does not wait for a killed one, which a wedged driver can hold for ever.
 smi_answers() {
-  chroot "$1" "$2" -L >"$state/smi-output" 2>&1 &
+  LD_LIBRARY_PATH=${3:-} chroot "$1" "$2" -L >"$state/smi-output" 2>&1 &
   smi=$! tenths=0
   while kill -0 "$smi" 2>/dev/null; do
     if [ "$tenths" -ge $((smi_seconds * 10)) ]; then
@@ -32,7 +32,8 @@ host_driver_answers() {
     cause="there is no nvidia-smi at $HOST_SMI_PATHS"
     return 1
   fi
-  smi_answers /host "$host_smi"
+  # The host's loader knows nothing of a driver that has a directory of its own.
+  smi_answers /host "$host_smi" ${HOST_DRIVER_ROOT:+"$HOST_DRIVER_ROOT/lib64"}
 }
 
 # A killed pod leaves its markers behind, so they are never proof alone.

@@ -1,0 +1,16 @@
+name: oracle
+extends: generic
+description: Oracle Linux, on OKE or elsewhere
+os:
+  ids: [ol]
+  versionPattern: '[0-9]+(\.[0-9]+)?'
+  versionExample: "9.6"
+  images:
+  - {pattern: 'Oracle Linux Server ([0-9.]+).*', id: ol, versionID: '${1}'}
+nvidia:
+  modesReason: NVIDIA builds no driver image for Oracle Linux, so the driver comes from OKE's GPU image or from packages
+  gpuLabels: {nvidia.com/gpu: "true"}
+  platformPlugin:
+    when: {nvidia.com/gpu: "true", oci.oraclecloud.com/fault-domain: "*"}
+    unless: {oci.oraclecloud.com/disable-gpu-device-plugin: "true"}
+    turnOff: label the nodes oci.oraclecloud.com/disable-gpu-device-plugin=true
