@@ -42,7 +42,7 @@ func TestRefusedShapes(t *testing.T) {
 func TestRefusedStacks(t *testing.T) {
 	const talos = "profile: talos, nvidia: {}, "
 	assertRefusals(t, map[string]string{
-		"nvidia: {}":                               "spec.profile: missing; write one of eks-al2023, ",
+		"nvidia: {}":                               "spec.profile: missing; write one of aks, ",
 		"profile: talso, nvidia: {}":               `spec.profile: found "talso"; did you mean "talos"?`,
 		"profile: talos":                           "spec: no GPU vendor is on",
 		"profile: talos, nvidia: {enabled: false}": "spec: no GPU vendor is on",

@@ -25,7 +25,7 @@ func TestEveryExampleAppliesInOnePass(t *testing.T) {
 				t.Parallel()
 				s := stack.Example(t, example)
 				c := controlplane.New(t)
-				if example == "dra" && !servesDRA(c) {
+				if strings.Contains(string(s.YAML), "apiVersion: resource.k8s.io/") && !servesDRA(c) {
 					require.Equal(t, "kubernetes-oldest", os.Getenv("GPULOOM_KUBERNETES"), "only a Kubernetes before 1.34 lacks DRA")
 					return
 				}

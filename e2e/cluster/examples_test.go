@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gpuloom/gpuloom/e2e/internal/controlplane"
 	"github.com/gpuloom/gpuloom/e2e/internal/stack"
 )
 
@@ -16,8 +18,8 @@ import (
 type exampleNode struct {
 	labels labels
 	want   []string
-	// driver is the tag of the driver's image.
-	driver string
+	// driver is the tag of the driver's image, and repository its name unless it is NVIDIA's.
+	driver, repository string
 	// pool must have its own DaemonSets of the components in own, and of no others.
 	pool string
 	own  []string
@@ -52,7 +54,7 @@ var (
 	noDriverImage   = []string{worker, toolkit, plugin, gfd, validator}
 )
 
-// The examples that are not here have their nodes in placement_test.go and founding_test.go.
+// The examples that are not here have their nodes in placement_test.go, platforms_test.go and founding_test.go.
 var exampleNodes = map[string]map[string]exampleNode{
 	"dra": {
 		"gpu": {
@@ -174,23 +176,29 @@ func TestExamplesOnNodesThatFitThem(t *testing.T) {
 			t.Parallel()
 			c := install(t, stack.Example(t, example))
 			provideRuntimeClass(c, example)
-			want := placement{}
-			for name, node := range exampleNodes[example] {
-				c.AddNode(name, node.labels)
-				if slices.Contains(node.want, intelPlugin) {
-					c.Offer(name, intelMonitoring, 1)
-				}
-				want[name] = node.want
-			}
-
-			c.RequirePlacement(want)
-
-			for name, node := range exampleNodes[example] {
-				for _, component := range node.want {
-					assertWorkload(t, node, component, c.BoundPod(component, name))
-				}
-			}
+			requireServed(t, c, exampleNodes[example])
 		})
+	}
+}
+
+// requireServed adds the nodes, and requires that each gets just what it should.
+func requireServed(t *testing.T, c *controlplane.Cluster, nodes map[string]exampleNode) {
+	t.Helper()
+	want := placement{}
+	for name, node := range nodes {
+		c.AddNode(name, node.labels)
+		if slices.Contains(node.want, intelPlugin) {
+			c.Offer(name, intelMonitoring, 1)
+		}
+		want[name] = node.want
+	}
+
+	c.RequirePlacement(want)
+
+	for name, node := range nodes {
+		for _, component := range node.want {
+			assertWorkload(t, node, component, c.BoundPod(component, name))
+		}
 	}
 }
 
@@ -205,6 +213,6 @@ func assertWorkload(t *testing.T, node exampleNode, component string, pod *corev
 		return
 	}
 	// A driver's name goes on with its OS.
-	assert.Regexp(t, "^"+want+"-(rhel|rocky|ubuntu)[0-9]", got, pod.Spec.NodeName)
-	assert.Equal(t, "nvcr.io/nvidia/driver:"+node.driver, driverImage(t, pod), pod.Spec.NodeName)
+	assert.Regexp(t, "^"+want+"-(rhel|rocky|sles|ubuntu)[0-9]", got, pod.Spec.NodeName)
+	assert.Equal(t, cmp.Or(node.repository, "nvcr.io/nvidia/driver")+":"+node.driver, driverImage(t, pod), pod.Spec.NodeName)
 }

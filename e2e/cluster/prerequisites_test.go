@@ -32,7 +32,7 @@ func provideCRDs(t *testing.T, c *controlplane.Cluster, s stack.Stack) {
 
 // provideRuntimeClass does the part of k3s and RKE2, which own theirs.
 func provideRuntimeClass(c *controlplane.Cluster, example string) {
-	if example == "k3s" || example == "rke2-proxy" {
+	if example == "k3s" || example == "rke2-proxy" || example == "sles" {
 		c.Kubectl([]byte("apiVersion: node.k8s.io/v1\nkind: RuntimeClass\nmetadata: {name: nvidia}\nhandler: nvidia\n"), "create", "--filename=-")
 	}
 }

@@ -168,10 +168,6 @@ spec:
                 operator: In
                 values:
                 - "true"
-              - key: cloud.google.com/gke-nodepool
-                operator: NotIn
-                values:
-                - ubuntu-gpu
               - key: kubernetes.io/os
                 operator: In
                 values:

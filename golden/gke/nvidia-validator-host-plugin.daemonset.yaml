@@ -195,10 +195,6 @@ spec:
                 operator: NotIn
                 values:
                 - "true"
-              - key: cloud.google.com/gke-nodepool
-                operator: NotIn
-                values:
-                - ubuntu-gpu
               - key: kubernetes.io/os
                 operator: In
                 values:

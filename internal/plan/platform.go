@@ -92,7 +92,7 @@ func (n *NVIDIA) leaveToPlatform(facts spec.ProfileNVIDIA) {
 	n.Driver, n.InstallToolkit, n.Sharing, n.NoToolkit = nil, false, nil, plugin.NoToolkit
 	n.MIG = MIG{Strategy: n.MIG.Strategy}
 	n.chooseHandler(facts)
-	n.Offer = &Offer{
+	*n.Offer = Offer{
 		Vendor: n.Vendor, Detect: n.Detect, Metrics: n.Metrics, RuntimeClass: n.Handler,
 		// The spec does not say whether the platform's plugin shares or partitions the GPUs.
 		Resources: []Resource{Resource(GPUResource), Resource(GPUResource + ".shared"), Resource(migPrefix + "*")},
@@ -109,12 +109,20 @@ func (p poolPlanner) splitOffPlatform() {
 		return
 	}
 	n := p.NVIDIA
-	part, theirs := *p.Pool, NVIDIA{Offer: n.Offer, MIG: n.MIG, Counters: n.Counters}
+	part, theirs := *p.Pool, NVIDIA{Offer: new(*n.Offer), MIG: n.MIG, Counters: n.Counters}
 	theirs.leaveToPlatform(facts)
 	part.NVIDIA, part.Whole, part.Offers = &theirs, p.Pool, slices.Clone(p.Offers)
 	part.Offers[slices.Index(p.Offers, n.Offer)] = theirs.Offer
 	p.Platform = &part
 
+	if !marks.Any(facts.PlatformPlugin.Unless, p.NodeSelector) {
+		p.warnOfUnreached()
+	}
+}
+
+// warnOfUnreached names the settings that do nothing on the nodes that run the platform's plugin.
+func (p poolPlanner) warnOfUnreached() {
+	n := p.NVIDIA
 	for setting, used := range sorted(map[string]bool{
 		"driver": n.Driver != nil, "allocation": n.DRA, "isolation": n.Isolation, "sharing": n.Sharing != nil, "mig": n.MIG.Layout != "",
 	}) {

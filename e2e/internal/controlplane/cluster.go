@@ -72,6 +72,15 @@ func New(t testing.TB) *Cluster {
 	return s.lend(t)
 }
 
+// NewLimitingCriticalPods starts a cluster for one test. As GKE does, it admits a pod of a critical priority class only under a ResourceQuota.
+func NewLimitingCriticalPods(t testing.TB) *Cluster {
+	t.Helper()
+	s := &servers{dir: t.TempDir(), admission: "critical-pods.yaml"}
+	t.Cleanup(s.stop)
+	s.start(t)
+	return s.lend(t)
+}
+
 // Resume returns the cluster that is kept in dir, as an earlier boot left it, or else starts one there. Nothing stops it.
 func Resume(t testing.TB, dir string) *Cluster {
 	t.Helper()

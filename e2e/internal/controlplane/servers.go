@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"net"
@@ -17,12 +18,14 @@ import (
 	"github.com/gpuloom/gpuloom/e2e/internal/project"
 )
 
-//go:embed admission.yaml audit-policy.yaml
+//go:embed admission.yaml critical-pods.yaml audit-policy.yaml
 var configFiles embed.FS
 
 // servers are the processes of one control plane. They outlive the test that started them.
 type servers struct {
-	dir        string
+	dir string
+	// admission is the file that configures admission, if it is not the usual one.
+	admission  string
 	etcdURL    string
 	apiAddress string
 	adminToken string
@@ -88,7 +91,7 @@ func (s *servers) startAPIServer(t testing.TB) {
 		"--service-account-signing-key-file="+s.path(keyFile),
 		"--authorization-mode=Node,RBAC",
 		"--allow-privileged",
-		"--admission-control-config-file="+s.path("admission.yaml"),
+		"--admission-control-config-file="+s.path(cmp.Or(s.admission, "admission.yaml")),
 		// OpenShift has this one on, and it asks more of a ServiceAccount.
 		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
 		// With no kubelet, nothing would lift the not-ready taint.

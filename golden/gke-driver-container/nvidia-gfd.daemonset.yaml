@@ -2,24 +2,24 @@
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
-  name: nvidia-dcgm-exporter-ubuntu-gpu
+  name: nvidia-gfd
   namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
-    app.kubernetes.io/name: nvidia-dcgm-exporter
+    app.kubernetes.io/name: nvidia-gfd
     app.kubernetes.io/part-of: gpuloom
 spec:
   selector:
     matchLabels:
-      gpuloom.dev/workload: nvidia-dcgm-exporter-ubuntu-gpu
+      gpuloom.dev/workload: nvidia-gfd
   template:
     metadata:
       labels:
-        app: nvidia-dcgm-exporter
+        app: gpu-feature-discovery
         app.kubernetes.io/managed-by: gpuloom
-        app.kubernetes.io/name: nvidia-dcgm-exporter
+        app.kubernetes.io/name: nvidia-gfd
         app.kubernetes.io/part-of: gpuloom
-        gpuloom.dev/workload: nvidia-dcgm-exporter-ubuntu-gpu
+        gpuloom.dev/workload: nvidia-gfd
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
         gpuloom.dev/config-checksum: sha256-5fbde4552674a504
@@ -44,9 +44,9 @@ spec:
             path: wait-for-driver.sh
           - key: wait.sh
             path: wait.sh
-      - name: pod-resources
+      - name: host-sys
         hostPath:
-          path: /var/lib/kubelet/pod-resources
+          path: /sys
       initContainers:
       - name: wait-for-driver
         image: docker.io/library/busybox:1.37.0-musl
@@ -85,55 +85,43 @@ spec:
           privileged: true
           runAsUser: 0
       containers:
-      - name: nvidia-dcgm-exporter
-        image: nvcr.io/nvidia/k8s/dcgm-exporter:4.6.0-4.8.3-distroless
-        ports:
-        - name: metrics
-          containerPort: 9400
-          protocol: TCP
+      - name: nvidia-gfd
+        image: nvcr.io/nvidia/k8s-device-plugin:v0.20.0
+        command:
+        - gpu-feature-discovery
         env:
         - name: NVIDIA_VISIBLE_DEVICES
           value: all
+        - name: NVIDIA_DRIVER_CAPABILITIES
+          value: compute,utility
         - name: NODE_NAME
           valueFrom:
             fieldRef:
               fieldPath: spec.nodeName
-        - name: DCGM_EXPORTER_LISTEN
-          value: ":9400"
-        - name: DCGM_EXPORTER_KUBERNETES
-          value: "true"
-        - name: DCGM_EXPORTER_COLLECTORS
-          value: /etc/dcgm-exporter/dcp-metrics-included.csv
+        - name: NAMESPACE
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.namespace
+        - name: POD_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.name
         resources:
           requests:
-            cpu: "100m"
-            memory: "512Mi"
+            cpu: "10m"
+            memory: "64Mi"
         volumeMounts:
-        - name: pod-resources
+        - name: host-sys
           readOnly: true
-          mountPath: /var/lib/kubelet/pod-resources
-        livenessProbe:
-          httpGet:
-            path: /health
-            port: metrics
-          timeoutSeconds: 5
-        readinessProbe:
-          httpGet:
-            path: /health
-            port: metrics
-          timeoutSeconds: 5
-        startupProbe:
-          httpGet:
-            path: /health
-            port: metrics
-          periodSeconds: 5
-          failureThreshold: 60
+          mountPath: /sys
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true
           runAsUser: 0
-      serviceAccountName: nvidia-dcgm-exporter
-      automountServiceAccountToken: false
+      nodeSelector:
+        gke-no-default-nvidia-gpu-device-plugin: "true"
+      serviceAccountName: nvidia-gfd
+      automountServiceAccountToken: true
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -157,7 +145,7 @@ spec:
                 values:
                 - cos
                 - ubuntu
-              - key: nvidia.com/gpu.deploy.dcgm-exporter
+              - key: nvidia.com/gpu.deploy.gpu-feature-discovery
                 operator: NotIn
                 values:
                 - "false"
@@ -168,10 +156,6 @@ spec:
                 operator: In
                 values:
                 - "true"
-              - key: cloud.google.com/gke-nodepool
-                operator: In
-                values:
-                - ubuntu-gpu
               - key: kubernetes.io/os
                 operator: In
                 values:

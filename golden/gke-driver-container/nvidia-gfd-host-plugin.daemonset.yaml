@@ -2,28 +2,27 @@
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
-  name: nvidia-device-plugin-ubuntu-gpu
+  name: nvidia-gfd-host-plugin
   namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
-    app.kubernetes.io/name: nvidia-device-plugin
+    app.kubernetes.io/name: nvidia-gfd
     app.kubernetes.io/part-of: gpuloom
 spec:
   selector:
     matchLabels:
-      gpuloom.dev/workload: nvidia-device-plugin-ubuntu-gpu
+      gpuloom.dev/workload: nvidia-gfd-host-plugin
   template:
     metadata:
       labels:
-        app: nvidia-device-plugin-daemonset
+        app: gpu-feature-discovery
         app.kubernetes.io/managed-by: gpuloom
-        app.kubernetes.io/name: nvidia-device-plugin
+        app.kubernetes.io/name: nvidia-gfd
         app.kubernetes.io/part-of: gpuloom
-        gpuloom.dev/one-per-node: nvidia-device-plugin
-        gpuloom.dev/workload: nvidia-device-plugin-ubuntu-gpu
+        gpuloom.dev/workload: nvidia-gfd-host-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-850f8d4a9b2a8b39
+        gpuloom.dev/config-checksum: sha256-5fbde4552674a504
     spec:
       volumes:
       - name: host-root
@@ -45,18 +44,12 @@ spec:
             path: wait-for-driver.sh
           - key: wait.sh
             path: wait.sh
-          - key: with-driver-root.sh
-            path: with-driver-root.sh
-      - name: device-plugins
+      - name: host-sys
         hostPath:
-          path: /var/lib/kubelet/device-plugins
-      - name: cdi
+          path: /sys
+      - name: driver-files
         hostPath:
-          path: /var/run/cdi
-      - name: driver-root
-        hostPath:
-          path: /run/nvidia/driver
-          type: DirectoryOrCreate
+          path: /home/kubernetes/bin/nvidia
       initContainers:
       - name: wait-for-driver
         image: docker.io/library/busybox:1.37.0-musl
@@ -67,15 +60,13 @@ spec:
         - name: NVIDIA_VISIBLE_DEVICES
           value: void
         - name: DRIVER_MODE
-          value: container
+          value: preinstalled
         - name: HOST_SMI_PATHS
           value: /home/kubernetes/bin/nvidia/bin/nvidia-smi
         - name: HOST_DRIVER_ROOT
           value: /home/kubernetes/bin/nvidia
-        - name: NEEDS_TOOLKIT_POD
-          value: "true"
         - name: WAIT_SECONDS
-          value: "1800"
+          value: "600"
         resources:
           requests:
             cpu: "5m"
@@ -95,55 +86,49 @@ spec:
           privileged: true
           runAsUser: 0
       containers:
-      - name: nvidia-device-plugin
+      - name: nvidia-gfd
         image: nvcr.io/nvidia/k8s-device-plugin:v0.20.0
         command:
-        - /bin/sh
-        - /gpuloom/with-driver-root.sh
-        - nvidia-device-plugin
+        - gpu-feature-discovery
         env:
         - name: NVIDIA_VISIBLE_DEVICES
           value: all
         - name: NVIDIA_DRIVER_CAPABILITIES
           value: compute,utility
-        - name: FAIL_ON_INIT_ERROR
-          value: "true"
-        - name: PASS_DEVICE_SPECS
-          value: "true"
-        - name: DEVICE_LIST_STRATEGY
-          value: cdi-annotations,cdi-cri
-        - name: NVIDIA_CDI_HOOK_PATH
-          value: /usr/local/nvidia/toolkit/nvidia-cdi-hook
-        - name: HOST_DRIVER_ROOT
-          value: /home/kubernetes/bin/nvidia
+        - name: NODE_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: spec.nodeName
+        - name: NAMESPACE
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.namespace
+        - name: POD_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.name
+        - name: LD_LIBRARY_PATH
+          value: /usr/local/nvidia/lib64
         resources:
           requests:
             cpu: "10m"
             memory: "64Mi"
         volumeMounts:
-        - name: device-plugins
-          mountPath: /var/lib/kubelet/device-plugins
-        - name: cdi
-          mountPath: /var/run/cdi
-        - name: host-root
+        - name: host-sys
           readOnly: true
-          mountPath: /host
+          mountPath: /sys
+        - name: driver-files
+          readOnly: true
+          mountPath: /usr/local/nvidia
           mountPropagation: HostToContainer
-        - name: state
-          readOnly: true
-          mountPath: /run/gpuloom
-        - name: driver-root
-          mountPath: /driver-root
-          mountPropagation: HostToContainer
-        - name: scripts
-          readOnly: true
-          mountPath: /gpuloom
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true
           runAsUser: 0
-      serviceAccountName: nvidia-device-plugin
-      automountServiceAccountToken: false
+      nodeSelector:
+        gke-no-default-nvidia-gpu-device-plugin: "true"
+      serviceAccountName: nvidia-gfd
+      automountServiceAccountToken: true
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -167,7 +152,7 @@ spec:
                 values:
                 - cos
                 - ubuntu
-              - key: nvidia.com/gpu.deploy.device-plugin
+              - key: nvidia.com/gpu.deploy.gpu-feature-discovery
                 operator: NotIn
                 values:
                 - "false"
@@ -175,13 +160,9 @@ spec:
                 - paused-for-mig-change
                 - paused-for-mig-change_paused-for-driver-upgrade
               - key: gke-no-default-nvidia-gpu-device-plugin
-                operator: In
+                operator: NotIn
                 values:
                 - "true"
-              - key: cloud.google.com/gke-nodepool
-                operator: In
-                values:
-                - ubuntu-gpu
               - key: kubernetes.io/os
                 operator: In
                 values:
@@ -191,18 +172,10 @@ spec:
                 values:
                 - auto
                 - fargate
-        podAntiAffinity:
-          requiredDuringSchedulingIgnoredDuringExecution:
-          - labelSelector:
-              matchLabels:
-                gpuloom.dev/one-per-node: nvidia-device-plugin
-            topologyKey: kubernetes.io/hostname
-            namespaceSelector: {}
       tolerations:
       - operator: Exists
       priorityClassName: system-node-critical
-      runtimeClassName: nvidia
   updateStrategy:
     type: RollingUpdate
     rollingUpdate:
-      maxUnavailable: "10%"
+      maxUnavailable: "100%"

@@ -2,27 +2,28 @@
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
-  name: nvidia-validator-ubuntu-gpu-host-plugin
+  name: nvidia-toolkit
   namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
-    app.kubernetes.io/name: nvidia-validator
+    app.kubernetes.io/name: nvidia-toolkit
     app.kubernetes.io/part-of: gpuloom
 spec:
   selector:
     matchLabels:
-      gpuloom.dev/workload: nvidia-validator-ubuntu-gpu-host-plugin
+      gpuloom.dev/workload: nvidia-toolkit
   template:
     metadata:
       labels:
-        app: nvidia-operator-validator
+        app: nvidia-container-toolkit-daemonset
         app.kubernetes.io/managed-by: gpuloom
-        app.kubernetes.io/name: nvidia-validator
+        app.kubernetes.io/name: nvidia-toolkit
         app.kubernetes.io/part-of: gpuloom
-        gpuloom.dev/workload: nvidia-validator-ubuntu-gpu-host-plugin
+        gpuloom.dev/one-per-node: nvidia-toolkit
+        gpuloom.dev/workload: nvidia-toolkit
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-21c09fca8aa09c0e
+        gpuloom.dev/config-checksum: sha256-cb54f47b55bc0a10
     spec:
       volumes:
       - name: host-root
@@ -38,14 +39,47 @@ spec:
             path: driver.sh
           - key: host-driver.sh
             path: host-driver.sh
+          - key: start-toolkit.sh
+            path: start-toolkit.sh
+          - key: toolkit-alive.sh
+            path: toolkit-alive.sh
           - key: toolkit-spec.sh
             path: toolkit-spec.sh
-          - key: validator.sh
-            path: validator.sh
           - key: wait-for-driver.sh
             path: wait-for-driver.sh
           - key: wait.sh
             path: wait.sh
+          - key: with-driver-root.sh
+            path: with-driver-root.sh
+      - name: toolkit-lock
+        hostPath:
+          path: /run/nvidia/toolkit
+          type: DirectoryOrCreate
+      - name: toolkit-dir
+        hostPath:
+          path: /usr/local/nvidia
+          type: DirectoryOrCreate
+      - name: dev-char
+        hostPath:
+          path: /dev/char
+      - name: cdi
+        hostPath:
+          path: /var/run/cdi
+      - name: runtime-config
+        hostPath:
+          path: /etc/containerd
+          type: DirectoryOrCreate
+      - name: runtime-drop-in
+        hostPath:
+          path: /etc/containerd/conf.d
+          type: DirectoryOrCreate
+      - name: runtime-socket
+        hostPath:
+          path: /run/containerd
+      - name: driver-root
+        hostPath:
+          path: /run/nvidia/driver
+          type: DirectoryOrCreate
       initContainers:
       - name: wait-for-driver
         image: docker.io/library/busybox:1.37.0-musl
@@ -56,13 +90,15 @@ spec:
         - name: NVIDIA_VISIBLE_DEVICES
           value: void
         - name: DRIVER_MODE
-          value: preinstalled
+          value: container
         - name: HOST_SMI_PATHS
           value: /home/kubernetes/bin/nvidia/bin/nvidia-smi
         - name: HOST_DRIVER_ROOT
           value: /home/kubernetes/bin/nvidia
+        - name: NEEDS_UVM
+          value: "true"
         - name: WAIT_SECONDS
-          value: "600"
+          value: "1800"
         resources:
           requests:
             cpu: "5m"
@@ -81,86 +117,101 @@ spec:
         securityContext:
           privileged: true
           runAsUser: 0
-      - name: wait-for-plugin
-        image: docker.io/library/busybox:1.37.0-musl
-        command:
-        - /bin/sh
-        - /gpuloom/validator.sh
-        - wait-for-plugin
-        env:
-        - name: PLUGIN_SOCKET
-          value: "[^ ]*/device-plugins?/nvidia[^/]*\\.sock"
-        - name: WAIT_SECONDS
-          value: "600"
-        resources:
-          requests:
-            cpu: "5m"
-            memory: "16Mi"
-        volumeMounts:
-        - name: scripts
-          readOnly: true
-          mountPath: /gpuloom
-        terminationMessagePolicy: FallbackToLogsOnError
-        securityContext:
-          capabilities:
-            drop:
-            - ALL
-          runAsUser: 65534
-          runAsNonRoot: true
-          readOnlyRootFilesystem: true
-          allowPrivilegeEscalation: false
-          seccompProfile:
-            type: RuntimeDefault
       containers:
-      - name: nvidia-validator
-        image: docker.io/library/busybox:1.37.0-musl
+      - name: nvidia-toolkit
+        image: nvcr.io/nvidia/k8s/container-toolkit:v1.20.0
         command:
         - /bin/sh
-        - /gpuloom/validator.sh
-        - idle
+        - /gpuloom/with-driver-root.sh
+        - /bin/sh
+        - /gpuloom/start-toolkit.sh
         env:
         - name: NVIDIA_VISIBLE_DEVICES
           value: void
-        - name: DRIVER_MODE
-          value: preinstalled
-        - name: HOST_SMI_PATHS
-          value: /home/kubernetes/bin/nvidia/bin/nvidia-smi
+        - name: ROOT
+          value: /usr/local/nvidia
+        - name: TOOLKIT_PID_FILE
+          value: /run/nvidia/toolkit/toolkit.pid
+        - name: CDI_ENABLED
+          value: "true"
+        - name: NVIDIA_CONTAINER_RUNTIME_MODE
+          value: cdi
+        - name: NVIDIA_CONTAINER_RUNTIME_MODES_CDI_DEFAULT_KIND
+          value: management.nvidia.com/gpu
+        - name: NVIDIA_RUNTIME_SET_AS_DEFAULT
+          value: "false"
+        - name: RUNTIME
+          value: containerd
+        - name: RUNTIME_CONFIG
+          value: /runtime/config-dir/config.toml
+        - name: RUNTIME_DROP_IN_CONFIG
+          value: /runtime/config-dir.d/99-nvidia.toml
+        - name: RUNTIME_DROP_IN_CONFIG_HOST_PATH
+          value: /etc/containerd/conf.d/99-nvidia.toml
+        - name: RUNTIME_SOCKET
+          value: /runtime/sock-dir/containerd.sock
+        - name: WAIT_SECONDS
+          value: "120"
         - name: HOST_DRIVER_ROOT
           value: /home/kubernetes/bin/nvidia
-        - name: PLUGIN_SOCKET
-          value: "[^ ]*/device-plugins?/nvidia[^/]*\\.sock"
-        - name: CHECK_SECONDS
-          value: "25"
         resources:
           requests:
-            cpu: "5m"
-            memory: "16Mi"
+            cpu: "10m"
+            memory: "64Mi"
         volumeMounts:
+        - name: toolkit-lock
+          mountPath: /run/nvidia/toolkit
+        - name: toolkit-dir
+          mountPath: /usr/local/nvidia
+        - name: dev-char
+          mountPath: /host-dev-char
+        - name: cdi
+          mountPath: /var/run/cdi
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        - name: runtime-config
+          mountPath: /runtime/config-dir
+        - name: runtime-drop-in
+          mountPath: /runtime/config-dir.d
+        - name: runtime-socket
+          mountPath: /runtime/sock-dir
         - name: host-root
           readOnly: true
           mountPath: /host
           mountPropagation: HostToContainer
         - name: state
-          mountPath: /run/gpuloom
-        - name: scripts
           readOnly: true
-          mountPath: /gpuloom
+          mountPath: /run/gpuloom
+        - name: driver-root
+          mountPath: /driver-root
+          mountPropagation: HostToContainer
+        livenessProbe:
+          exec:
+            command:
+            - /bin/sh
+            - /gpuloom/toolkit-alive.sh
+          initialDelaySeconds: 60
+          timeoutSeconds: 10
         readinessProbe:
           exec:
             command:
             - /bin/sh
-            - /gpuloom/validator.sh
+            - /gpuloom/start-toolkit.sh
             - ready
-          timeoutSeconds: 60
-          periodSeconds: 10
+          timeoutSeconds: 30
           failureThreshold: 1
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true
+          seLinuxOptions:
+            level: s0
           runAsUser: 0
-      serviceAccountName: nvidia-validator
+      nodeSelector:
+        gke-no-default-nvidia-gpu-device-plugin: "true"
+      serviceAccountName: nvidia-toolkit
       automountServiceAccountToken: false
-      hostNetwork: true
+      hostPID: true
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -184,7 +235,7 @@ spec:
                 values:
                 - cos
                 - ubuntu
-              - key: nvidia.com/gpu.deploy.operator-validator
+              - key: nvidia.com/gpu.deploy.container-toolkit
                 operator: NotIn
                 values:
                 - "false"
@@ -192,13 +243,9 @@ spec:
                 - paused-for-mig-change
                 - paused-for-mig-change_paused-for-driver-upgrade
               - key: gke-no-default-nvidia-gpu-device-plugin
-                operator: NotIn
-                values:
-                - "true"
-              - key: cloud.google.com/gke-nodepool
                 operator: In
                 values:
-                - ubuntu-gpu
+                - "true"
               - key: kubernetes.io/os
                 operator: In
                 values:
@@ -208,10 +255,16 @@ spec:
                 values:
                 - auto
                 - fargate
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels:
+                gpuloom.dev/one-per-node: nvidia-toolkit
+            topologyKey: kubernetes.io/hostname
+            namespaceSelector: {}
       tolerations:
       - operator: Exists
       priorityClassName: system-node-critical
   updateStrategy:
-    type: RollingUpdate
-    rollingUpdate:
-      maxUnavailable: "100%"
+    type: OnDelete
+  minReadySeconds: 60

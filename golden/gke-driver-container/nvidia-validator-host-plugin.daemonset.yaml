@@ -2,28 +2,27 @@
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
-  name: nvidia-toolkit-ubuntu-gpu
+  name: nvidia-validator-host-plugin
   namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
-    app.kubernetes.io/name: nvidia-toolkit
+    app.kubernetes.io/name: nvidia-validator
     app.kubernetes.io/part-of: gpuloom
 spec:
   selector:
     matchLabels:
-      gpuloom.dev/workload: nvidia-toolkit-ubuntu-gpu
+      gpuloom.dev/workload: nvidia-validator-host-plugin
   template:
     metadata:
       labels:
-        app: nvidia-container-toolkit-daemonset
+        app: nvidia-operator-validator
         app.kubernetes.io/managed-by: gpuloom
-        app.kubernetes.io/name: nvidia-toolkit
+        app.kubernetes.io/name: nvidia-validator
         app.kubernetes.io/part-of: gpuloom
-        gpuloom.dev/one-per-node: nvidia-toolkit
-        gpuloom.dev/workload: nvidia-toolkit-ubuntu-gpu
+        gpuloom.dev/workload: nvidia-validator-host-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-cb54f47b55bc0a10
+        gpuloom.dev/config-checksum: sha256-21c09fca8aa09c0e
     spec:
       volumes:
       - name: host-root
@@ -39,47 +38,14 @@ spec:
             path: driver.sh
           - key: host-driver.sh
             path: host-driver.sh
-          - key: start-toolkit.sh
-            path: start-toolkit.sh
-          - key: toolkit-alive.sh
-            path: toolkit-alive.sh
           - key: toolkit-spec.sh
             path: toolkit-spec.sh
+          - key: validator.sh
+            path: validator.sh
           - key: wait-for-driver.sh
             path: wait-for-driver.sh
           - key: wait.sh
             path: wait.sh
-          - key: with-driver-root.sh
-            path: with-driver-root.sh
-      - name: toolkit-lock
-        hostPath:
-          path: /run/nvidia/toolkit
-          type: DirectoryOrCreate
-      - name: toolkit-dir
-        hostPath:
-          path: /usr/local/nvidia
-          type: DirectoryOrCreate
-      - name: dev-char
-        hostPath:
-          path: /dev/char
-      - name: cdi
-        hostPath:
-          path: /var/run/cdi
-      - name: runtime-config
-        hostPath:
-          path: /etc/containerd
-          type: DirectoryOrCreate
-      - name: runtime-drop-in
-        hostPath:
-          path: /etc/containerd/conf.d
-          type: DirectoryOrCreate
-      - name: runtime-socket
-        hostPath:
-          path: /run/containerd
-      - name: driver-root
-        hostPath:
-          path: /run/nvidia/driver
-          type: DirectoryOrCreate
       initContainers:
       - name: wait-for-driver
         image: docker.io/library/busybox:1.37.0-musl
@@ -90,15 +56,13 @@ spec:
         - name: NVIDIA_VISIBLE_DEVICES
           value: void
         - name: DRIVER_MODE
-          value: container
+          value: preinstalled
         - name: HOST_SMI_PATHS
           value: /home/kubernetes/bin/nvidia/bin/nvidia-smi
         - name: HOST_DRIVER_ROOT
           value: /home/kubernetes/bin/nvidia
-        - name: NEEDS_UVM
-          value: "true"
         - name: WAIT_SECONDS
-          value: "1800"
+          value: "600"
         resources:
           requests:
             cpu: "5m"
@@ -117,99 +81,88 @@ spec:
         securityContext:
           privileged: true
           runAsUser: 0
-      containers:
-      - name: nvidia-toolkit
-        image: nvcr.io/nvidia/k8s/container-toolkit:v1.20.0
+      - name: wait-for-plugin
+        image: docker.io/library/busybox:1.37.0-musl
         command:
         - /bin/sh
-        - /gpuloom/with-driver-root.sh
-        - /bin/sh
-        - /gpuloom/start-toolkit.sh
+        - /gpuloom/validator.sh
+        - wait-for-plugin
         env:
-        - name: NVIDIA_VISIBLE_DEVICES
-          value: void
-        - name: ROOT
-          value: /usr/local/nvidia
-        - name: TOOLKIT_PID_FILE
-          value: /run/nvidia/toolkit/toolkit.pid
-        - name: CDI_ENABLED
-          value: "true"
-        - name: NVIDIA_CONTAINER_RUNTIME_MODE
-          value: cdi
-        - name: NVIDIA_CONTAINER_RUNTIME_MODES_CDI_DEFAULT_KIND
-          value: management.nvidia.com/gpu
-        - name: NVIDIA_RUNTIME_SET_AS_DEFAULT
-          value: "false"
-        - name: RUNTIME
-          value: containerd
-        - name: RUNTIME_CONFIG
-          value: /runtime/config-dir/config.toml
-        - name: RUNTIME_DROP_IN_CONFIG
-          value: /runtime/config-dir.d/99-nvidia.toml
-        - name: RUNTIME_DROP_IN_CONFIG_HOST_PATH
-          value: /etc/containerd/conf.d/99-nvidia.toml
-        - name: RUNTIME_SOCKET
-          value: /runtime/sock-dir/containerd.sock
+        - name: PLUGIN_SOCKET
+          value: "[^ ]*/device-plugins?/nvidia[^/]*\\.sock"
         - name: WAIT_SECONDS
-          value: "120"
-        - name: HOST_DRIVER_ROOT
-          value: /home/kubernetes/bin/nvidia
+          value: "600"
         resources:
           requests:
-            cpu: "10m"
-            memory: "64Mi"
+            cpu: "5m"
+            memory: "16Mi"
         volumeMounts:
-        - name: toolkit-lock
-          mountPath: /run/nvidia/toolkit
-        - name: toolkit-dir
-          mountPath: /usr/local/nvidia
-        - name: dev-char
-          mountPath: /host-dev-char
-        - name: cdi
-          mountPath: /var/run/cdi
         - name: scripts
           readOnly: true
           mountPath: /gpuloom
-        - name: runtime-config
-          mountPath: /runtime/config-dir
-        - name: runtime-drop-in
-          mountPath: /runtime/config-dir.d
-        - name: runtime-socket
-          mountPath: /runtime/sock-dir
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsUser: 65534
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+      containers:
+      - name: nvidia-validator
+        image: docker.io/library/busybox:1.37.0-musl
+        command:
+        - /bin/sh
+        - /gpuloom/validator.sh
+        - idle
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: void
+        - name: DRIVER_MODE
+          value: preinstalled
+        - name: HOST_SMI_PATHS
+          value: /home/kubernetes/bin/nvidia/bin/nvidia-smi
+        - name: HOST_DRIVER_ROOT
+          value: /home/kubernetes/bin/nvidia
+        - name: PLUGIN_SOCKET
+          value: "[^ ]*/device-plugins?/nvidia[^/]*\\.sock"
+        - name: CHECK_SECONDS
+          value: "25"
+        resources:
+          requests:
+            cpu: "5m"
+            memory: "16Mi"
+        volumeMounts:
         - name: host-root
           readOnly: true
           mountPath: /host
           mountPropagation: HostToContainer
         - name: state
-          readOnly: true
           mountPath: /run/gpuloom
-        - name: driver-root
-          mountPath: /driver-root
-          mountPropagation: HostToContainer
-        livenessProbe:
-          exec:
-            command:
-            - /bin/sh
-            - /gpuloom/toolkit-alive.sh
-          initialDelaySeconds: 60
-          timeoutSeconds: 10
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
         readinessProbe:
           exec:
             command:
             - /bin/sh
-            - /gpuloom/start-toolkit.sh
+            - /gpuloom/validator.sh
             - ready
-          timeoutSeconds: 30
+          timeoutSeconds: 60
+          periodSeconds: 10
           failureThreshold: 1
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true
-          seLinuxOptions:
-            level: s0
           runAsUser: 0
-      serviceAccountName: nvidia-toolkit
+      nodeSelector:
+        gke-no-default-nvidia-gpu-device-plugin: "true"
+      serviceAccountName: nvidia-validator
       automountServiceAccountToken: false
-      hostPID: true
+      hostNetwork: true
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -233,7 +186,7 @@ spec:
                 values:
                 - cos
                 - ubuntu
-              - key: nvidia.com/gpu.deploy.container-toolkit
+              - key: nvidia.com/gpu.deploy.operator-validator
                 operator: NotIn
                 values:
                 - "false"
@@ -241,13 +194,9 @@ spec:
                 - paused-for-mig-change
                 - paused-for-mig-change_paused-for-driver-upgrade
               - key: gke-no-default-nvidia-gpu-device-plugin
-                operator: In
+                operator: NotIn
                 values:
                 - "true"
-              - key: cloud.google.com/gke-nodepool
-                operator: In
-                values:
-                - ubuntu-gpu
               - key: kubernetes.io/os
                 operator: In
                 values:
@@ -257,16 +206,10 @@ spec:
                 values:
                 - auto
                 - fargate
-        podAntiAffinity:
-          requiredDuringSchedulingIgnoredDuringExecution:
-          - labelSelector:
-              matchLabels:
-                gpuloom.dev/one-per-node: nvidia-toolkit
-            topologyKey: kubernetes.io/hostname
-            namespaceSelector: {}
       tolerations:
       - operator: Exists
       priorityClassName: system-node-critical
   updateStrategy:
-    type: OnDelete
-  minReadySeconds: 60
+    type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: "100%"

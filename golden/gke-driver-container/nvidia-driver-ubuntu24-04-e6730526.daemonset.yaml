@@ -2,7 +2,7 @@
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
-  name: nvidia-driver-ubuntu-gpu-ubuntu24-04-d5372596
+  name: nvidia-driver-ubuntu24-04-e6730526
   namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
@@ -11,7 +11,7 @@ metadata:
 spec:
   selector:
     matchLabels:
-      gpuloom.dev/workload: nvidia-driver-ubuntu-gpu-ubuntu24-04-d5372596
+      gpuloom.dev/workload: nvidia-driver-ubuntu24-04-e6730526
   template:
     metadata:
       labels:
@@ -20,7 +20,7 @@ spec:
         app.kubernetes.io/managed-by: gpuloom
         app.kubernetes.io/name: nvidia-driver
         app.kubernetes.io/part-of: gpuloom
-        gpuloom.dev/workload: nvidia-driver-ubuntu-gpu-ubuntu24-04-d5372596
+        gpuloom.dev/workload: nvidia-driver-ubuntu24-04-e6730526
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
         gpuloom.dev/config-checksum: sha256-52dd7aecfe154bf0
@@ -266,6 +266,8 @@ spec:
           seLinuxOptions:
             level: s0
           runAsUser: 0
+      nodeSelector:
+        gke-no-default-nvidia-gpu-device-plugin: "true"
       serviceAccountName: nvidia-driver
       automountServiceAccountToken: true
       hostPID: true
@@ -304,10 +306,6 @@ spec:
                 operator: In
                 values:
                 - "true"
-              - key: cloud.google.com/gke-nodepool
-                operator: In
-                values:
-                - ubuntu-gpu
               - key: kubernetes.io/os
                 operator: In
                 values:

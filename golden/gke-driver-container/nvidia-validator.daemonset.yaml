@@ -2,27 +2,27 @@
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
-  name: nvidia-gfd-ubuntu-gpu
+  name: nvidia-validator
   namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
-    app.kubernetes.io/name: nvidia-gfd
+    app.kubernetes.io/name: nvidia-validator
     app.kubernetes.io/part-of: gpuloom
 spec:
   selector:
     matchLabels:
-      gpuloom.dev/workload: nvidia-gfd-ubuntu-gpu
+      gpuloom.dev/workload: nvidia-validator
   template:
     metadata:
       labels:
-        app: gpu-feature-discovery
+        app: nvidia-operator-validator
         app.kubernetes.io/managed-by: gpuloom
-        app.kubernetes.io/name: nvidia-gfd
+        app.kubernetes.io/name: nvidia-validator
         app.kubernetes.io/part-of: gpuloom
-        gpuloom.dev/workload: nvidia-gfd-ubuntu-gpu
+        gpuloom.dev/workload: nvidia-validator
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-5fbde4552674a504
+        gpuloom.dev/config-checksum: sha256-21c09fca8aa09c0e
     spec:
       volumes:
       - name: host-root
@@ -40,13 +40,14 @@ spec:
             path: host-driver.sh
           - key: toolkit-spec.sh
             path: toolkit-spec.sh
+          - key: validator.sh
+            path: validator.sh
           - key: wait-for-driver.sh
             path: wait-for-driver.sh
           - key: wait.sh
             path: wait.sh
-      - name: host-sys
-        hostPath:
-          path: /sys
+      - name: no-compat-libraries
+        emptyDir: {}
       initContainers:
       - name: wait-for-driver
         image: docker.io/library/busybox:1.37.0-musl
@@ -84,42 +85,143 @@ spec:
         securityContext:
           privileged: true
           runAsUser: 0
-      containers:
-      - name: nvidia-gfd
-        image: nvcr.io/nvidia/k8s-device-plugin:v0.20.0
+      - name: check-injection
+        image: nvcr.io/nvidia/k8s/cuda-sample:vectoradd-cuda12.5.0
         command:
-        - gpu-feature-discovery
+        - timeout
+        - "--verbose"
+        - "--kill-after=10"
+        - "120"
+        - nvidia-smi
+        - "-L"
         env:
         - name: NVIDIA_VISIBLE_DEVICES
           value: all
         - name: NVIDIA_DRIVER_CAPABILITIES
           value: compute,utility
-        - name: NODE_NAME
-          valueFrom:
-            fieldRef:
-              fieldPath: spec.nodeName
-        - name: NAMESPACE
-          valueFrom:
-            fieldRef:
-              fieldPath: metadata.namespace
-        - name: POD_NAME
-          valueFrom:
-            fieldRef:
-              fieldPath: metadata.name
+        - name: NVIDIA_DISABLE_REQUIRE
+          value: "true"
         resources:
           requests:
             cpu: "10m"
             memory: "64Mi"
         volumeMounts:
-        - name: host-sys
-          readOnly: true
-          mountPath: /sys
+        - name: no-compat-libraries
+          mountPath: /usr/local/cuda/compat
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true
           runAsUser: 0
-      serviceAccountName: nvidia-gfd
-      automountServiceAccountToken: true
+      - name: check-cuda
+        image: nvcr.io/nvidia/k8s/cuda-sample:vectoradd-cuda12.5.0
+        command:
+        - timeout
+        - "--verbose"
+        - "--kill-after=10"
+        - "120"
+        - /cuda-samples/vectorAdd
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: all
+        - name: NVIDIA_DRIVER_CAPABILITIES
+          value: compute,utility
+        - name: NVIDIA_DISABLE_REQUIRE
+          value: "true"
+        resources:
+          requests:
+            cpu: "10m"
+            memory: "64Mi"
+        volumeMounts:
+        - name: no-compat-libraries
+          mountPath: /usr/local/cuda/compat
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          privileged: true
+          runAsUser: 0
+      - name: wait-for-plugin
+        image: docker.io/library/busybox:1.37.0-musl
+        command:
+        - /bin/sh
+        - /gpuloom/validator.sh
+        - wait-for-plugin
+        env:
+        - name: PLUGIN_SOCKET
+          value: "/var/lib/kubelet/device-plugins/nvidia-[^/]+\\.sock"
+        - name: WAIT_SECONDS
+          value: "600"
+        resources:
+          requests:
+            cpu: "5m"
+            memory: "16Mi"
+        volumeMounts:
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsUser: 65534
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+      containers:
+      - name: nvidia-validator
+        image: docker.io/library/busybox:1.37.0-musl
+        command:
+        - /bin/sh
+        - /gpuloom/validator.sh
+        - idle
+        env:
+        - name: NVIDIA_VISIBLE_DEVICES
+          value: void
+        - name: DRIVER_MODE
+          value: container
+        - name: HOST_SMI_PATHS
+          value: /home/kubernetes/bin/nvidia/bin/nvidia-smi
+        - name: HOST_DRIVER_ROOT
+          value: /home/kubernetes/bin/nvidia
+        - name: NEEDS_TOOLKIT_POD
+          value: "true"
+        - name: PLUGIN_SOCKET
+          value: "/var/lib/kubelet/device-plugins/nvidia-[^/]+\\.sock"
+        - name: CHECK_SECONDS
+          value: "25"
+        resources:
+          requests:
+            cpu: "5m"
+            memory: "16Mi"
+        volumeMounts:
+        - name: host-root
+          readOnly: true
+          mountPath: /host
+          mountPropagation: HostToContainer
+        - name: state
+          mountPath: /run/gpuloom
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
+        readinessProbe:
+          exec:
+            command:
+            - /bin/sh
+            - /gpuloom/validator.sh
+            - ready
+          timeoutSeconds: 60
+          periodSeconds: 10
+          failureThreshold: 1
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          privileged: true
+          runAsUser: 0
+      nodeSelector:
+        gke-no-default-nvidia-gpu-device-plugin: "true"
+      serviceAccountName: nvidia-validator
+      automountServiceAccountToken: false
+      hostNetwork: true
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -143,7 +245,7 @@ spec:
                 values:
                 - cos
                 - ubuntu
-              - key: nvidia.com/gpu.deploy.gpu-feature-discovery
+              - key: nvidia.com/gpu.deploy.operator-validator
                 operator: NotIn
                 values:
                 - "false"
@@ -154,10 +256,6 @@ spec:
                 operator: In
                 values:
                 - "true"
-              - key: cloud.google.com/gke-nodepool
-                operator: In
-                values:
-                - ubuntu-gpu
               - key: kubernetes.io/os
                 operator: In
                 values:

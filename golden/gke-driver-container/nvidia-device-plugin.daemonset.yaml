@@ -2,27 +2,28 @@
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
-  name: nvidia-dcgm-exporter-ubuntu-gpu-host-plugin
+  name: nvidia-device-plugin
   namespace: gpu-system
   labels:
     app.kubernetes.io/managed-by: gpuloom
-    app.kubernetes.io/name: nvidia-dcgm-exporter
+    app.kubernetes.io/name: nvidia-device-plugin
     app.kubernetes.io/part-of: gpuloom
 spec:
   selector:
     matchLabels:
-      gpuloom.dev/workload: nvidia-dcgm-exporter-ubuntu-gpu-host-plugin
+      gpuloom.dev/workload: nvidia-device-plugin
   template:
     metadata:
       labels:
-        app: nvidia-dcgm-exporter
+        app: nvidia-device-plugin-daemonset
         app.kubernetes.io/managed-by: gpuloom
-        app.kubernetes.io/name: nvidia-dcgm-exporter
+        app.kubernetes.io/name: nvidia-device-plugin
         app.kubernetes.io/part-of: gpuloom
-        gpuloom.dev/workload: nvidia-dcgm-exporter-ubuntu-gpu-host-plugin
+        gpuloom.dev/one-per-node: nvidia-device-plugin
+        gpuloom.dev/workload: nvidia-device-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-5fbde4552674a504
+        gpuloom.dev/config-checksum: sha256-850f8d4a9b2a8b39
     spec:
       volumes:
       - name: host-root
@@ -44,12 +45,18 @@ spec:
             path: wait-for-driver.sh
           - key: wait.sh
             path: wait.sh
-      - name: pod-resources
+          - key: with-driver-root.sh
+            path: with-driver-root.sh
+      - name: device-plugins
         hostPath:
-          path: /var/lib/kubelet/pod-resources
-      - name: driver-files
+          path: /var/lib/kubelet/device-plugins
+      - name: cdi
         hostPath:
-          path: /home/kubernetes/bin/nvidia
+          path: /var/run/cdi
+      - name: driver-root
+        hostPath:
+          path: /run/nvidia/driver
+          type: DirectoryOrCreate
       initContainers:
       - name: wait-for-driver
         image: docker.io/library/busybox:1.37.0-musl
@@ -60,13 +67,15 @@ spec:
         - name: NVIDIA_VISIBLE_DEVICES
           value: void
         - name: DRIVER_MODE
-          value: preinstalled
+          value: container
         - name: HOST_SMI_PATHS
           value: /home/kubernetes/bin/nvidia/bin/nvidia-smi
         - name: HOST_DRIVER_ROOT
           value: /home/kubernetes/bin/nvidia
+        - name: NEEDS_TOOLKIT_POD
+          value: "true"
         - name: WAIT_SECONDS
-          value: "600"
+          value: "1800"
         resources:
           requests:
             cpu: "5m"
@@ -86,60 +95,56 @@ spec:
           privileged: true
           runAsUser: 0
       containers:
-      - name: nvidia-dcgm-exporter
-        image: nvcr.io/nvidia/k8s/dcgm-exporter:4.6.0-4.8.3-distroless
-        ports:
-        - name: metrics
-          containerPort: 9400
-          protocol: TCP
+      - name: nvidia-device-plugin
+        image: nvcr.io/nvidia/k8s-device-plugin:v0.20.0
+        command:
+        - /bin/sh
+        - /gpuloom/with-driver-root.sh
+        - nvidia-device-plugin
         env:
         - name: NVIDIA_VISIBLE_DEVICES
           value: all
-        - name: NODE_NAME
-          valueFrom:
-            fieldRef:
-              fieldPath: spec.nodeName
-        - name: DCGM_EXPORTER_LISTEN
-          value: ":9400"
-        - name: DCGM_EXPORTER_KUBERNETES
+        - name: NVIDIA_DRIVER_CAPABILITIES
+          value: compute,utility
+        - name: FAIL_ON_INIT_ERROR
           value: "true"
-        - name: DCGM_EXPORTER_COLLECTORS
-          value: /etc/dcgm-exporter/dcp-metrics-included.csv
-        - name: LD_LIBRARY_PATH
-          value: /usr/local/nvidia/lib64
+        - name: PASS_DEVICE_SPECS
+          value: "true"
+        - name: DEVICE_LIST_STRATEGY
+          value: cdi-annotations,cdi-cri
+        - name: NVIDIA_CDI_HOOK_PATH
+          value: /usr/local/nvidia/toolkit/nvidia-cdi-hook
+        - name: HOST_DRIVER_ROOT
+          value: /home/kubernetes/bin/nvidia
         resources:
           requests:
-            cpu: "100m"
-            memory: "512Mi"
+            cpu: "10m"
+            memory: "64Mi"
         volumeMounts:
-        - name: pod-resources
+        - name: device-plugins
+          mountPath: /var/lib/kubelet/device-plugins
+        - name: cdi
+          mountPath: /var/run/cdi
+        - name: host-root
           readOnly: true
-          mountPath: /var/lib/kubelet/pod-resources
-        - name: driver-files
-          readOnly: true
-          mountPath: /usr/local/nvidia
+          mountPath: /host
           mountPropagation: HostToContainer
-        livenessProbe:
-          httpGet:
-            path: /health
-            port: metrics
-          timeoutSeconds: 5
-        readinessProbe:
-          httpGet:
-            path: /health
-            port: metrics
-          timeoutSeconds: 5
-        startupProbe:
-          httpGet:
-            path: /health
-            port: metrics
-          periodSeconds: 5
-          failureThreshold: 60
+        - name: state
+          readOnly: true
+          mountPath: /run/gpuloom
+        - name: driver-root
+          mountPath: /driver-root
+          mountPropagation: HostToContainer
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true
           runAsUser: 0
-      serviceAccountName: nvidia-dcgm-exporter
+      nodeSelector:
+        gke-no-default-nvidia-gpu-device-plugin: "true"
+      serviceAccountName: nvidia-device-plugin
       automountServiceAccountToken: false
       affinity:
         nodeAffinity:
@@ -164,7 +169,7 @@ spec:
                 values:
                 - cos
                 - ubuntu
-              - key: nvidia.com/gpu.deploy.dcgm-exporter
+              - key: nvidia.com/gpu.deploy.device-plugin
                 operator: NotIn
                 values:
                 - "false"
@@ -172,13 +177,9 @@ spec:
                 - paused-for-mig-change
                 - paused-for-mig-change_paused-for-driver-upgrade
               - key: gke-no-default-nvidia-gpu-device-plugin
-                operator: NotIn
-                values:
-                - "true"
-              - key: cloud.google.com/gke-nodepool
                 operator: In
                 values:
-                - ubuntu-gpu
+                - "true"
               - key: kubernetes.io/os
                 operator: In
                 values:
@@ -188,10 +189,18 @@ spec:
                 values:
                 - auto
                 - fargate
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels:
+                gpuloom.dev/one-per-node: nvidia-device-plugin
+            topologyKey: kubernetes.io/hostname
+            namespaceSelector: {}
       tolerations:
       - operator: Exists
       priorityClassName: system-node-critical
+      runtimeClassName: nvidia
   updateStrategy:
     type: RollingUpdate
     rollingUpdate:
-      maxUnavailable: "100%"
+      maxUnavailable: "10%"
