@@ -47,7 +47,7 @@ func TestDaemonSetsKeepTheirShape(t *testing.T) {
 	}{
 		"driver": {"1", true}, "toolkit": {"1", true}, "device-plugin": {"10%", true},
 		"worker": {"100%", false}, "gfd": {"100%", false}, "validator": {"100%", false},
-		"dra": {"10%", true}, "mps": {"10%", true}, "mig-manager": {"10%", true},
+		"dra": {"10%", true}, "mps": {"10%", true}, "mig-manager": {"10%", true}, "compute-domain-plugin": {"10%", true},
 		"dcgm-exporter": {"100%", false}, "metrics-exporter": {"100%", false}, "labeller": {"100%", false},
 	}
 	EachExample(t, func(t *testing.T, _ string, stack *Stack) {

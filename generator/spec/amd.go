@@ -7,7 +7,7 @@ type AMD struct {
 	// needs Kubernetes 1.34. Default: devicePlugin.
 	Allocation string `json:"allocation,omitzero" enum:"devicePlugin,dra"`
 	// single offers amd.com/gpu; mixed names each kind of partition, such as
-	// amd.com/cpx_nps4. Default: single.
+	// amd.com/cpx_nps4, and is not for `allocation: dra`. Default: single.
 	ResourceNaming string `json:"resourceNaming,omitzero" enum:"single,mixed"`
 	// Prometheus metrics, from AMD's device metrics exporter.
 	Metrics *Metrics `json:"metrics,omitzero"`

@@ -6,9 +6,9 @@ type Intel struct {
 	// How workloads ask for GPUs: as a resource, or with a ResourceClaim, which
 	// needs Kubernetes 1.34. Default: devicePlugin.
 	Allocation string `json:"allocation,omitzero" enum:"devicePlugin,dra"`
-	// Let several containers use one GPU.
+	// Let several containers use one GPU. Not with `allocation: dra`.
 	Sharing *IntelSharing `json:"sharing,omitzero"`
-	// Which GPUs to offer. Default: all.
+	// Which GPUs to offer. Not with `allocation: dra`. Default: all.
 	Devices *IntelDevices `json:"devices,omitzero"`
 	// Prometheus metrics, from XPU Manager. They have no workload labels.
 	Metrics *Metrics `json:"metrics,omitzero"`

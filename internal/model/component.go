@@ -27,6 +27,7 @@ type Component struct {
 	Switch string
 	// OtherMarks tell someone else's pod of this kind, besides App. A pod must have every word of one
 	// entry: KEY=VALUE is a label, and container=NAME is for charts whose labels follow the release's name.
+	// A word that starts with ! must not hold.
 	OtherMarks []string
 	// Images and NameParts also tell someone else's DaemonSet of this kind, by a part of an image or of its own name.
 	Images, NameParts []string
@@ -51,6 +52,9 @@ const (
 	DescribesGPUs
 	Validates
 	ExportsMetrics
+	// JoinsDomains is the kubelet plugin of NVIDIA's ComputeDomains, and ManagesDomains their controller. Neither hands out GPUs.
+	JoinsDomains
+	ManagesDomains
 	// Operates is a vendor's operator, which gpuloom never renders.
 	Operates
 )
@@ -97,6 +101,11 @@ var (
 		App: "nvidia-dra-driver-kubelet-plugin", Switch: "dra-driver",
 		OtherMarks: []string{"dra-driver-nvidia-gpu-component=kubelet-plugin", "nvidia-dra-driver-gpu-component=kubelet-plugin"},
 		Images:     []string{"dra-driver-gpu", "dra-driver-nvidia-gpu"}}
+	// NVIDIA runs this in the DRA driver's pod, so someone else's pod counts as one only if it offers no GPUs.
+	NVIDIADomainPlugin = &Component{Name: "nvidia-compute-domain-plugin", Vendor: NVIDIA, Job: JoinsDomains, Switch: NVIDIADRA.Switch,
+		OtherMarks: []string{"container=compute-domains !container=gpus"}}
+	NVIDIADomainController = &Component{Name: "nvidia-compute-domain-controller", Vendor: NVIDIA, Job: ManagesDomains,
+		OtherMarks: []string{"app=nvidia-dra-driver-controller", "dra-driver-nvidia-gpu-component=controller", "nvidia-dra-driver-gpu-component=controller"}}
 	NVIDIAGFD = &Component{Name: "nvidia-gfd", Vendor: NVIDIA, Job: DescribesGPUs,
 		App: "gpu-feature-discovery", Switch: "gpu-feature-discovery", OtherMarks: []string{"container=gpu-feature-discovery-ctr"}}
 	NVIDIAMIGManager = &Component{Name: "nvidia-mig-manager", Vendor: NVIDIA, Job: PartitionsGPUs, Restart: Repartitions,
@@ -108,22 +117,28 @@ var (
 
 	IntelPlugin = &Component{Name: "intel-device-plugin", Vendor: Intel, Job: OffersResources,
 		OtherMarks: []string{"app=intel-gpu-plugin"}, Images: []string{"intel-gpu-plugin"}}
+	IntelDRA = &Component{Name: "intel-dra", Vendor: Intel, Job: OffersClaims,
+		OtherMarks: []string{"app=intel-gpu-resource-driver", "app=intel-gpu-resource-driver-kubelet-plugin"}, Images: []string{"intel-gpu-resource-driver"}}
 	IntelValidator = &Component{Name: "intel-validator", Vendor: Intel, Job: Validates}
 	IntelExporter  = &Component{Name: "intel-metrics-exporter", Vendor: Intel, Job: ExportsMetrics}
 
 	AMDPlugin = &Component{Name: "amd-device-plugin", Vendor: AMD, Job: OffersResources,
 		OtherMarks: []string{"name=amdgpu-dp-ds", "name=amd-gpu-dp-ds"},
 		Images:     []string{"rocm/k8s-device-plugin"}, NameParts: []string{"amd-device-plugin", "amdgpu-device-plugin"}}
+	AMDDRA = &Component{Name: "amd-dra", Vendor: AMD, Job: OffersClaims,
+		OtherMarks: []string{"app.kubernetes.io/name=k8s-gpu-dra-driver app.kubernetes.io/component=kubeletplugin"}, Images: []string{"k8s-gpu-dra-driver"}}
 	AMDLabeller  = &Component{Name: "amd-labeller", Vendor: AMD, Job: DescribesGPUs}
 	AMDValidator = &Component{Name: "amd-validator", Vendor: AMD, Job: Validates}
 	AMDExporter  = &Component{Name: "amd-metrics-exporter", Vendor: AMD, Job: ExportsMetrics}
 
-	// Components lists them all. MPS comes before the plugin, whose app label its pods may share.
+	// Components lists them all. MPS comes before the plugin, whose app label its pods may share, and
+	// likewise the plugin for ComputeDomains before the DRA driver.
 	Components = []*Component{
 		NFDWorker, NFDMaster, NFDCollector,
-		NVIDIAOperator, NVIDIADriver, NVIDIAToolkit, NVIDIAMPS, NVIDIAPlugin, NVIDIADRA, NVIDIAGFD, NVIDIAMIGManager, NVIDIAValidator, NVIDIAExporter,
-		IntelPlugin, IntelValidator, IntelExporter,
-		AMDPlugin, AMDLabeller, AMDValidator, AMDExporter,
+		NVIDIAOperator, NVIDIADriver, NVIDIAToolkit, NVIDIAMPS, NVIDIAPlugin, NVIDIADomainPlugin, NVIDIADomainController, NVIDIADRA,
+		NVIDIAGFD, NVIDIAMIGManager, NVIDIAValidator, NVIDIAExporter,
+		IntelPlugin, IntelDRA, IntelValidator, IntelExporter,
+		AMDPlugin, AMDDRA, AMDLabeller, AMDValidator, AMDExporter,
 	}
 )
 
@@ -154,11 +169,12 @@ func Identify(labels map[string]string, pod *corev1.PodSpec) (component *Compone
 		return cmp.Or(ComponentOf(pod), &Component{Name: labels[names.ComponentLabel]}), true
 	}
 	lacks := func(word string) bool {
+		word, negated := strings.CutPrefix(word, "!")
 		key, value, _ := strings.Cut(word, "=")
 		if key == "container" {
-			return podspec.Container(pod, value) == nil
+			return (podspec.Container(pod, value) != nil) == negated
 		}
-		return labels[key] != value
+		return (labels[key] == value) == negated
 	}
 	return lists.First(Components, func(c *Component) bool {
 		return c.App != "" && labels[names.AppLabel] == c.App ||
@@ -175,7 +191,7 @@ func IdentifyDaemonSet(name string, template *corev1.PodTemplateSpec) *Component
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 	}
 	// These run from the image of a plugin, or of NFD's worker.
-	if holdsAny(name, []string{"gpu-feature-discovery", "gfd", "mps", "labeller", "topology"}) {
+	if holdsAny(name, []string{"gpu-feature-discovery", "gfd", "mps", "labeller", "topology", "computedomain-daemon"}) {
 		return nil
 	}
 	return lists.First(Components, func(c *Component) bool {

@@ -77,6 +77,7 @@ var (
 		DevicePrefix:  "gpu.intel.com/device-id.",
 		Architectures: []string{"amd64"},
 		Domain:        "gpu.intel.com/", Whole: []string{"i915", "xe"},
+		DRADriver: "gpu.intel.com",
 	}
 	AMD = &Vendor{
 		Name: "amd", Title: "AMD", Present: names.NFDPrefix + "amd-gpu",
@@ -87,6 +88,7 @@ var (
 		InstanceTypes: `g4ad\.\w+|Standard_N\w+_MI300X_v\d`,
 		Architectures: []string{"amd64"},
 		Domain:        "amd.com/", Whole: []string{"gpu"}, Parts: []string{"spx_nps", "dpx_nps", "tpx_nps", "qpx_nps", "cpx_nps"},
+		DRADriver: "gpu.amd.com",
 	}
 
 	// Vendors lists them all, in the order in which they are reported.

@@ -17,7 +17,14 @@ type AMD struct {
 
 func (p poolPlanner) amd(s *spec.AMD) *AMD {
 	amd := &AMD{p.addOffer(model.AMD, s.Vendor, ptr.Deref(s.Metrics, spec.Metrics{}), false), cmp.Or(s.ResourceNaming, "single")}
-	if amd.ResourceNaming == "mixed" {
+	switch mixed := amd.ResourceNaming == "mixed"; {
+	case s.Allocation == "dra":
+		amd.useDRA()
+		if mixed {
+			p.Errorf(p.at("amd.resourceNaming"), "the DRA driver offers no resources to name; with `allocation: dra`, write `single`, "+
+				"and let each claim select on the attribute partitionProfile")
+		}
+	case mixed:
 		// A GPU that can be partitioned is then named after its partitioning, even while it is whole.
 		amd.Resources = []Resource{Resource(model.AMD.Domain + "*")}
 	}

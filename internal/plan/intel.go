@@ -29,6 +29,17 @@ func (p poolPlanner) intel(s *spec.Intel) *Intel {
 		Replicas: ptr.Deref(sharing.Replicas, 1),
 		Policy:   cmp.Or(sharing.Policy, "none"),
 	}
+	if s.Allocation == "dra" {
+		intel.useDRA()
+		if intel.Replicas != 1 || intel.Policy != "none" {
+			p.refuseSharing("intel.sharing")
+		}
+		if devices.Allow != nil || devices.Deny != nil {
+			p.Errorf(p.at("intel.devices"), "the DRA driver offers every GPU; with `allocation: dra`, write `devices: {}`, "+
+				"choose the nodes with detect, and let each claim select on the attribute pciId")
+		}
+		return intel
+	}
 	intel.Allow, intel.Deny = p.deviceIDs(p.at("intel.devices.allow"), devices.Allow), p.deviceIDs(p.at("intel.devices.deny"), devices.Deny)
 	if replicas := p.at("intel.sharing.replicas"); intel.Replicas < 1 || intel.Replicas > maxReplicas {
 		p.Errorf(replicas, "found %d; write from 1 to %d", intel.Replicas, maxReplicas)

@@ -19,8 +19,10 @@ images:
   nvidiaGDS: nvcr.io/nvidia/cloud-native/nvidia-fs:2.29.4
   nvidiaGDRCopy: nvcr.io/nvidia/cloud-native/gdrdrv:v2.6
   intelDevicePlugin: docker.io/intel/intel-gpu-plugin:0.36.0
+  intelDRA: ghcr.io/intel/intel-resource-drivers-for-kubernetes/intel-gpu-resource-driver:v0.11.0
   intelExporter: ghcr.io/intel/xpumanager/xpumd:v2.0.0
   amdDevicePlugin: docker.io/rocm/k8s-device-plugin:1.31.0.9
+  amdDRA: docker.io/rocm/k8s-gpu-dra-driver:v1.0.1
   amdLabeller: docker.io/rocm/k8s-device-plugin:labeller-1.31.0.9
   amdExporter: docker.io/rocm/device-metrics-exporter:v1.5.1
 nvidiaDriver:

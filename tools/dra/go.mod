@@ -5,6 +5,9 @@ go 1.26.0
 
 tool (
 	github.com/NVIDIA/nvidia-container-toolkit/cmd/nvidia-cdi-hook
+	sigs.k8s.io/dra-driver-nvidia-gpu/cmd/compute-domain-controller
+	sigs.k8s.io/dra-driver-nvidia-gpu/cmd/compute-domain-daemon
+	sigs.k8s.io/dra-driver-nvidia-gpu/cmd/compute-domain-kubelet-plugin
 	sigs.k8s.io/dra-driver-nvidia-gpu/cmd/gpu-kubelet-plugin
 )
 

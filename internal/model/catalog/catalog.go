@@ -68,8 +68,10 @@ type Images struct {
 	NVIDIAGDRCopy       string `json:"nvidiaGDRCopy"`
 	CUDASample          string `json:"cudaSample"`
 	IntelDevicePlugin   string `json:"intelDevicePlugin"`
+	IntelDRA            string `json:"intelDRA"`
 	IntelExporter       string `json:"intelExporter"`
 	AMDDevicePlugin     string `json:"amdDevicePlugin"`
+	AMDDRA              string `json:"amdDRA"`
 	AMDLabeller         string `json:"amdLabeller"`
 	AMDExporter         string `json:"amdExporter"`
 }

@@ -14,7 +14,10 @@ var sources embed.FS
 
 // Add adds AMD's components to a stack.
 func Add(set *kube.Set) {
-	set.AddComponents(nodes, devicePlugin, labeller, validatorComponent, exporter)
+	set.AddComponents(nodes, devicePlugin, dra, labeller, validatorComponent, exporter)
+	if set.Needs(dra) {
+		set.Add(deviceClass())
+	}
 }
 
 var (

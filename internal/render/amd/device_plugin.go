@@ -7,6 +7,7 @@ import (
 
 var devicePlugin = kube.Component{
 	Is:    model.AMDPlugin,
+	Runs:  kube.IsPlugin,
 	Reads: kube.Settings("amd.detect", "amd.resourceNaming"),
 	Pod: func(s kube.Scope) kube.Pod {
 		return kube.Pod{

@@ -14,6 +14,7 @@ import (
 // The plugin rescans every 5 s, so it needs no wait for the driver.
 var devicePlugin = kube.Component{
 	Is:    model.IntelPlugin,
+	Runs:  kube.IsPlugin,
 	Reads: kube.Settings("intel.detect", "intel.sharing", "intel.devices", "intel.metrics.enabled"),
 	Pod: func(s kube.Scope) kube.Pod {
 		security := kube.Confined()

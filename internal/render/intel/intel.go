@@ -8,13 +8,23 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
+	"github.com/gpuloom/gpuloom/internal/render/validator"
 )
 
 //go:embed scripts
 var sources embed.FS
 
 // Add adds Intel's components to a stack.
-func Add(set *kube.Set) { set.AddComponents(nodes, devicePlugin, validatorComponent, exporter) }
+func Add(set *kube.Set) {
+	set.AddComponents(nodes, devicePlugin, dra, validatorComponent, exporter)
+	if set.Needs(dra) {
+		set.Add(deviceClass())
+	}
+}
+
+func driverCheck(s kube.Scope) validator.DriverCheck {
+	return validator.SysfsCheck(validator.Scripts(model.Intel, sources), s)
+}
 
 func nodes(s kube.Scope) kube.Nodes {
 	return detected(s).And(s.RightOS(), s.RightArchitecture())

@@ -3,14 +3,15 @@ package intel
 import (
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
-	"github.com/gpuloom/gpuloom/internal/render/validator"
 )
 
 var validatorComponent = kube.Component{
 	Is:    model.IntelValidator,
-	Reads: kube.Settings("intel.detect", "intel.devices.allow"),
+	Reads: kube.Settings("intel.detect", "intel.devices.allow", "intel.allocation"),
 	Pod: func(s kube.Scope) kube.Pod {
-		check := validator.SysfsCheck(validator.Scripts(model.Intel, sources), s)
-		return check.Pod(kube.DevicePlugins.Path(`gpu\.intel\.com-(i915|xe)\.sock`))
+		if s.Intel.Plugin == model.IntelDRA {
+			return driverCheck(s).Pod(kube.DRASocket(draPlugins, model.Intel))
+		}
+		return driverCheck(s).Pod(kube.DevicePlugins.Path(`gpu\.intel\.com-(i915|xe)\.sock`))
 	},
 }

@@ -35,11 +35,17 @@ func InNamespace(resource string, verbs ...string) Call {
 
 const privilegedSCC = "privileged"
 
-func usePrivilegedSCC() Call {
+// UseSCC lets a pod run under one of OpenShift's security context constraints.
+func UseSCC(name string) Call {
 	call := InNamespace("securitycontextconstraints.security.openshift.io", "use")
-	call.rule.ResourceNames = []string{privilegedSCC}
+	call.rule.ResourceNames = []string{name}
 	return call
 }
+
+func usePrivilegedSCC() Call { return UseSCC(privilegedSCC) }
+
+// AddAccount adds a ServiceAccount for pods that a controller of the stack creates.
+func (s *Set) AddAccount(name string, calls []Call) { s.grant(name, calls) }
 
 // grant gives a component a ServiceAccount, even if it makes no calls, and lets that account make these.
 func (s *Set) grant(component string, calls []Call) {

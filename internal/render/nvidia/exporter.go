@@ -43,7 +43,7 @@ var exporter = kube.Component{
 		}
 		if n.DRA {
 			env = append(env, kube.Env("KUBERNETES_ENABLE_DRA", "true"))
-			calls = append(calls, kube.Anywhere(resourceSlices, "list", "watch"))
+			calls = append(calls, kube.Anywhere(kube.ResourceSlices, "list", "watch"))
 		}
 		health := kube.HTTPGet(metrics.PortName, "/health")
 		return kube.Pod{

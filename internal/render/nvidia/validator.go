@@ -28,7 +28,7 @@ var validatorComponent = kube.Component{
 	Pod: func(s kube.Scope) kube.Pod {
 		socket := kube.DevicePlugins.Path(`nvidia-[^/]+\.sock`)
 		if s.NVIDIA.DRA {
-			socket = draSocket(s)
+			socket = kube.DRASocket(s.DRAPlugins(), model.NVIDIA)
 		} else if s.NVIDIA.ByPlatform() {
 			// A socket is listed under the path that its plugin sees. Google's is /device-plugin/nvidiaGPU-TIME.sock.
 			socket = `[^ ]*/device-plugins?/nvidia[^/]*\.sock`
