@@ -21,6 +21,12 @@ func TestInitPassesCheckOnEveryListing(t *testing.T) {
 	require.NotEmpty(t, listings)
 	for _, listing := range listings {
 		written := run("", "init", "--nodes", listing)
+		if strings.Contains(listing, "eks-special") {
+			// An NFD has labelled all of its GPU nodes but one, and a second NFD is no cure.
+			assert.Equal(t, 1, written.status)
+			assert.Regexp(t, `(?s)on:  karpenter\n.*make the cluster's NFD run.*\n1 error`, written.stderr)
+			continue
+		}
 		require.Zero(t, written.status, written.stderr)
 		assert.Equal(t, strings.Contains(listing, "mixed-os"), strings.Contains(written.stdout, `values: ["8.10"]`))
 		checked := run(written.stdout, "check", "-", "--nodes", listing)

@@ -5,7 +5,8 @@ os:
   versionPattern: 'v?[0-9]+\.[0-9]+(\.[0-9]+)?'
   versionExample: 1.63.0
   images:
-  - {pattern: 'Bottlerocket OS ([0-9.]+).*', id: bottlerocket, versionID: '${1}'}
+  # The other variants are under generic.
+  - {pattern: 'Bottlerocket OS ([0-9.]+) \(.*-nvidia\b.*\)', id: bottlerocket, versionID: '${1}'}
 runtimes: [containerd]
 nvidia:
   driverModes: [preinstalled]

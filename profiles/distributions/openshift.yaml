@@ -8,6 +8,7 @@ os:
   images:
   - {pattern: 'Red Hat Enterprise Linux CoreOS (4([0-9]{2})\.\S+).*', id: rhcos, versionID: '4.${2}', build: '${1}'}
   - {pattern: 'Red Hat Enterprise Linux CoreOS (([0-9]{1,2}\.[0-9]+)\.\S+).*', id: rhel, versionID: '${2}', build: '${1}'}
+nodeLabels: {node.openshift.io/os_id: "*"}
 runtimes: [crio]
 securityContextConstraints: true
 ownNFD: true

@@ -31,7 +31,7 @@ func (n *Node) Foresee(vendors []*model.Vendor) (signs []string) {
 	}
 	set(names.OSBuild, n.OS.Build, "the OS from nodeInfo")
 	for _, gpu := range n.GPUs {
-		if slices.Contains(vendors, gpu.Vendor) {
+		if slices.Contains(vendors, gpu.Vendor) && !n.HidesFromNFD(gpu.Vendor) {
 			set(gpu.Vendor.Present, "true", "the "+gpu.Vendor.Name+" GPU from "+gpu.Sign)
 		}
 	}

@@ -7,8 +7,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/lists"
+	"github.com/gpuloom/gpuloom/internal/model/marks"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
@@ -24,8 +26,6 @@ type GPU struct {
 }
 
 func sure(v *model.Vendor, sign string) GPU { return GPU{Vendor: v, Sign: sign, Sure: true} }
-
-const gkeAccelerator = "cloud.google.com/gke-accelerator"
 
 // findGPUs takes a taint or an extension, which prove no GPU, as a sign only where nothing better is known.
 func (n *Node) findGPUs(extended []string) []GPU {
@@ -47,10 +47,6 @@ func (n *Node) findGPUs(extended []string) []GPU {
 
 func (n *Node) sign(v *model.Vendor) GPU {
 	onBus, onlyIntegrated := pciLabels(n, v)
-	platform := []string{
-		n.Labels[names.KarpenterGPU], n.Labels["eks.amazonaws.com/instance-gpu-manufacturer"],
-		n.Labels["kubernetes.azure.com/accelerator"], strings.Split(n.Labels[gkeAccelerator], "-")[0],
-	}
 	switch {
 	case n.Labels[v.Present] == "true":
 		return sure(v, "the label "+v.Present)
@@ -60,14 +56,32 @@ func (n *Node) sign(v *model.Vendor) GPU {
 		return sure(v, "NFD's PCI labels")
 	case v.Count(n.Status.Capacity) > 0 || v.Count(n.Status.Allocatable) > 0:
 		return sure(v, "the resources that it has")
-	case v.CloudName != "" && slices.Contains(platform, v.CloudName):
+	case n.platformShows(v):
 		return sure(v, "the platform's labels")
 	case v.InstanceTypes != "" && pattern(v.InstanceTypes).MatchString(n.Labels[corev1.LabelInstanceTypeStable]):
 		return sure(v, "its instance type")
+	case n.Board != nil && n.Board.Vendor == v && n.Board.AlwaysHasGPU:
+		return sure(v, "its kernel")
 	case onBus:
 		return GPU{Vendor: v, Sign: "NFD's PCI labels", MaybeIntegrated: true}
 	}
 	return GPU{}
+}
+
+func (n *Node) platformShows(v *model.Vendor) bool {
+	return v.CloudName != "" && slices.ContainsFunc(names.CloudGPULabels, func(key string) bool { return n.Labels[key] == v.CloudName }) ||
+		v == model.NVIDIA && slices.ContainsFunc(n.known.profiles, func(p *spec.Profile) bool {
+			return len(p.NVIDIA.GPULabels) > 0 && marks.All(p.NVIDIA.GPULabels, n.Labels)
+		})
+}
+
+// HidesFromNFD reports whether the node is a board on whose bus NFD cannot be expected to find a vendor's GPU.
+func (n *Node) HidesFromNFD(vendor *model.Vendor) bool {
+	if n.Board == nil || n.Board.Vendor != vendor {
+		return false
+	}
+	onBus, _ := pciLabels(n, vendor)
+	return !onBus
 }
 
 // pciLabels reads the labels pci-[CLASS_]VENDOR[_DEVICE].present, whose parts depend on how that NFD is set up.
@@ -125,19 +139,4 @@ func (n *Node) Detect(vendor *model.Vendor, detect map[string]string) {
 // VendorNames lists the vendors of the node's GPUs, as a spec calls them.
 func (n *Node) VendorNames() []string {
 	return lists.Map(n.GPUs, func(gpu GPU) string { return gpu.Vendor.Name })
-}
-
-// OwnPlugin names the platform that runs a device plugin of its own for the node's GPUs, if one does.
-func (n *Node) OwnPlugin(vendor *model.Vendor) string {
-	image := n.Status.NodeInfo.OSImage
-	switch {
-	case n.Labels[names.EKSComputeType] == "auto":
-		return "EKS Auto Mode"
-	case vendor != model.NVIDIA:
-	case n.OS.ID == "bottlerocket" && (image == "" || strings.Contains(image, "nvidia")):
-		return "Bottlerocket"
-	case n.Labels[gkeAccelerator] != "" && n.Labels["gke-no-default-nvidia-gpu-device-plugin"] != "true":
-		return "GKE"
-	}
-	return ""
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
@@ -20,13 +20,20 @@ import (
 type Node struct {
 	*corev1.Node
 	OS OS
-	// Profile is the one that is made for the node's OS, or nil.
+	// Profile is the one that is made for the node's platform, or else for its OS. It may be nil.
 	Profile *spec.Profile
+	// OSProfile is the one that is made for the node's OS wherever that runs. It may be nil.
+	OSProfile *spec.Profile
+	// OtherEdition means that the node runs an edition of that OS which only the profile for any Linux knows. It lacks what OSProfile counts on.
+	OtherEdition bool
+	// Board is nil on an ordinary machine.
+	Board *model.Board
 	// HasNFD means that some NFD has labelled the node.
 	HasNFD bool
 	GPUs   []GPU
 	// Lacks names, by vendor, the extensions of its OS that the node does not show.
 	Lacks map[string][]string
+	known *knowledge
 }
 
 // OS is from /etc/os-release. What cannot be told is empty.
@@ -36,12 +43,12 @@ func (o OS) String() string { return strings.TrimSpace(o.ID + " " + o.VersionID)
 
 // Describe tells what it can of each node. It knows the built-in profiles, and those of a valid spec if they are given.
 func Describe(listed []*corev1.Node, own ...*spec.Profile) []*Node {
-	// The built-in ones come first, since a profile that extends one inherits its patterns, and may change its facts.
-	profiles := append(catalog.Profiles.All(), own...)
-	all := make([]*Node, len(listed))
+	known, all := know(own), make([]*Node, len(listed))
 	for i, original := range listed {
-		node := &Node{Node: new(*original), HasNFD: original.Labels[names.OSID] != ""}
-		node.identify(profiles)
+		node := &Node{Node: new(*original), HasNFD: original.Labels[names.OSID] != "", known: known}
+		node.identify()
+		kernel := cmp.Or(node.Status.NodeInfo.KernelVersion, node.Labels[names.KernelRelease])
+		node.Board = lists.First(model.Boards, func(b *model.Board) bool { return pattern(b.Kernel).MatchString(kernel) })
 		node.GPUs = node.findGPUs(node.extensions(own))
 		all[i] = node
 	}
@@ -51,40 +58,9 @@ func Describe(listed []*corev1.Node, own ...*spec.Profile) []*Node {
 // pattern compiles one of a profile's patterns. An empty one matches any text.
 func pattern(written string) *regexp.Regexp { return catalog.Pattern(cmp.Or(written, ".*")) }
 
-// identify believes NFD's labels first, and then osImage.
-func (n *Node) identify(profiles []*spec.Profile) {
-	var told OS
-	told, n.Profile = fromImage(profiles, n.Status.NodeInfo.OSImage)
-	n.OS = OS{
-		ID:        cmp.Or(n.Labels[names.OSID], told.ID),
-		VersionID: cmp.Or(n.Labels[names.OSVersionID], told.VersionID),
-		Build:     cmp.Or(n.Labels[names.OSBuild], told.Build),
-	}
-	if n.Profile != nil {
-		return
-	}
-	candidates := lists.Where(profiles, func(p *spec.Profile) bool { return slices.Contains(p.OS.IDs, n.OS.ID) })
-	if len(candidates) > 0 && !slices.ContainsFunc(candidates, func(p *spec.Profile) bool { return p.Name != candidates[0].Name }) {
-		n.Profile = candidates[0]
-	}
-}
-
-func fromImage(profiles []*spec.Profile, osImage string) (OS, *spec.Profile) {
-	for _, profile := range profiles {
-		for _, image := range profile.OS.Images {
-			if form := pattern(image.Pattern); osImage != "" && form.MatchString(osImage) {
-				return OS{image.ID, form.ReplaceAllString(osImage, image.VersionID), form.ReplaceAllString(osImage, image.Build)}, profile
-			}
-		}
-	}
-	// Most distributions take their ID from their first word.
-	name, _, _ := strings.Cut(osImage, " ")
-	return OS{ID: strings.ToLower(name)}, nil
-}
-
 // extensions fills in Lacks, and returns the vendors whose extensions the node shows.
 func (n *Node) extensions(own []*spec.Profile) (shown []string) {
-	profile := n.Profile
+	profile := n.OSProfile
 	if i := slices.IndexFunc(own, func(p *spec.Profile) bool { return slices.Contains(p.OS.IDs, n.OS.ID) }); i >= 0 {
 		profile = own[i]
 	}
@@ -103,6 +79,9 @@ func (n *Node) extensions(own []*spec.Profile) (shown []string) {
 	return shown
 }
 
+// HasPartialNFD reports whether an NFD labels the node's PCI devices, but not its OS. Ours would label both.
+func (n *Node) HasPartialNFD() bool { return !n.HasNFD && n.HasLabelUnder(names.NFDPrefix+"pci-") }
+
 // HasLabelUnder reports whether the node has a label whose key starts with the prefix, and that is not false.
 func (n *Node) HasLabelUnder(prefix string) bool {
 	for key, value := range n.Labels {
@@ -111,31 +90,6 @@ func (n *Node) HasLabelUnder(prefix string) bool {
 		}
 	}
 	return false
-}
-
-// Runtime is what spec.runtime would call the node's, or "" if the node does not say.
-func (n *Node) Runtime() string {
-	engine, _ := n.Engine()
-	for _, distribution := range []string{"k3s", "rke2"} {
-		if engine == "containerd" && strings.Contains(n.Status.NodeInfo.KubeletVersion, "+"+distribution) {
-			return distribution
-		}
-	}
-	return engine
-}
-
-// Engine is the container runtime itself, such as containerd or crio. Its version may be nil.
-func (n *Node) Engine() (string, *version.Version) {
-	name, number, _ := strings.Cut(n.Status.NodeInfo.ContainerRuntimeVersion, "://")
-	parsed, _ := version.ParseGeneric(number) // Nothing is said against a version that cannot be read.
-	return strings.ReplaceAll(name, "-", ""), parsed
-}
-
-// LacksCDI reports whether the runtime is known to be too old to have CDI at all.
-func (n *Node) LacksCDI() bool {
-	engine, has := n.Engine()
-	first, known := map[string]string{"containerd": "1.7", "crio": "1.23"}[engine]
-	return known && has != nil && has.LessThan(version.MustParseGeneric(first))
 }
 
 // DriverImage is the profile's image for the node's OS, or nil.

@@ -26,7 +26,7 @@ const (
 	ExposedNow
 )
 
-// OldToolkitExposure judges the node's runtime. k3s and RKE2 never read that drop-in.
+// OldToolkitExposure judges the node's runtime. A distribution's own containerd never read that drop-in.
 func (n *Node) OldToolkitExposure() Exposure {
 	_, has := n.Engine()
 	switch {

@@ -49,14 +49,25 @@ const (
 	DeployPrefix = "nvidia.com/gpu.deploy."
 	// MIGLayout tells the MIG manager which layout to apply.
 	MIGLayout = "nvidia.com/mig.config"
+	// DriverVersion is the version of the driver that GFD last saw.
+	DriverVersion = "nvidia.com/cuda.driver-version.full"
 	// KarpenterGPU holds a vendor's CloudName.
 	KarpenterGPU = "karpenter.k8s.aws/instance-gpu-manufacturer"
-	// EKSComputeType tells which kind of EKS node this is.
-	EKSComputeType = "eks.amazonaws.com/compute-type"
+)
+
+// Node labels that clouds set, whatever the node's profile.
+var (
+	// CloudGPULabels hold a vendor's CloudName.
+	CloudGPULabels = []string{KarpenterGPU, "eks.amazonaws.com/instance-gpu-manufacturer", "kubernetes.azure.com/accelerator"}
+	// NodeGroupLabels name a group of like nodes.
+	NodeGroupLabels = []string{"karpenter.sh/nodepool", "eks.amazonaws.com/nodegroup", "cloud.google.com/gke-nodepool", "kubernetes.azure.com/agentpool"}
 )
 
 // PCILabel is the node label by which NFD reports a PCI device. NFD's configuration decides which of class, vendor and device it holds.
 func PCILabel(ids ...string) string { return NFDPrefix + "pci-" + strings.Join(ids, "_") + ".present" }
+
+// DriverInstaller is the name of the DaemonSet, and of its container, by which a platform puts a driver on the host.
+const DriverInstaller = "nvidia-driver-installer"
 
 // RuntimeClass is the name of NVIDIA's runtime handler, and of its class.
 const RuntimeClass = "nvidia"

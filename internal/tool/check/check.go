@@ -36,10 +36,11 @@ var rules = []*rule{
 	&couldNotCheck, &missingCRD, &missingObject, &podSecurity, &foreignOwner,
 	&gpuOperator, &otherNFD, &otherDriver, &otherPlugin, &noInternalRegistry,
 	&nfdNotFound, &noNodeForNFD, &duplicateHostname,
-	&wrongProfile, &wrongRuntime, &missingExtension, &noDriverForOS, &noDriverForKernel, &noDriverForArchitecture, &noDriverForNode,
-	&tooOldForCDI, &oldToolkit, &tooOldForDRA, &cdiOff, &migNotSupported, &twoPlugins, &noPlugin, &podPending,
+	&wrongProfile, &wrongRuntime, &gpuNotOnPCI, &missingExtension, &hostDriver,
+	&noDriverForOS, &noDriverForKernel, &noDriverForArchitecture, &noDriverForNode,
+	&tooOldForCDI, &oldToolkit, &tooOldForDRA, &cdiOff, &migNotSupported, &twoPlugins, &noPlatformPlugin, &noPlugin, &podPending,
 	&stackMatchesNoNode, &poolMatchesNoNode, &unknownOS,
-	&resourceNotOffered, &missingToleration, &missingRuntimeClass, &unknownRuntimeClass,
+	&resourceNotOffered, &missingToleration, &missingRuntimeClass, &unknownRuntimeClass, &isolatedWorkload,
 	&driverToolkitFollower, &vendorOff, &nodeLeftOut, &ownPlugin, &labelsForeseen,
 }
 

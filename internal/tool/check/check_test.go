@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/render"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
@@ -35,6 +36,18 @@ func info(in *Input) *corev1.NodeSystemInfo { return &in.Nodes[0].Status.NodeInf
 func osImage(text string) change { return func(in *Input) { info(in).OSImage = text } }
 
 func engine(text string) change { return func(in *Input) { info(in).ContainerRuntimeVersion = text } }
+
+func kernel(text string) change { return func(in *Input) { info(in).KernelVersion = text } }
+
+func kubelet(text string) change { return func(in *Input) { info(in).KubeletVersion = text } }
+
+func without(label string) change { return func(in *Input) { delete(in.Nodes[0].Labels, label) } }
+
+func offering(count int64) change {
+	return func(in *Input) {
+		in.Nodes[0].Status.Allocatable = corev1.ResourceList{"nvidia.com/gpu": *resource.NewQuantity(count, resource.DecimalSI)}
+	}
+}
 
 func live(l Live) change { return func(in *Input) { in.Live = l } }
 
@@ -64,7 +77,13 @@ func twin(hostname string) change {
 	}
 }
 
-func both(a, b change) change { return func(in *Input) { a(in); b(in) } }
+func both(changes ...change) change {
+	return func(in *Input) {
+		for _, c := range changes {
+			c(in)
+		}
+	}
+}
 
 func run(t *testing.T, spec string, c change) finding.Report {
 	stack, err := render.Load("gpuloom.yaml", stacktest.Spec(spec))
@@ -109,7 +128,7 @@ func TestEachRuleRaisesAndPassesAndIsDocumented(t *testing.T) {
 		"nfd-not-found":              {ubuntu + ", nfd: {mode: existing}", nil, labelled, "no node has"},
 		"no-node-for-nfd":            {ubuntu, tainted, traits("nvidia.com/gpu:NoSchedule"), "dedicated"},
 		"duplicate-hostname":         {ubuntu, twin("a"), twin("b"), "2 nodes"},
-		"wrong-profile":              {"profile: rhel, nvidia: {}", rhcos, rhel, "OpenShift"},
+		"wrong-profile":              {"profile: rhel, nvidia: {}", rhcos, rhel, "security context constraints"},
 		"wrong-runtime":              {ubuntu, engine("cri-o://1.33.0"), nil, "runs crio"},
 		"missing-extension":          {"profile: talos, nvidia: {}", talos, both(talos, traits("extensions.talos.dev/nonfree-kmod-nvidia-lts=1 extensions.talos.dev/nvidia-container-toolkit-lts=1")), "nvidia-container-toolkit"},
 		"no-driver-for-os":           {ubuntu, osImage("Ubuntu 20.04.6 LTS"), both(osImage("Ubuntu 20.04.6 LTS"), traits("nvidia.com/gpu.deploy.driver=pre-installed")), `has "20.04"`},
@@ -122,7 +141,7 @@ func TestEachRuleRaisesAndPassesAndIsDocumented(t *testing.T) {
 		"too-old-for-dra":   {withDRA, func(in *Input) { info(in).KubeletVersion = "v1.33.3" }, nil, "v1.33.3"},
 		"cdi-off":           {withDRA, engine("containerd://1.7.27"), nil, "off by default"},
 		"mig-not-supported": {"profile: ubuntu, nvidia: {mig: {strategy: single, layout: all-1g.5gb}}", traits("nvidia.com/mig.capable=false"), nil, "all-1g.5gb"},
-		"two-plugins":       {generic, bottlerocket, nil, "Bottlerocket"},
+		"two-plugins":       {generic, bottlerocket, nil, "eks-bottlerocket"},
 		"no-plugin":         {generic + ", tolerations: []", tainted, nil, "taint dedicated"},
 		"pod-pending": {ubuntu, func(in *Input) {
 			in.Nodes[0].Status.Allocatable = corev1.ResourceList{"cpu": resource.MustParse("20m")}
@@ -137,8 +156,13 @@ func TestEachRuleRaisesAndPassesAndIsDocumented(t *testing.T) {
 		"driver-toolkit-follower": {openshift, rhcos, nil, "internal registry"},
 		"vendor-off":              {ubuntu, traits(stacktest.Intel), nil, "intel"},
 		"node-left-out":           {ubuntu + ", nodeSelector: {a: b}", nil, traits("a=b"), "a=b"},
-		"own-plugin":              {ubuntu, bottlerocket, nil, "Bottlerocket"},
-		"labels-foreseen":         {ubuntu, nil, labelled, "nodeInfo"},
+		"own-plugin":              {ubuntu, bottlerocket, nil, "eks-bottlerocket"},
+		"gpu-not-on-pci":          {generic, both(kernel("5.15.148-tegra"), without(model.NVIDIA.Present)), kernel("5.15.148-tegra"), "Jetson"},
+		"host-driver":             {generic, nil, offering(1), "cannot see"},
+		"no-platform-plugin":      {"profile: generic, nvidia: {allocation: platform}", nil, theirs("nvcr.io/nvidia/k8s-device-plugin"), "nothing is known"},
+		"isolated-workload": {"profile: ubuntu, nvidia: {isolation: true}", job("initContainers: [{name: peek, env: [{name: NVIDIA_VISIBLE_DEVICES, value: all}]}]"),
+			job("initContainers: [{securityContext: {privileged: true}, env: [{name: NVIDIA_VISIBLE_DEVICES, value: all}]}]"), "container peek"},
+		"labels-foreseen": {ubuntu, nil, labelled, "nodeInfo"},
 	}
 	page, err := os.ReadFile(stacktest.Path(string(Page)))
 	require.NoError(t, err)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
@@ -17,6 +18,8 @@ type forecast struct {
 	daemonSets []*workload
 	nodes      []*node
 	gpus       []*gpu
+	// foreign are the cluster's other DaemonSets that are a part of some GPU stack.
+	foreign []*workload
 }
 
 type node struct {
@@ -37,12 +40,14 @@ type gpu struct {
 	offer *plan.Offer
 	// plugin is the device plugin or DRA driver that creates a pod for the node, if any does.
 	plugin *workload
-	// noPlugin and noDriver say why the pool's plugin or driver creates no pod for the node. They are empty if it does.
+	// lead is that plugin, or the validator where the platform runs the plugin. It is nil if the stack does not reach these GPUs.
+	lead *workload
+	// noPlugin and noDriver say why the pool's lead or driver creates no pod for the node. They are empty if it does.
 	noPlugin, noDriver placement.Reasons
 }
 
 func foresee(in Input) *forecast {
-	f := &forecast{Input: in}
+	f := &forecast{Input: in, foreign: identifyForeign(in.Live.DaemonSets)}
 	f.daemonSets = lists.Map(lists.Where(in.Workloads, func(w *rendered.Workload) bool { return w.Kind == "DaemonSet" }), newWorkload)
 	vendors, scheduler := f.Vendors(), newScheduler(f.daemonSets)
 	for _, one := range nodes.Describe(in.Nodes, in.Profiles()...) {
@@ -65,13 +70,21 @@ func (f *forecast) addGPUs(n *node) {
 	for _, found := range n.GPUs {
 		g := &gpu{node: n, vendor: found.Vendor, offer: n.pool.Offer(found.Vendor)}
 		if g.offer != nil {
-			g.plugin, g.noPlugin = n.gets(g.offer.Plugin), f.whyNot(g.offer.Plugin, n)
+			g.lead, g.noPlugin = n.gets(leadOf(g.offer)), f.whyNot(leadOf(g.offer), n)
+		}
+		if !g.offer.ByPlatform() {
+			g.plugin = g.lead
 		}
 		if g.getsNVIDIAPlugin() && n.pool.NVIDIA.Driver != nil {
 			g.noDriver = f.whyNot(model.NVIDIADriver, n)
 		}
 		f.gpus = append(f.gpus, g)
 	}
+}
+
+// leadOf is the component whose pod shows that an offer reaches a node.
+func leadOf(offer *plan.Offer) *model.Component {
+	return cmp.Or(offer.Plugin, offer.Vendor.Doing(model.Validates))
 }
 
 // whyNot says why the node gets no pod of a component. It is empty if the node gets one.
@@ -96,5 +109,21 @@ func (g *gpu) getsNVIDIAPlugin() bool {
 
 // shouldBeServed reports whether the spec means to serve these GPUs, whether or not it will succeed.
 func (g *gpu) shouldBeServed() bool {
-	return g.offer != nil && g.OwnPlugin(g.vendor) == "" && g.noPlugin.First(placement.Choice) == nil
+	leftToPlatform := g.lead == nil && !g.offer.ByPlatform() && g.OwnPlugin(g.vendor) != ""
+	return g.offer != nil && !leftToPlatform && g.noPlugin.First(placement.Choice) == nil
+}
+
+// draDriver returns the vendor's DRA driver for the node's GPUs, or else for its ComputeDomains, or nil.
+func (g *gpu) draDriver() *workload {
+	doing := func(job model.Job) *workload {
+		return lists.First(g.created, func(w *workload) bool {
+			return w.component != nil && w.component.Vendor == g.vendor && w.component.Job == job
+		})
+	}
+	return cmp.Or(doing(model.OffersClaims), doing(model.JoinsDomains))
+}
+
+// hasNVIDIAByDefault reports whether the node's own profile says that it runs every container with NVIDIA's runtime.
+func (n *node) hasNVIDIAByDefault() bool {
+	return n.Profile != nil && n.Profile.NVIDIA.DefaultRuntime && (n.Runtime() == "" || slices.Contains(n.Profile.Runtimes, n.Runtime()))
 }

@@ -24,9 +24,12 @@ func vendorOf(name corev1.ResourceName) *model.Vendor {
 // offers reports whether the node will have a GPU resource: from our plugin, or else from the one that it has now.
 func (n *node) offers(name corev1.ResourceName) bool {
 	vendor := vendorOf(name)
-	if offer := n.pool.Offer(vendor); offer != nil && slices.ContainsFunc(n.pods, func(w *workload) bool { return w.component == offer.Plugin }) {
+	offer := n.pool.Offer(vendor)
+	if offer != nil && !offer.ByPlatform() && slices.ContainsFunc(n.pods, func(w *workload) bool { return w.component == offer.Plugin }) {
 		return offer.Has(name)
 	}
 	amount := n.Status.Allocatable[name]
-	return !amount.IsZero() || string(name) == plan.GPUResource && n.Has(vendor) && n.OwnPlugin(vendor) != ""
+	// A platform's plugin that has yet to start is taken to offer whole GPUs.
+	awaited := n.Has(vendor) && vendor.Count(n.Status.Allocatable) == 0 && (offer.ByPlatform() || n.OwnPlugin(vendor) != "")
+	return !amount.IsZero() || awaited && string(name) == plan.GPUResource
 }

@@ -7,7 +7,7 @@ import (
 
 // cdiOff only warns, as a node does not show its runtime's configuration.
 var cdiOff = rule{id: "cdi-off", gpu: func(_ *forecast, g *gpu) *finding.Finding {
-	if !g.getsNVIDIAPlugin() || g.plugin.component != model.NVIDIADRA || g.gets(model.NVIDIAToolkit) != nil || g.LacksCDI() {
+	if g.draDriver() == nil || g.gets(model.NVIDIAToolkit) != nil || g.LacksCDI() {
 		return nil
 	}
 	if engine, has := g.Engine(); engine == "containerd" && has != nil && has.Major() < 2 {

@@ -12,7 +12,7 @@ var labelsForeseen = rule{id: "labels-foreseen", whole: func(f *forecast, all *f
 			continue
 		}
 		unseen := ""
-		if len(n.GPUs) == 0 {
+		if len(n.GPUs) == 0 && n.Board == nil {
 			unseen = "; nothing shows a GPU, though NFD may find one"
 		}
 		all.Add(n.Name, finding.New(finding.Info, "check again once NFD runs", "NFD has not set its labels yet, so check foresaw %s%s", strings.Join(n.signs, " and "), unseen))

@@ -9,7 +9,7 @@ var missingCRD = rule{id: "missing-crd", whole: func(f *forecast, all *finding.L
 		case "ServiceMonitor":
 			fix = "install the Prometheus operator's CRDs first, or remove metrics.serviceMonitor"
 		case "DeviceClass":
-			fix = "upgrade to Kubernetes 1.34, or write `allocation: devicePlugin`"
+			fix = "upgrade to Kubernetes 1.34, or write `allocation: devicePlugin` and leave nvidia.dra.computeDomains off"
 		}
 		all.Add("", finding.New(finding.Error, fix, "the cluster does not serve %s in %s, so the apply will fail", kind.Kind, kind.APIVersion))
 	}

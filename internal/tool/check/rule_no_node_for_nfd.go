@@ -9,7 +9,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// noNodeForNFD is an error for nfd-master, without which no node gets a label, and only a warning for nfd-gc.
+// noNodeForNFD covers each of the stack's Deployments. It is only a warning for nfd-gc, which the stack can work without.
 var noNodeForNFD = rule{id: "no-node-for-nfd", whole: func(f *forecast, all *finding.List) {
 	for _, w := range lists.Map(lists.Where(f.Workloads, func(r *rendered.Workload) bool { return r.Kind == "Deployment" }), newWorkload) {
 		if len(f.nodes) == 0 || slices.ContainsFunc(f.nodes, func(n *node) bool { return !n.Spec.Unschedulable && w.fits(n) }) {
@@ -21,7 +21,7 @@ var noNodeForNFD = rule{id: "no-node-for-nfd", whole: func(f *forecast, all *fin
 				cause = "it does not tolerate taints such as " + taint.ToString()
 			}
 		}
-		all.Add("", finding.New(finding.ErrorIf(w.component == model.NFDMaster), "add a node for it, or give the Deployment a toleration under `patches`",
+		all.Add("", finding.New(finding.ErrorIf(w.component != model.NFDCollector), "add a node for it, or give the Deployment a toleration under `patches`",
 			"no node can run %s: %s", w.Name, cause))
 	}
 }}

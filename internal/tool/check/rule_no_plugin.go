@@ -10,7 +10,7 @@ import (
 
 // noPlugin reports a GPU that gets no plugin, for a cause that no other rule names.
 var noPlugin = rule{id: "no-plugin", gpu: func(f *forecast, g *gpu) *finding.Finding {
-	if g.plugin != nil || !g.shouldBeServed() || g.onOtherOS() || g.awaitsOS() {
+	if g.plugin != nil || g.offer.ByPlatform() || !g.shouldBeServed() || f.keptOffByOS(g) != nil || g.awaitsOS() || f.awaitsDetect(g.node, g.vendor) {
 		return nil
 	}
 	severity, fix := finding.Error, "label the node, or list labels that it already has under "+g.vendor.Name+".detect"

@@ -5,10 +5,14 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-var nodeLeftOut = rule{id: "node-left-out", gpu: func(_ *forecast, g *gpu) *finding.Finding {
+var nodeLeftOut = rule{id: "node-left-out", gpu: func(f *forecast, g *gpu) *finding.Finding {
+	const fix = "nothing, if that is meant; otherwise change the label or the spec"
 	choice := g.noPlugin.First(placement.Choice)
-	if choice == nil || g.OwnPlugin(g.vendor) != "" {
+	switch {
+	case g.offer.ByPlatform() && g.lead == nil && g.shouldBeServed() && f.keptOffByOS(g) == nil && !g.awaitsOS() && !f.awaitsDetect(g.node, g.vendor):
+		return finding.New(finding.Warning, fix, "the stack leaves the plugin to the platform, and the node gets none of its other pods either: %s", g.noPlugin)
+	case choice == nil || g.OwnPlugin(g.vendor) != "":
 		return nil
 	}
-	return finding.New(finding.Info, "nothing, if that is meant; otherwise change the label or the spec", "the node's %s GPU gets no plugin: %s", g.vendor, choice)
+	return finding.New(finding.Info, fix, "the node's %s GPU gets no plugin: %s", g.vendor, choice)
 }}

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
@@ -12,5 +14,9 @@ var otherNFD = rule{id: "other-nfd", whole: func(f *forecast, all *finding.List)
 			all.Add("", finding.New(finding.Error, "write `nfd: {mode: existing}`, or remove it",
 				"DaemonSet %s/%s is another NFD, and two would fight over the CRDs and the nodes' labels", w.Namespace, w.Name))
 		}
+	}
+	if f.NFD == spec.NFDInstall && !f.sawDaemonSets() && slices.ContainsFunc(f.nodes, (*node).HasPartialNFD) {
+		all.Add("", finding.New(finding.Warning, "remove it; or turn on its source `system`, and write `nfd: {mode: existing}`",
+			"nodes have NFD's PCI labels and not its OS labels, so another NFD seems to run, and two would fight over the labels"))
 	}
 }}

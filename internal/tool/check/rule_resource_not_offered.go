@@ -40,6 +40,8 @@ func (f *forecast) whatToAskFor(vendor *model.Vendor) string {
 	switch {
 	case len(resources) > 0:
 		return "ask for " + strings.Join(sets.List(resources), " or ")
+	case slices.Contains(f.Vendors(), vendor) && vendor == model.NVIDIA:
+		return "with DRA, use a ResourceClaim of the class " + vendor.DRADriver + ", or write `dra: {extendedResource: true}`"
 	case slices.Contains(f.Vendors(), vendor):
 		return "with DRA, use a ResourceClaim of the class " + vendor.DRADriver
 	}

@@ -12,16 +12,20 @@ var stackMatchesNoNode = rule{id: "stack-matches-no-node", whole: func(f *foreca
 	if len(f.nodes) == 0 {
 		return
 	}
-	served := func(g *gpu) bool { return g.plugin != nil || g.OwnPlugin(g.vendor) != "" || g.awaitsOS() }
+	// Other rules report the nodes that await something.
+	served := func(g *gpu) bool {
+		return g.lead != nil || g.OwnPlugin(g.vendor) != "" || g.awaitsOS() || f.awaitsDetect(g.node, g.vendor)
+	}
 	if len(f.gpus) > 0 && !slices.ContainsFunc(f.gpus, served) {
 		all.Add("", finding.New(finding.Error, "see the findings on each GPU node; `gpuloom init` writes a spec that fits them",
 			"the cluster has GPU nodes, and none of them gets a plugin"))
 		return
 	}
 	for _, vendor := range f.Vendors() {
-		if !slices.ContainsFunc(f.gpus, func(g *gpu) bool { return g.vendor == vendor && served(g) }) {
+		explained := slices.ContainsFunc(f.nodes, func(n *node) bool { return f.awaitsDetect(n, vendor) })
+		if !explained && !slices.ContainsFunc(f.gpus, func(g *gpu) bool { return g.vendor == vendor && served(g) }) {
 			all.Add("", finding.New(finding.Warning, "nothing, if such nodes come later or NFD has yet to find their GPUs; otherwise remove `"+vendor.Name+"`",
-				"no node is known to get the %s plugin", vendor))
+				"no node is known to get the %s pods", vendor))
 		}
 	}
 }}

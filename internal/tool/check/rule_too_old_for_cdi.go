@@ -10,27 +10,27 @@ import (
 )
 
 var tooOldForCDI = rule{id: "too-old-for-cdi", gpu: func(_ *forecast, g *gpu) *finding.Finding {
-	if !g.getsNVIDIAPlugin() {
-		return nil
+	strategy := ""
+	if g.getsNVIDIAPlugin() {
+		strategy = g.plugin.Env(listStrategy)
 	}
-	strategy := g.plugin.Env(listStrategy)
-	if g.plugin.component != model.NVIDIADRA && !strings.Contains(strategy, "cdi-") {
+	if g.draDriver() == nil && !strings.Contains(strategy, "cdi-") {
 		return nil
 	}
 	engine, has := g.Engine()
 	// These are the first versions that read the newest form of CDI spec that NVIDIA writes.
 	enough := map[string]string{"containerd": "1.7.16", "crio": "1.30"}[engine]
 	fix := "upgrade to " + engine + " " + enough + " or later"
-	if g.plugin.component != model.NVIDIADRA {
+	if g.draDriver() == nil {
 		fix += ", or install driver and toolkit on the host and write `driver: {mode: preinstalled}`"
 	}
 	switch {
 	case g.LacksCDI():
-		return finding.New(finding.Error, fix, "the stack hands out GPUs through CDI, which %s %s does not have", engine, has)
+		return finding.New(finding.Error, fix, "the stack hands out devices through CDI, which %s %s does not have", engine, has)
 	case strategy == "cdi-cri" && g.kubeletBefore("1.29"):
 		return finding.New(finding.Error, "upgrade to Kubernetes 1.29, or add cdi-annotations to "+listStrategy,
 			"kubelet %s does not pass a plugin's CDI devices to the runtime", g.Status.NodeInfo.KubeletVersion)
-	case enough != "" && has != nil && has.LessThan(version.MustParseGeneric(enough)):
+	case g.vendor == model.NVIDIA && enough != "" && has != nil && has.LessThan(version.MustParseGeneric(enough)):
 		return finding.New(finding.Warning, fix, "%s %s cannot read CDI specs of version 0.7.0, which NVIDIA's programs may write", engine, has)
 	}
 	return nil

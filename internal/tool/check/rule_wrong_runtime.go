@@ -1,30 +1,104 @@
 package check
 
 import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
 // wrongRuntime ignores a difference that changes nothing, such as that between k3s and RKE2.
 var wrongRuntime = rule{id: "wrong-runtime", gpu: func(f *forecast, g *gpu) *finding.Finding {
-	name, planned := g.Runtime(), g.pool.Runtime
-	if !g.getsNVIDIAPlugin() || name == "" || name == planned.Name {
+	actual, planned := f.runtimeOf(g.node), g.pool.Runtime
+	if g.lead == nil || actual == nil {
 		return nil
 	}
-	actual, fix := catalog.Runtimes.Get(name), "write `runtime: "+name+"`, in a pool if other nodes differ"
-	if actual == nil {
-		actual, fix = &spec.Runtime{}, "move the node to containerd or CRI-O, or install the toolkit on the host"
+	isNVIDIA, fix := g.vendor == model.NVIDIA, f.rightRuntime(g.node, actual)
+	switch {
+	case isNVIDIA && g.gets(model.NVIDIAToolkit) != nil && (actual.Engine != planned.Engine || actual.Socket != planned.Socket || actual.Config != planned.Config):
+		return finding.New(finding.Error, fix, "the node runs %s, and the toolkit will configure %s", actual.Name, planned.Name)
+	case isNVIDIA && planned.OwnsRuntimeClass && !actual.OwnsRuntimeClass && g.pool.NVIDIA.Handler == names.RuntimeClass:
+		return finding.New(finding.Error, fix, "the node runs %s, and the spec counts on %s for the RuntimeClass nvidia", actual.Name, planned.Name)
+	}
+	if found := g.wrongKubeletRoot(actual, fix); found != nil || !isNVIDIA {
+		return found
 	}
 	switch {
-	case g.gets(model.NVIDIAToolkit) != nil && (actual.Engine != planned.Engine || actual.Socket != planned.Socket):
-		return finding.New(finding.Error, fix, "the node runs %s, and the toolkit will configure %s", name, planned.Name)
-	case planned.OwnsRuntimeClass && !actual.OwnsRuntimeClass:
-		return finding.New(finding.Error, fix, "the node runs %s, and the spec counts on %s for the RuntimeClass nvidia", name, planned.Name)
-	case actual.OwnsRuntimeClass && f.Has("RuntimeClass", names.RuntimeClass):
-		return finding.New(finding.Warning, fix, "the node runs %s, which owns the RuntimeClass nvidia that the stack also renders", name)
+	case actual != planned && actual.OwnsRuntimeClass && f.Has("RuntimeClass", names.RuntimeClass):
+		return finding.New(finding.Warning, fix, "the node runs %s, which owns the RuntimeClass nvidia that the stack also renders", actual.Name)
+	case actual != planned && g.pool.Profile.NVIDIA.DefaultRuntime:
+		return finding.New(finding.Warning, fix, "the node runs %s, and profile %s counts on %s, where NVIDIA's runtime is the default", actual.Name, g.pool.Profile.Name, planned.Name)
+	case actual == planned && !isBuiltInRuntime(planned) && !nodes.HasMarks(planned):
+		return finding.New(finding.Info, "give it kubeletVersion or nodeLabels, to have that checked", "check cannot tell whether the node runs %s, the spec's own runtime", planned.Name)
 	}
 	return nil
 }}
+
+func isBuiltInRuntime(runtime *spec.Runtime) bool {
+	return catalog.Runtimes.Get(runtime.Name) == runtime
+}
+
+// runtimeOf returns the node's runtime, or nil if the node does not say. The spec's own runtimes come first,
+// and one that has no marks is believed on the nodes of its pool.
+func (f *forecast) runtimeOf(n *node) *spec.Runtime {
+	engine, _ := n.Engine()
+	candidates := append([]*spec.Runtime{n.pool.Runtime}, lists.Map(f.Pools, func(pool *plan.Pool) *spec.Runtime { return pool.Runtime })...)
+	own := lists.First(candidates, func(r *spec.Runtime) bool {
+		return !isBuiltInRuntime(r) && (engine == "" || engine == r.Engine) && (n.Shows(r) || r == n.pool.Runtime && !nodes.HasMarks(r))
+	})
+	if known := cmp.Or(own, catalog.Runtimes.Get(n.Runtime())); engine == "" || known != nil && (own != nil || n.Distribution() == nil || known == n.Distribution()) {
+		return known
+	}
+	// A distribution that was given another engine still keeps its kubelet and its RuntimeClass.
+	mixed, distribution := *cmp.Or(catalog.Runtimes.Get(engine), &spec.Runtime{Name: engine}), cmp.Or(n.Distribution(), &spec.Runtime{})
+	mixed.KubeletRoot, mixed.OwnsRuntimeClass = distribution.KubeletRoot, distribution.OwnsRuntimeClass
+	if distribution.Name != "" {
+		mixed.Name = distribution.Name + " with " + engine
+	}
+	return &mixed
+}
+
+func (f *forecast) rightRuntime(n *node, actual *spec.Runtime) string {
+	inSpec := func(matches func(*spec.Runtime) bool) bool {
+		return f.Any(func(pool *plan.Pool) bool { return matches(pool.Runtime) })
+	}
+	switch {
+	case actual.Engine == "":
+		return "move the node to containerd or CRI-O, or install the toolkit on the host"
+	case !isBuiltInRuntime(actual) && !inSpec(func(r *spec.Runtime) bool { return r == actual }):
+		return "describe it under `runtimes`, and name that in `runtime`"
+	case inSpec(func(r *spec.Runtime) bool { return r != actual && r.Name == actual.Name }):
+		return "the spec's own runtime " + actual.Name + " hides the built-in one; correct or remove it"
+	case isBuiltInRuntime(actual) && !slices.Contains(n.pool.Profile.Runtimes, actual.Name):
+		return "write `runtime: " + actual.Name + "` and `profile: " + nodes.AnyLinux().Name + "`, in a pool if other nodes differ"
+	}
+	return "write `runtime: " + actual.Name + "`, in a pool if other nodes differ"
+}
+
+const usualKubeletRoot = "/var/lib/kubelet"
+
+// wrongKubeletRoot is an error for a DRA driver, which the kubelet would never find. Any other pod loses only a part of its work.
+func (g *gpu) wrongKubeletRoot(actual *spec.Runtime, fix string) (found *finding.Finding) {
+	has, planned := cmp.Or(actual.KubeletRoot, usualKubeletRoot), cmp.Or(g.pool.Runtime.KubeletRoot, usualKubeletRoot)
+	below := func(v corev1.Volume) bool {
+		// The directory of device plugins never moves.
+		return v.HostPath != nil && strings.HasPrefix(v.HostPath.Path, planned+"/") && path.Base(v.HostPath.Path) != "device-plugins"
+	}
+	for _, w := range g.created {
+		if has != planned && w.component != nil && w.component.Vendor == g.vendor && slices.ContainsFunc(w.Pod().Volumes, below) && (found == nil || w == g.draDriver()) {
+			found = finding.New(finding.ErrorIf(w == g.draDriver()), fix, "the node runs %s, whose kubelet is in %s, and %s will look for it in %s", actual.Name, has, w.Name, planned)
+		}
+	}
+	return found
+}

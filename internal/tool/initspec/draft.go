@@ -22,7 +22,9 @@ type draft struct {
 	vendors   []*model.Vendor
 	nfd       spec.NFDMode
 	nfdReason string
-	poolLabel string
+	// onAddonNodes lets NFD run on the nodes that are kept for add-ons.
+	onAddonNodes bool
+	poolLabel    string
 	// groups starts with the top level.
 	groups []*group
 }
@@ -57,10 +59,11 @@ func (d draft) text() string {
 		p.line("nfd: {mode: %s}", d.nfd)
 	}
 	for _, vendor := range d.vendors {
-		if vendor != model.NVIDIA || !d.groups[0].writeNVIDIA(p) {
+		if vendor != model.NVIDIA || !d.groups[0].writeNVIDIA(p, nil) {
 			p.line("%s: {}", vendor)
 		}
 	}
+	d.writeOwnProfiles(p)
 	if len(d.groups) > 1 {
 		p.comment("The nodes differ. Those that are in no pool get the settings above.")
 		p.line("poolLabel: %s", d.poolLabel)
@@ -68,23 +71,62 @@ func (d draft) text() string {
 	}
 	taken := map[string]int{}
 	for _, g := range d.groups[1:] {
-		name := g.profile
+		name := g.profileName()
 		if taken[name]++; taken[name] > 1 {
 			name += "-" + strconv.Itoa(taken[name])
 		}
 		p.line("- name: %s", name)
 		p.within().line("values: %s", quoted(g.values))
 		g.writeHost(p.within())
-		g.writeNVIDIA(p.within())
+		g.writeNVIDIA(p.within(), d.groups[0])
+	}
+	if d.onAddonNodes {
+		writeAddonPatch(p)
 	}
 	return top.String()
 }
 
+// lacksSMIPath reports whether the profile does not look where the board has its nvidia-smi.
+func (h *host) lacksSMIPath() bool {
+	return h.board != nil && !slices.Contains(h.profile.NVIDIA.SMIPaths, h.board.SMIPath)
+}
+
+// profileName is that of a built-in profile, or of one that writeOwnProfiles adds.
+func (h *host) profileName() string {
+	switch {
+	case h.lacksSMIPath():
+		return strings.ToLower(h.board.Title)
+	case h.anyOS:
+		return h.profile.Name + "-any-os"
+	}
+	return h.profile.Name
+}
+
+func (d draft) writeOwnProfiles(p page) {
+	written := sets.New[string]()
+	for _, g := range d.groups {
+		name := g.profileName()
+		if name == g.profile.Name || written.Has(name) {
+			continue
+		}
+		if written.Insert(name).Len() == 1 {
+			p.line("profiles:")
+		}
+		p.line("- name: %s", name)
+		p.within().line("extends: %s", g.profile.Name)
+		if g.lacksSMIPath() {
+			p.within().line("nvidia: {smiPaths: [%s]}", g.board.SMIPath)
+		} else {
+			p.within().line("os: {ids: []}")
+		}
+	}
+}
+
 // writeHost always names the profile, so that a pool inherits no runtime or driver.
 func (g *group) writeHost(p page) {
-	profile := catalog.Profiles.Get(g.profile)
-	p.comment(profile.Description + ".")
-	p.line("profile: %s", g.profile)
+	profile := g.profile
+	p.comment(strings.TrimSpace(profile.Description + ". " + g.unknownSystems()))
+	p.line("profile: %s", g.profileName())
 	if g.runtime != profile.Runtimes[0] {
 		p.line("runtime: %s", g.runtime)
 	}
@@ -99,24 +141,39 @@ func (g *group) writeHost(p page) {
 	}
 }
 
-// writeNVIDIA writes the group's nvidia block and reports true, unless the defaults will do.
-func (g *group) writeNVIDIA(p page) bool {
+// writeNVIDIA writes the group's nvidia block and reports true, unless the defaults will do. For the top level, top is nil.
+func (g *group) writeNVIDIA(p page, top *group) bool {
+	if g.getsNVIDIA {
+		for _, note := range g.nvidiaNotes() {
+			p.comment(note)
+		}
+	}
+	block := page{&strings.Builder{}, p.indent + "  "}
 	switch {
 	case g.ownPlugin != "":
-		p.comment(g.ownPlugin + " runs its own plugin.")
-		p.line("nvidia: {enabled: false}")
+		block.comment("On these nodes " + g.ownPlugin + " runs the device plugin, on the host's own driver and toolkit.")
+		block.line("allocation: platform")
 	case g.hostDriver != "":
-		p.comment(g.hostDriver + ". So these hosts must have their own driver and toolkit.")
-		p.line("nvidia:")
-		p.within().line("driver: {mode: preinstalled}")
+		block.comment(g.hostDriver + ". So these hosts must have their own driver and toolkit.")
+		block.line("driver: {mode: preinstalled}")
 	case g.driverVersion != "" || len(g.toolkitImages) > 0:
-		p.line("nvidia:")
-		p.within().line("driver:")
-		g.writeDriver(p.within().within())
-	default:
-		return false
+		block.line("driver:")
+		g.writeDriver(block.within())
 	}
-	return true
+	if top != nil && top.ownPlugin != "" && g.ownPlugin == "" {
+		block.line("allocation: devicePlugin")
+	}
+	if g.board != nil {
+		block.comment(fmt.Sprintf("PCI does not show a GPU on %s, so NFD cannot find it. Give each node that has one this label, or name others that mark such nodes.", g.board.Title))
+		block.line("detect: {%s: \"true\"}", model.NVIDIA.Present)
+	} else if top != nil && top.board != nil {
+		block.line("detect: {}")
+	}
+	if block.Len() > 0 {
+		p.line("nvidia:")
+		p.WriteString(block.String())
+	}
+	return block.Len() > 0
 }
 
 func (g *group) writeDriver(p page) {

@@ -3,6 +3,7 @@ package initspec
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,7 +13,6 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/model/lists"
-	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
 
@@ -31,7 +31,7 @@ func ForProfile(name string, vendors []*model.Vendor) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	d := draft{vendors: vendors, groups: []*group{{host: host{profile: profile.Name, runtime: profile.Runtimes[0]}}}}
+	d := draft{vendors: vendors, groups: []*group{{host: host{profile: profile, runtime: profile.Runtimes[0]}, getsNVIDIA: slices.Contains(vendors, model.NVIDIA)}}}
 	if profile.OwnNFD {
 		d.nfd, d.nfdReason = spec.NFDInstall, "Write existing if the cluster runs the platform's NFD; two cannot run together."
 	}
@@ -46,45 +46,39 @@ func ForNodes(facts Facts, vendors []*model.Vendor) (string, error) {
 		n.Foresee(nil)
 	}
 	all = slices.DeleteFunc(all, func(n *nodes.Node) bool {
-		return n.Labels[corev1.LabelOSStable] == "windows" || slices.Contains(catalog.Profiles.Get(anyLinux).SkipNodes[names.EKSComputeType], n.Labels[names.EKSComputeType])
+		return n.Labels[corev1.LabelOSStable] == "windows" || n.SkippedFor() != ""
 	})
+	if len(all) == 0 {
+		return "", errors.New("no node can take a stack: each runs Windows, or is kept by its platform to itself; write a spec for later nodes with --profile")
+	}
 	if len(vendors) == 0 {
 		vendors = lists.Where(model.Vendors, func(v *model.Vendor) bool {
 			return slices.ContainsFunc(all, func(n *nodes.Node) bool { return n.Has(v) })
 		})
 	}
-	if len(vendors) == 0 {
+	if board := lists.First(all, func(n *nodes.Node) bool { return n.Board != nil }); len(vendors) == 0 && board != nil {
+		return "", fmt.Errorf("PCI does not show a GPU on %s; if there is one, pass --vendor %s, and the spec will ask for a label under detect", board.Board.Title, board.Board.Vendor)
+	} else if len(vendors) == 0 {
 		return "", errors.New("nothing on these nodes shows a GPU, as is usual before NFD runs; name the vendor with --vendor " + layout.Or(model.VendorNames()))
 	}
 	served := toServe(all, vendors)
-	if len(served) == 0 {
-		return "", errors.New("no node needs a stack: each is Windows, Fargate, or has its own plugin; write a spec for later nodes with --profile")
-	}
-	d := draft{vendors: vendors, groups: groupNodes(served, all, facts, vendors)}
+	d := draft{vendors: vendors, groups: groupNodes(served, facts, vendors)}
 	d.chooseNFD(facts.NFD, served)
 	var err error
 	if d.poolLabel, err = tellApart(d.groups); err != nil {
 		return "", err
 	}
+	d.onAddonNodes = d.needsAddonNodes(all)
 	return d.text(), nil
 }
 
-// toServe picks the nodes with the vendors' GPUs, or all if none is known to have one.
+// toServe picks the nodes that have the vendors' GPUs or may hide one, or all if there is no such node.
 func toServe(all []*nodes.Node, vendors []*model.Vendor) []*nodes.Node {
-	all = slices.DeleteFunc(slices.Clone(all), func(n *nodes.Node) bool { return n.OwnPlugin(model.NVIDIA) != "" })
-	if withGPUs := lists.Where(all, func(n *nodes.Node) bool { return slices.ContainsFunc(vendors, n.Has) }); len(withGPUs) > 0 {
+	mayHave := func(n *nodes.Node) bool {
+		return slices.ContainsFunc(vendors, n.Has) || slices.ContainsFunc(vendors, n.HidesFromNFD)
+	}
+	if withGPUs := lists.Where(all, mayHave); len(withGPUs) > 0 {
 		return withGPUs
 	}
 	return all
-}
-
-func (d *draft) chooseNFD(seen spec.NFDMode, served []*nodes.Node) {
-	switch {
-	case seen == spec.NFDExisting:
-		d.nfd, d.nfdReason = seen, "The cluster runs an NFD already."
-	case seen == "" && slices.ContainsFunc(served, func(n *nodes.Node) bool { return n.HasNFD }):
-		d.nfd, d.nfdReason = spec.NFDExisting, "The nodes have NFD's labels. Write install if that NFD is gpuloom's own, or goes away with a GPU Operator."
-	case catalog.Profiles.Get(d.groups[0].profile).OwnNFD:
-		d.nfd, d.nfdReason = spec.NFDInstall, "The cluster does not run the platform's own NFD."
-	}
 }
