@@ -1,8 +1,6 @@
 package nvidia
 
 import (
-	"cmp"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
@@ -10,9 +8,15 @@ import (
 )
 
 var devicePlugin = kube.Component{
-	Is:    model.NVIDIAPlugin,
-	Runs:  func(s kube.Scope) bool { return s.NVIDIA.Plugin == s.Component },
-	Reads: reads(pluginConfigReads...),
+	Is:   model.NVIDIAPlugin,
+	Runs: func(s kube.Scope) bool { return s.NVIDIA.Plugin == s.Component },
+	Reads: func(s kube.Scope) []string {
+		settings := reads(pluginConfigReads...)(s)
+		if s.NVIDIA.InstallToolkit {
+			return settings
+		}
+		return append([]string{"nvidia.isolation"}, settings...)
+	},
 	Pod: func(s kube.Scope) kube.Pod {
 		plugin := kube.Container{
 			Image:   s.Images().NVIDIADevicePlugin,
@@ -29,13 +33,10 @@ var devicePlugin = kube.Component{
 			Requests: kube.Requests("10m", "64Mi"),
 		}
 		if s.NVIDIA.InstallToolkit {
-			plugin.Env = append(plugin.Env,
-				kube.Env("DEVICE_LIST_STRATEGY", "cdi-annotations,cdi-cri"),
-				kube.Env("NVIDIA_CDI_HOOK_PATH", cdiHook))
+			plugin.Env = append(plugin.Env, kube.Env("DEVICE_LIST_STRATEGY", "cdi-annotations,cdi-cri"), cdiHook(s))
 			plugin.Mounts = append(plugin.Mounts, kube.CDISpecs)
 		} else {
-			// The default is the only strategy that works with every toolkit that a host may have.
-			plugin.Env = append(plugin.Env, kube.Env("DEVICE_LIST_STRATEGY", cmp.Or(s.Profile.NVIDIA.DeviceListStrategy, "envvar")))
+			plugin.Env = append(plugin.Env, kube.Env("DEVICE_LIST_STRATEGY", s.DeviceListStrategy()))
 			if strategy := s.Profile.NVIDIA.DeviceIDStrategy; strategy != "" {
 				plugin.Env = append(plugin.Env, kube.Env("DEVICE_ID_STRATEGY", strategy))
 			}
@@ -52,7 +53,7 @@ var devicePlugin = kube.Component{
 		}
 		return kube.Pod{
 			RuntimeClass: runtimeClass(s.Pool),
-			Init:         []kube.Container{check.Wait()},
+			Init:         append([]kube.Container{check.Wait()}, isolationProofs(s)...),
 			Containers:   []kube.Container{withDriverRoot(s, withPluginConfig(s, plugin))},
 		}
 	},

@@ -40,8 +40,12 @@ var migManager = kube.Component{
 			kube.HostPath("host-sys", "/sys"),
 		}
 		if s.NVIDIA.InstallToolkit {
-			env = append(env, kube.Env("CDI_ENABLED", "true"), kube.Env("NVIDIA_CDI_HOOK_PATH", cdiHook))
+			env = append(env, kube.Env("CDI_ENABLED", "true"), cdiHook(s))
 			mounts = append(mounts, kube.CDISpecs)
+		}
+		if dir := s.Profile.NVIDIA.ToolkitDir; dir != "" {
+			// The manager's copy of itself goes beside the toolkit, since the usual place may be read-only.
+			env = append(env, kube.Env("HOST_NVIDIA_DIR", dir))
 		}
 		return kube.Pod{
 			RuntimeClass: runtimeClass(s.Pool),

@@ -3,6 +3,7 @@ package nvidia
 import (
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -14,18 +15,18 @@ import (
 	"github.com/gpuloom/gpuloom/internal/render/validator"
 )
 
-const (
-	toolkitDir = "/usr/local/nvidia"
-	// cdiHook is the host's program that generated device descriptions call.
-	cdiHook = toolkitDir + "/toolkit/nvidia-cdi-hook"
-	// runtimePatience is how long a restarted container runtime has to come back.
-	runtimePatience = 2 * time.Minute
-)
+// runtimePatience is how long a restarted container runtime has to come back.
+const runtimePatience = 2 * time.Minute
+
+// cdiHook names the host's program that generated device descriptions call.
+func cdiHook(s kube.Scope) corev1.EnvVar {
+	return kube.Env("NVIDIA_CDI_HOOK_PATH", path.Join(s.ToolkitDir(), "toolkit", "nvidia-cdi-hook"))
+}
 
 var toolkit = kube.Component{
 	Is:    model.NVIDIAToolkit,
 	Runs:  func(s kube.Scope) bool { return s.NVIDIA.InstallToolkit },
-	Reads: reads("runtime", "nvidia.update.strategy"),
+	Reads: reads("runtime", "nvidia.update.strategy", "nvidia.isolation"),
 	DaemonSets: func(s kube.Scope) []kube.DaemonSet {
 		runtimeEnv, runtimeMounts := runtimeWiring(s.Runtime)
 		lock := kube.HostDir("toolkit-lock", "/run/nvidia/toolkit")
@@ -43,17 +44,17 @@ var toolkit = kube.Component{
 					Command: scripts.Command("start-toolkit.sh"),
 					Env: slices.Concat([]corev1.EnvVar{
 						noGPUs,
-						kube.Env("ROOT", toolkitDir),
+						kube.Env("ROOT", s.ToolkitDir()),
 						kube.Env("TOOLKIT_PID_FILE", lock.Path("toolkit.pid")),
 						kube.Env("CDI_ENABLED", "true"),
 						kube.Env("NVIDIA_CONTAINER_RUNTIME_MODE", "cdi"),
 						kube.Env("NVIDIA_CONTAINER_RUNTIME_MODES_CDI_DEFAULT_KIND", "management.nvidia.com/gpu"),
 						// Workloads get their GPUs through CDI, so the node's default runtime need not change.
 						kube.Env("NVIDIA_RUNTIME_SET_AS_DEFAULT", "false"),
-					}, runtimeEnv, []corev1.EnvVar{validator.Limit(runtimePatience)}),
+					}, isolatingSettings(s), runtimeEnv, []corev1.EnvVar{validator.Limit(runtimePatience)}),
 					Mounts: append([]kube.Mount{
 						lock,
-						kube.HostDir("toolkit-dir", toolkitDir),
+						kube.HostDir("toolkit-dir", s.ToolkitDir()),
 						kube.HostPath("dev-char", "/dev/char").At("/host-dev-char"),
 						kube.CDISpecs,
 						scripts.Mount("start-toolkit.sh", "toolkit-alive.sh"),
@@ -83,6 +84,16 @@ func runtimeWiring(runtime *spec.Runtime) ([]corev1.EnvVar, []kube.Mount) {
 			kube.Env("RUNTIME_CONFIG", config.Path(path.Base(runtime.Config))),
 			kube.Env("RUNTIME_DROP_IN_CONFIG", dropIn.Path(path.Base(runtime.DropIn))),
 			kube.Env("RUNTIME_DROP_IN_CONFIG_HOST_PATH", runtime.DropIn))
+	}
+	inPod := func(file string) string { return config.Path(strings.TrimPrefix(file, path.Dir(runtime.Config))) }
+	if runtime.ConfigTemplate != "" {
+		env = append(env, kube.Env("RUNTIME_CONFIG_TEMPLATE", inPod(runtime.ConfigTemplate)))
+	}
+	if runtime.ConfigInclude != "" {
+		env = append(env, kube.Env("RUNTIME_CONFIG_INCLUDE", inPod(runtime.ConfigInclude)))
+	}
+	if runtime.CtrProgram != "" {
+		env = append(env, kube.Env("RUNTIME_CTR_PROGRAM", runtime.CtrProgram))
 	}
 	mounts := []kube.Mount{config, dropIn}
 	if runtime.Engine == "crio" {

@@ -21,6 +21,7 @@
 . /gpuloom/parts/toolkit-files.sh
 . /gpuloom/parts/containerd-process.sh
 . /gpuloom/parts/containerd-config.sh
+. /gpuloom/parts/containerd-generated.sh
 . /gpuloom/parts/k3s.sh
 . /gpuloom/parts/crio.sh
 

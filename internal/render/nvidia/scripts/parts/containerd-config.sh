@@ -18,12 +18,23 @@ flatten() {
   tr -d "\"'" | awk '/^ *\[/ { gsub(/[][ ]/, ""); table = $0 "."; next } NF { $1 = $1; print table $0 }'
 }
 
+# dump prints the command of 'containerd config' that shows the settings that containerd would run with.
+# Up to 2.0.5, dump shows the defaults in place of all the CRI's settings from a file of version 2, as GKE's is.
+dump() {
+  case $(on_host "$containerd" --version 2>/dev/null) in
+  *' 2.0.'* | *' v2.0.'*) echo migrate ;;
+  *) echo dump ;;
+  esac
+}
+
 # read_stage NAME has the host's containerd read the staged files, and leaves its settings in $work/NAME.
 read_stage() {
-  if ! on_stage chroot /host "$containerd" --config "$host_config" config dump >"$work/$1.toml" 2>"$work/errors"; then
+  expand_template || return
+  if ! on_stage chroot /host "$containerd" --config "$host_config" config "$(dump)" >"$work/dump" 2>"$work/errors"; then
     cause="containerd says: $(tail -n 1 "$work/errors")"
     return 1
   fi
+  without_revision <"$work/dump" >"$work/$1.toml"
   flatten <"$work/$1.toml" >"$work/$1"
   # The dump passes over an import that is missing, but containerd would not start.
   sed -n 's/^imports = \[\(.*\)\]$/\1/p' "$work/$1" | tr ',' '\n' | sed 's/^ *//; /\*/d; /^$/d' >"$work/imports"
@@ -91,7 +102,17 @@ without_runcs_program() {
   ours=$our_handlers awk '/^ *\[/ { table = $0 } !(table ~ ENVIRON["ours"] && $1 == "binaryName")'
 }
 
-# try_drop_in FILTER stages the installer's drop-in, and edits the main file only if that does not import it yet.
+import_drop_in() {
+  if [ -n "$template" ]; then
+    add_import "$host_drop_in_dir/*.toml" "$staged_importer"
+  elif [ -n "$include" ]; then
+    stage_include
+  else
+    cat "$work/written/config.toml" >"$staged_config"
+  fi
+}
+
+# try_drop_in FILTER stages the installer's drop-in, and edits another file only if none imports it yet.
 try_drop_in() {
   # containerd 2.3.0 to 2.3.4 does not start if a drop-in has a higher version than the main file.
   version=$(sed -n 's/^version = //p' "$work/written/config.toml")
@@ -101,20 +122,36 @@ try_drop_in() {
   } >"$staged_drop_in"
   if [ "$edits_config" = false ] && read_stage after && ! names_our_handler "$work/after"; then
     edits_config=true
-    cat "$work/written/config.toml" >"$staged_config"
+    import_drop_in
   fi
   stage_is_safe
 }
 
-containerd_stage() {
+reads_mounted_config() {
   # shellcheck disable=SC3013 # BusyBox has -ef.
-  if [ ! "$(under /host "$host_config_dir")" -ef "$config_dir" ] || [ "${host_config##*/}" != "${RUNTIME_CONFIG##*/}" ]; then
+  [ "$(under /host "$host_config_dir")" -ef "$config_dir" ] && [ "${host_config##*/}" = "${RUNTIME_CONFIG##*/}" ]
+}
+
+# A toolkit of the host's own has settings of its own, and as the default runtime it would serve every container.
+refuse_a_way_around_isolation() {
+  case $(grep -F ".runtimes.$(default_handler after).options.BinaryName = " "$work/after") in
+  *" = $programs/"*) ;;
+  *nvidia-container-runtime*)
+    refuse "its default handler, $(default_handler after), runs another NVIDIA toolkit, which nvidia.isolation does not reach. Make runc the default, or write nvidia.toolkit.mode: preinstalled."
+    ;;
+  esac
+}
+
+containerd_stage() {
+  if ! reads_mounted_config; then
     refuse "containerd reads $host_config, which is not the file that the spec's runtime names. Choose the runtime that this node has, or install the toolkit on the host."
   fi
   stage_configuration
-  if [ -L "$staged_config" ] && [ ! -f "$staged_config" ]; then
-    refuse "$host_config is a link to another directory, which this pod cannot edit. Make it a plain file, or install the toolkit on the host."
-  fi
+  for file in "$staged_config" "$staged_importer"; do
+    if [ -L "$file" ] && [ ! -f "$file" ]; then
+      refuse "$(on_the_host "$file") is a link to another directory, which this pod cannot edit. Make it a plain file, or install the toolkit on the host."
+    fi
+  done
 
   # An earlier drop-in must not pass for the host's own settings. containerd 1.7 starts without a main file, but dumps nothing.
   rm -f "$staged_drop_in"
@@ -136,21 +173,30 @@ containerd_stage() {
   edits_config=false
   try_drop_in only_handlers || try_drop_in cat ||
     refuse "no drop-in adds the handler $handler safely: $cause. Run 'containerd config migrate' and keep one file at the newest version, or install the toolkit on the host."
+  [ "${ISOLATION:-}" != true ] || refuse_a_way_around_isolation
   fingerprint=$(grep -v '^imports ' "$work/after" | md5sum)
+  expect_restart_by_distribution
 }
 
 # containerd has no way to tell a shell of its handlers. But it has what its files say, if they are older than it.
 containerd_has_handler() {
   grep -qs "^$instance " "$loaded" && return
+  # A snap's refresh moves the files, and only a new container mounts their new directory.
+  if [ -n "$template" ] && ! reads_mounted_config; then
+    cause="its configuration has moved to $host_config_dir"
+    return 1
+  fi
   # If this container has restarted it, no clock needs to be trusted.
   if [ "$instance" != "${steady:-}" ]; then
     cause='its configuration is missing, or newer than it'
-    for file in "$RUNTIME_CONFIG" "$drop_in"; do
+    for file in "$importer" "$drop_in"; do
+      # The main file may import the drop-in without that one.
+      [ "$file" != "$include" ] || [ -f "$file" ] || file=$RUNTIME_CONFIG
       [ -f "$file" ] && [ "$(stat -L -c %Z "$file")" -lt "$(stat -c %Y "$RUNTIME_SOCKET")" ] || return 1
     done
   fi
   cause="it started without $host_drop_in"
-  settings=$(on_host "$containerd" --config "$host_config" config dump 2>/dev/null | flatten | grep -v '^imports ')
+  settings=$(on_host "$containerd" --config "$host_config" config "$(dump)" 2>/dev/null | without_revision | flatten | grep -v '^imports ')
   echo "$settings" | names_our_handler || return
   echo "$instance $(echo "$settings" | md5sum)" >"$loaded"
 }

@@ -29,26 +29,36 @@ read_command_line() {
 # containerd stays up when its CRI plugin fails, and the node is lost all the same.
 cri_is_ok() {
   case $containerd in
-  */*) ctr=${containerd%/*}/ctr ;;
-  *) ctr=ctr ;;
+  */*) set -- "${containerd%/*}/ctr" ;;
+  *) set -- ctr ;;
   esac
-  on_host "$ctr" --address "$socket" plugins ls 2>/dev/null | grep -Eq '^io\.containerd\.grpc\.v1 +cri +.* ok *$'
+  [ -z "${RUNTIME_CTR_PROGRAM:-}" ] || set -- "$RUNTIME_CTR_PROGRAM" ctr
+  on_host "$@" --address "$socket" plugins ls 2>/dev/null | grep -Eq '^io\.containerd\.grpc\.v1 +cri +.* ok *$'
+}
+
+# study_containerd learns, while that still runs, how to start it and how to see that it is back.
+study_containerd() {
+  wait_for 'the container runtime' find_containerd
+  studied=$instance
+  service=$(grep -o '[^/]*\.service' "/proc/$pid/cgroup" | tail -n 1)
+  asks_ctr=true
+  if ! cri_is_ok; then
+    asks_ctr=false
+    echo "the host has no ctr that answers, so containerd's process will have to show that it is back"
+  fi
 }
 
 # containerd_restart with-new-files|with-old-files
 containerd_restart() {
-  if [ "$1" = with-new-files ]; then
-    wait_for 'the container runtime' find_containerd
-    service=$(grep -o '[^/]*\.service' "/proc/$pid/cgroup" | tail -n 1)
-    asks_ctr=true
-    if ! cri_is_ok; then
-      asks_ctr=false
-      echo "the host has no ctr that answers, so containerd's process will have to show that it is back"
-    fi
-  fi
+  [ -n "${studied:-}" ] || study_containerd
   stopped='' stopped_at=$(date +%s) steady=''
+  if distribution_restarts_containerd "$1"; then
+    return
+  fi
   if find_containerd; then
     stopped=$instance
+  elif [ -n "$include" ]; then
+    return 0 # k0s starts it again by itself, and a restart of that service may include the API server.
   fi
   if [ -z "$stopped" ] || [ "${RUNTIME_RESTART_MODE:-}" = systemd ]; then
     tell_systemd restart

@@ -1,10 +1,12 @@
 # shellcheck shell=sh
 # k3s and RKE2 write containerd's configuration at each start, with the handler
-# if they find the toolkit's programs. So this pod writes none.
+# if they find the toolkit's programs. So this pod writes none. A runtime of
+# the spec's own that names no configuration is taken to do the same.
 
+# The pods of the first release name a configuration even here, so the socket tells too.
 is_k3s() {
   # shellcheck disable=SC3013 # BusyBox has -ef.
-  [ "$runtime" = containerd ] && [ "${RUNTIME_SOCKET%/*}" -ef /host/run/k3s/containerd ]
+  [ "$runtime" = containerd ] && { [ -z "$RUNTIME_CONFIG" ] || [ "${RUNTIME_SOCKET%/*}" -ef /host/run/k3s/containerd ]; }
 }
 
 k3s_runs() {
@@ -16,7 +18,7 @@ k3s_runs() {
   for host_config in "$host_config" /var/lib/rancher/rke2/agent/etc/containerd/config.toml /var/lib/rancher/k3s/agent/etc/containerd/config.toml; do
     [ -f "$(under /host "$host_config")" ] && return
   done
-  cause='containerd runs, but the configuration that k3s or RKE2 wrote for it cannot be found'
+  cause='containerd runs, but the configuration that its distribution wrote for it cannot be found'
   return 1
 }
 

@@ -15,6 +15,10 @@ notes=${TOOLKIT_PID_FILE%/*}
 : "${RUNTIME_CONFIG:=}" "${RUNTIME_DROP_IN_CONFIG:=}" "${RUNTIME_DROP_IN_CONFIG_HOST_PATH:=}"
 config_dir=${RUNTIME_CONFIG%/*}
 staged_config=$work/config-dir/${RUNTIME_CONFIG##*/}
+# This file imports the drop-in. It is another than the main one where the distribution generates that.
+template=${RUNTIME_CONFIG_TEMPLATE:-} include=${RUNTIME_CONFIG_INCLUDE:-}
+importer=${template:-${include:-$RUNTIME_CONFIG}}
+staged_importer=$work/config-dir${importer#"$config_dir"}
 staged_drop_in=$work/drop-in-dir/${RUNTIME_DROP_IN_CONFIG##*/}
 drop_in=$RUNTIME_DROP_IN_CONFIG
 host_drop_in=$RUNTIME_DROP_IN_CONFIG_HOST_PATH
@@ -88,24 +92,34 @@ put() {
   cp -p "$1" "$config_dir/.gpuloom-new" && sync "$config_dir/.gpuloom-new" && mv -f "$config_dir/.gpuloom-new" "$2" && sync "${2%/*}"
 }
 
+# earlier STAGED prints where the file that it replaced is kept.
+earlier() {
+  echo "$work/earlier/$(echo "$1" | tr / _)"
+}
+
+# has_replaced STAGED
+has_replaced() {
+  [ -f "$(earlier "$1")" ] || [ -f "$(earlier "$1").absent" ]
+}
+
 # replace STAGED TARGET keeps what it replaces for restore_files.
 replace() {
   if [ ! -f "$1" ] || cmp -s "$1" "$2"; then
     return
   fi
   if [ -f "$2" ]; then
-    cp -p "$2" "$work/earlier/${1##*/}"
+    cp -p "$2" "$(earlier "$1")"
   else
-    touch "$work/earlier/${1##*/}.absent"
+    touch "$(earlier "$1").absent"
   fi
   put "$1" "$2"
 }
 
 # restore STAGED TARGET
 restore() {
-  if [ -f "$work/earlier/${1##*/}" ]; then
-    put "$work/earlier/${1##*/}" "$2"
-  elif [ -f "$work/earlier/${1##*/}.absent" ]; then
+  if [ -f "$(earlier "$1")" ]; then
+    put "$(earlier "$1")" "$2"
+  elif [ -f "$(earlier "$1").absent" ]; then
     rm -f "$2"
   fi
 }
@@ -134,20 +148,20 @@ publish_files() {
   publish_programs
   replace "$staged_drop_in" "$drop_in"
   if [ "${edits_config:-false}" = true ]; then
-    config_file=$(realpath "$RUNTIME_CONFIG")
+    config_file=$(realpath "$importer")
     # The installer's rewrite drops the file's comments.
     if [ -f "$config_file" ]; then
-      cp -p "$config_file" "$RUNTIME_CONFIG.before-gpuloom"
+      cp -p "$config_file" "$importer.before-gpuloom"
     fi
-    replace "$staged_config" "$config_file"
+    replace "$staged_importer" "$config_file"
   fi
 }
 
 restore_files() {
   trap - EXIT
   if [ -n "${config_file:-}" ]; then
-    restore "$staged_config" "$config_file"
-    rm -f "$RUNTIME_CONFIG.before-gpuloom"
+    restore "$staged_importer" "$config_file"
+    rm -f "$importer.before-gpuloom"
   fi
   restore "$staged_drop_in" "$drop_in"
   # k3s adds the handler whenever it finds the programs.
