@@ -1,10 +1,13 @@
 package check
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gpuloom/gpuloom/e2e/internal/controlplane"
 	"github.com/gpuloom/gpuloom/e2e/internal/project"
@@ -61,4 +64,36 @@ func TestAForbiddenReadIsNotHealth(t *testing.T) {
 	got := check(t, "", append(asReader, project.Path(t, "examples", "eks-al2023"))...)
 	require.Equal(t, []string{"could-not-check"}, got.errors())
 	assert.Contains(t, got.Findings[0].Message, "list nodes; list daemonsets.apps")
+}
+
+// The DaemonSets stand for the platform's own, which select their nodes by these labels.
+func TestThePlatformsDaemonSetsOnALiveCluster(t *testing.T) {
+	c := controlplane.New(t)
+	kubeconfig := "--kubeconfig=" + c.Kubeconfig()
+	for name, off := range map[string]string{"theirs": "false", "ours": "true"} {
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
+			corev1.LabelOSStable: "linux", corev1.LabelHostname: name, "cloud.google.com/gke-nodepool": name,
+			"cloud.google.com/gke-accelerator": "nvidia-l4", "gke-no-default-nvidia-gpu-device-plugin": off,
+		}}}
+		node.Status.NodeInfo.OSImage = "Container-Optimized OS from Google"
+		_, err := c.Core.Nodes().Create(t.Context(), node, metav1.CreateOptions{})
+		require.NoError(t, err)
+		c.Kubectl(nil, "patch", "node", name, `--patch={"spec": {"taints": null}}`)
+	}
+	add := func(name, off string) {
+		c.Kubectl(fmt.Appendf(nil, `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: %[1]s, namespace: kube-system},
+			spec: {selector: {matchLabels: {a: %[1]s}}, template: {metadata: {labels: {a: %[1]s}},
+			spec: {nodeSelector: {gke-no-default-nvidia-gpu-device-plugin: %[2]q}, containers: [{name: a, image: a}]}}}}`, name, off), "create", "--filename=-")
+	}
+	add("nvidia-gpu-device-plugin-small-cos", "false")
+
+	spec, stderr, status := gpuloom(t, "", "init", "--cluster", kubeconfig)
+	require.Zero(t, status, stderr)
+	assert.Contains(t, spec, "profile: gke")
+	assert.Equal(t, []string{"host-driver"}, check(t, spec, "-", "--cluster", kubeconfig).errors())
+
+	add("nvidia-driver-installer", "true")
+	got := check(t, spec, "-", "--cluster", kubeconfig)
+	assert.Empty(t, got.errors())
+	assert.NotContains(t, fmt.Sprint(got.Findings), "other-plugin")
 }

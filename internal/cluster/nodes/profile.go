@@ -26,7 +26,7 @@ type knowledge struct {
 	profiles []*spec.Profile
 	runtimes []*spec.Runtime
 	anyLinux *spec.Profile
-	// toldByImage are the IDs that some pattern for osImage gives.
+	// toldByImage are the IDs that osImage would show on any platform.
 	toldByImage sets.Set[string]
 }
 
@@ -38,9 +38,15 @@ func know(own []*spec.Profile) *knowledge {
 		}
 	}
 	for _, profile := range k.profiles {
-		k.toldByImage.Insert(lists.Map(profile.OS.Images, func(image spec.OSImage) string { return image.ID })...)
+		if len(profile.NodeLabels) == 0 {
+			k.toldByImage.Insert(imageIDs(profile)...)
+		}
 	}
 	return k
+}
+
+func imageIDs(profile *spec.Profile) []string {
+	return lists.Map(profile.OS.Images, func(image spec.OSImage) string { return image.ID })
 }
 
 // image returns the profile's pattern that the node's osImage matches, or nil.
@@ -89,7 +95,10 @@ func (n *Node) IsOn(profile *spec.Profile) bool {
 // MayRun reports whether the node's OS is, or may turn out to be, one that a profile is for.
 func (n *Node) MayRun(profile *spec.Profile) bool {
 	return len(profile.OS.IDs) == 0 || slices.ContainsFunc(profile.OS.IDs, func(id string) bool {
-		return id == n.OS.ID || n.OS.ID == "" && (n.Status.NodeInfo.OSImage == "" || !n.known.toldByImage.Has(id))
+		if n.OS.ID != "" {
+			return id == n.OS.ID
+		}
+		return n.Status.NodeInfo.OSImage == "" || !n.known.toldByImage.Has(id) && !slices.Contains(imageIDs(profile), id)
 	})
 }
 

@@ -108,10 +108,11 @@ func TestAnUnknownOSIsSaidToBeUnknown(t *testing.T) {
 		return "profile: a, profiles: [{name: a, os: {ids: [nix]" + os + "}}], nvidia: {}"
 	}
 	play(t, map[string]scene{
-		"generic":        {"profile: generic, nvidia: {}", nixos, "info unknown-os", `"NixOS 25.05 (Warbler)"`},
-		"ubuntu":         {"profile: ubuntu, nvidia: {}", nixos, "error wrong-profile, error stack-matches-no-node", "does not know"},
-		"an own ID":      {own(""), nixos, "warning unknown-os", "os.images"},
-		"an own pattern": {own(", images: [{pattern: 'NixOS .*', id: nix}]"), nixos, "", ""},
+		"generic":               {"profile: generic, nvidia: {}", nixos, "info unknown-os", `"NixOS 25.05 (Warbler)"`},
+		"ubuntu":                {"profile: ubuntu, nvidia: {}", nixos, "error wrong-profile, error stack-matches-no-node", "does not know"},
+		"an own ID":             {own(""), nixos, "warning unknown-os", "os.images"},
+		"an ID that OKD shares": {"profile: a, profiles: [{name: a, os: {ids: [centos]}}], nvidia: {}", osImage("CentOS Stream 9"), "warning unknown-os", ""},
+		"an own pattern":        {own(", images: [{pattern: 'NixOS .*', id: nix}]"), nixos, "", ""},
 	})
 }
 

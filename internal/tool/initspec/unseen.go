@@ -18,9 +18,12 @@ import (
 func (g *group) unknownSystems() string {
 	unknown := lists.Where(g.nodes, func(n *nodes.Node) bool { return g.anyOS || n.Profile == nil })
 	systems := sets.List(sets.New(lists.Map(unknown, (*nodes.Node).OSName)...).Delete(""))
+	some := strings.Join(systems[:min(len(systems), 3)], " or ")
 	switch {
+	case len(systems) > 0 && g.anyOS:
+		return "That profile does not know the OS " + some + ", so the one below extends it to any. Nothing shows that its paths are right there."
 	case len(systems) > 0:
-		return "gpuloom does not know the OS " + strings.Join(systems[:min(len(systems), 3)], " or ") + ". If its paths are unusual, write a profile of your own."
+		return "gpuloom does not know the OS " + some + ". If its paths are unusual, write a profile of your own."
 	case len(unknown) > 0:
 		return "The nodes do not say what their OS is. If `gpuloom profiles` has one for it, write that."
 	}
