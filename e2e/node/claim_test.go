@@ -29,7 +29,7 @@ func (n *node) resources() resourceclient.ResourceV1Interface {
 func (n *node) awaitPublished() {
 	n.t.Helper()
 	n.await("the GPUs to be in a ResourceSlice", func() error {
-		list, err := n.resources().ResourceSlices().List(n.t.Context(), metav1.ListOptions{FieldSelector: "spec.nodeName=" + nodeName})
+		list, err := n.resources().ResourceSlices().List(n.t.Context(), metav1.ListOptions{FieldSelector: "spec.driver=gpu.nvidia.com,spec.nodeName=" + nodeName})
 		require.NoError(n.t, err)
 		var published []string
 		for _, slice := range list.Items {

@@ -29,6 +29,13 @@ struct memory {
   unsigned long long total, free, used;
 };
 
+struct fabric_info {
+  unsigned char cluster_uuid[16];
+  int status;
+  unsigned clique;
+  unsigned char state;
+};
+
 static int opens(const char *path) {
   int fd = open(path, O_RDWR | O_CLOEXEC);
   return fd >= 0 && close(fd) == 0;
@@ -145,6 +152,14 @@ int nvmlDeviceGetMigMode(gpu_handle gpu, unsigned *current, unsigned *pending) {
 int nvmlDeviceGetGpuInstanceProfileInfo(gpu_handle gpu, unsigned profile, void *info) { return NOT_SUPPORTED; }
 
 int nvmlDeviceGetNvLinkState(gpu_handle gpu, unsigned link, int *active) { return NOT_SUPPORTED; }
+
+// The GPUs are in a rack's NVLink fabric while this file exists.
+int nvmlDeviceGetGpuFabricInfo(gpu_handle gpu, struct fabric_info *info) {
+  if (access("/sys/module/nvidia/fabric", F_OK) != 0) return NOT_SUPPORTED;
+  *info = (struct fabric_info){.status = SUCCESS, .clique = 7, .state = 3}; // Its registration is complete.
+  memset(info->cluster_uuid, 0xaa, sizeof info->cluster_uuid);
+  return SUCCESS;
+}
 
 // Health events, of which there are none
 
