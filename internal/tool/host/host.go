@@ -8,8 +8,10 @@ import (
 	"slices"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/marks"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render"
+	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
 // Options hold the choices that a spec does not make, and narrow the output to a vendor or a pool.
@@ -43,6 +45,9 @@ type advice struct {
 	Talos    []TalosFiles
 	Workload []string
 	request  request
+	// In a pool that is split by who runs the plugin, these tell one part's section, test pod and nodes from the other's.
+	where, suffix string
+	nodes         kube.Nodes
 }
 
 // Describe says what each pool's nodes need. The test pods use the rendered stack's images, so that mirrors and digests apply.
@@ -50,11 +55,9 @@ func Describe(stack render.Stack, options Options) ([]Section, error) {
 	var sections []Section
 	for _, vendor := range model.Vendors {
 		first := len(sections)
-		for _, pool := range stack.Pools {
-			if pool.Offer(vendor) == nil || options.Vendor != "" && options.Vendor != vendor.Name || options.Pool != "" && options.Pool != poolName(pool) {
-				continue
-			}
-			a := advice{Needs: needs(pool, vendor, options)}
+		for _, part := range partsOf(stack.Plan, vendor, options) {
+			pool := part.Pool
+			a := advice{Needs: needs(pool, vendor, options), where: part.Where(), suffix: part.Suffix(), nodes: part.Nodes}
 			a.request, a.Workload = workload(pool, vendor, options)
 			if isTalos(pool.Profile) {
 				var err error
@@ -71,13 +74,25 @@ func Describe(stack render.Stack, options Options) ([]Section, error) {
 		}
 	}
 	for i, s := range sections {
-		image, err := testImage(stack.Stack, s.Vendor)
+		image, err := testImage(stack, s)
 		if err != nil {
 			return nil, fmt.Errorf("making the test pod: %w", err)
 		}
 		sections[i].Test = testPod(stack.Plan, image, s)
 	}
 	return sections, nil
+}
+
+// partsOf lists the parts of pools that have a vendor's GPUs, and that neither the options nor the spec's nodeSelector rule out.
+func partsOf(p *plan.Plan, vendor *model.Vendor, options Options) (parts []kube.Part) {
+	for _, pool := range p.Pools {
+		if pool.Offer(vendor) != nil && cmp.Or(options.Vendor, vendor.Name) == vendor.Name && cmp.Or(options.Pool, poolName(pool)) == poolName(pool) {
+			parts = append(parts, kube.PartsOf(pool, vendor)...)
+		}
+	}
+	return slices.DeleteFunc(parts, func(part kube.Part) bool {
+		return part.Whole != nil && marks.Any(part.Profile.NVIDIA.PlatformPlugin.Unless, p.NodeSelector)
+	})
 }
 
 func poolName(pool *plan.Pool) string { return cmp.Or(pool.Name, TopLevel) }

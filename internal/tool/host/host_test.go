@@ -49,9 +49,12 @@ func TestPodAsksForWhatTheStackOffers(t *testing.T) {
 		"profile: rhel, nvidia: {mig: {strategy: mixed, layout: all-disabled}}": {resource: "nvidia.com/gpu"},
 		"profile: rhel, nvidia: {mig: {strategy: mixed, devices: [{profiles: {1g.10gb+me: 1}}]}, sharing: {replicas: 2, rename: true}}": {
 			resource: "nvidia.com/mig-1g.10gb.me.shared"},
-		"profile: talos, intel: {}":                    {resource: "gpu.intel.com/i915"},
-		"profile: talos, amd: {}":                      {resource: "amd.com/gpu"},
-		"profile: talos, amd: {resourceNaming: mixed}": {resource: "amd.com/spx_nps1"},
+		"profile: ubuntu, nvidia: {allocation: dra, dra: {extendedResource: true}}": {resource: "nvidia.com/gpu"},
+		"profile: debian, nvidia: {allocation: platform}":                           {resource: "nvidia.com/gpu", runtimeClass: "nvidia"},
+		"profile: eks-bottlerocket, nvidia: {}":                                     {resource: "nvidia.com/gpu"},
+		"profile: talos, intel: {}":                                                 {resource: "gpu.intel.com/i915"},
+		"profile: talos, amd: {}":                                                   {resource: "amd.com/gpu"},
+		"profile: talos, amd: {resourceNaming: mixed}":                              {resource: "amd.com/spx_nps1"},
 	} {
 		pod := podOf(t, sections(t, body, usual)[0]).Spec
 		var got request

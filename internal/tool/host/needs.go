@@ -1,13 +1,16 @@
 package host
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/lists"
+	"github.com/gpuloom/gpuloom/internal/model/marks"
 	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
 
 func isOS(profile *spec.Profile, id, builtIn string) bool {
@@ -26,22 +29,97 @@ func needs(pool *plan.Pool, vendor *model.Vendor, options Options) []string {
 	}
 	switch vendor {
 	case model.Intel:
-		return append(list, "An amd64 node on which the "+options.IntelModule+" module, with its firmware, drives the GPU. "+
+		list = append(list, "An amd64 node on which the "+options.IntelModule+" module, with its firmware, drives the GPU. "+
 			"Arc cards need kernel 6.2 or later. Battlemage, Lunar Lake and later use xe, and older GPUs use i915; choose with --intel-module.")
 	case model.AMD:
-		return append(list, "An amd64 node on which the amdgpu module, with its firmware, drives the GPU and provides /dev/kfd.")
+		list = append(list, "An amd64 node on which the amdgpu module, with its firmware, drives the GPU and provides /dev/kfd.")
+	default:
+		list = slices.Concat(list, platformPlugin(pool), nvidiaDriver(pool), nvidiaToolkit(pool), isolation(pool.NVIDIA), computeDomains(pool), mig(pool))
 	}
-	list = append(list, nvidiaDriver(pool)...)
-	list = append(list, nvidiaToolkit(pool)...)
-	if pool.NVIDIA.DRA {
+	return append(list, kubernetes(pool, vendor)...)
+}
+
+// kubernetes is what DRA and the exporters need of the cluster and of the node's kubelet.
+func kubernetes(pool *plan.Pool, vendor *model.Vendor) (list []string) {
+	offer := pool.Offer(vendor)
+	switch {
+	case offer.DeviceClass == "":
+	case vendor == model.NVIDIA:
 		list = append(list, "For DRA: Kubernetes 1.34.2 and driver 580 at least, and CDI turned on in the runtime.")
+	default:
+		list = append(list, "For DRA: Kubernetes 1.34 at least, and CDI turned on in the runtime, which must read /var/run/cdi.")
 	}
+	if offer.DeviceClass != "" && offer.Resources != nil {
+		list = append(list, "For pods that ask for "+string(offer.Resources[0])+": Kubernetes 1.36, or the feature gate DRAExtendedResource "+
+			"on the control plane and the kubelet.")
+	}
+	if root := pool.Runtime.KubeletRoot; root != "" && pool.UsesKubeletRoot(vendor) {
+		list = append(list, "A kubelet whose --root-dir is "+root+". For another, describe the runtime under runtimes.")
+	}
+	return list
+}
+
+// platformPlugin says who runs the device plugin, if that can be the platform.
+func platformPlugin(pool *plan.Pool) []string {
+	plugin, theirs := pool.Profile.NVIDIA.PlatformPlugin, pool.NVIDIA.ByPlatform()
+	switch {
+	case plugin == nil && theirs:
+		return []string{"A device plugin of its own that offers " + plan.GPUResource + ", as the stack brings none."}
+	case plugin == nil:
+		return nil
+	}
+	switch turnOff := cmp.Or(plugin.TurnOff, "turn it off"); {
+	case !theirs && len(plugin.When) > 0:
+		return []string{"No plugin of the platform's, which runs on nodes with " + marks.Text(plugin.When) + ". To avoid it, " + turnOff + "."}
+	case !theirs:
+		return []string{"No plugin of the platform's: " + turnOff + "."}
+	}
+	text := "The platform's own device plugin, as the stack brings none."
+	if len(plugin.When) > 0 {
+		text += " Such a node has the labels " + marks.Text(plugin.When) + "."
+	}
+	if len(plugin.Unless) > 0 {
+		text += " It runs unless the node has " + marks.Text(plugin.Unless) + "."
+	}
+	if plugin.HasExporter {
+		text += " The platform runs the exporter too."
+	}
+	return []string{text}
+}
+
+func computeDomains(pool *plan.Pool) []string {
+	if !pool.HasComputeDomains() {
+		return nil
+	}
+	list := []string{"For ComputeDomains: GPUs with multi-node NVLink, Kubernetes 1.34.2 and driver 570.158.01 at least, and CDI turned on in the runtime."}
+	if pool.NVIDIA.Driver == nil {
+		list = append(list, "The package nvidia-imex of the driver's version, with its service masked, since each domain runs its own daemon: "+
+			"`systemctl mask --now nvidia-imex.service`.")
+	}
+	return list
+}
+
+func mig(pool *plan.Pool) (list []string) {
 	if mig := pool.NVIDIA.MIG; mig.Partitions() {
 		list = append(list, "GPUs that can take the MIG layout, and no workload on them while it changes.")
 	} else if mig.Strategy != "none" && mig.Layout == "" {
 		list = append(list, "For MIG devices: GPUs that you have partitioned yourself, as the spec has no layout.")
 	}
 	return list
+}
+
+func hostDriver(pool *plan.Pool) string {
+	facts := pool.Profile.NVIDIA
+	text := "NVIDIA's driver, with " + layout.Or(facts.SMIPaths) + ", and with the modules nvidia and nvidia-uvm loaded at boot."
+	switch plugin := facts.PlatformPlugin; {
+	case pool.NVIDIA.NoToolkit:
+		return "The driver that the platform installs with its plugin, in " + facts.DriverRoot + ". No toolkit is needed."
+	case plugin != nil && plugin.NoToolkit:
+		return text + " The platform installs it only with its own plugin, so run its driver installer yourself."
+	case facts.ModesReason != "" && !slices.Contains(facts.DriverModes, spec.Container):
+		return text + " The stack brings none: " + facts.ModesReason + "."
+	}
+	return text
 }
 
 func nvidiaDriver(pool *plan.Pool) []string {
@@ -54,10 +132,15 @@ func nvidiaDriver(pool *plan.Pool) []string {
 		return []string{"The AL2023 NVIDIA AMI. The standard one looks the same to Kubernetes, but has no driver.",
 			"No other device plugin: give eksctl --install-nvidia-plugin=false, or delete kube-system/nvidia-device-plugin-daemonset."}
 	case d == nil:
-		return []string{"NVIDIA's driver, with " + strings.Join(facts.SMIPaths, " or ") + ". Load the modules nvidia and nvidia-uvm at boot."}
+		return []string{hostDriver(pool)}
 	}
 
 	list := []string{"No NVIDIA driver of its own: the stack brings " + d.Version + ", but leaves alone a node that has an nvidia-smi."}
+	for _, id := range pool.Profile.OS.IDs {
+		if !slices.ContainsFunc(facts.DriverImages, func(image spec.DriverImage) bool { return image.ID == id }) {
+			list[0] += " No driver image is for the OS " + id + ", so such a node does need its own, with " + layout.Or(facts.SMIPaths) + "."
+		}
+	}
 	kernels := lists.Map(d.Targets, func(t plan.DriverTarget) string { return t.Kernel })
 	switch {
 	case len(kernels) > 0 && kernels[0] != "":
@@ -77,24 +160,4 @@ func nvidiaDriver(pool *plan.Pool) []string {
 		list = append(list, "MOFED, from NVIDIA's Network Operator.")
 	}
 	return list
-}
-
-func nvidiaToolkit(pool *plan.Pool) []string {
-	runtime := pool.Runtime
-	switch {
-	case isTalos(pool.Profile):
-		return nil
-	case pool.NVIDIA.InstallToolkit && runtime.OwnsRuntimeClass:
-		return []string{"A version of " + runtime.Name + " with containerd 2. The toolkit container restarts the whole service once, when it first installs."}
-	case pool.NVIDIA.InstallToolkit && runtime.Engine == "crio":
-		return []string{"CRI-O 1.30 or later, and a writable /usr/local. The toolkit container restarts CRI-O."}
-	case pool.NVIDIA.InstallToolkit:
-		return []string{"containerd 1.7.16 or later, and a writable /usr/local. The toolkit container restarts containerd."}
-	case pool.Profile.NVIDIA.DefaultRuntime:
-		return []string{"The NVIDIA Container Toolkit as the default runtime."}
-	case runtime.OwnsRuntimeClass:
-		return []string{"The NVIDIA Container Toolkit. Restart " + runtime.Name + " once after you install it."}
-	}
-	return []string{"The NVIDIA Container Toolkit, with the runtime handler nvidia: run `nvidia-ctk runtime configure --runtime=" +
-		runtime.Engine + "`, and restart " + runtime.Engine + "."}
 }

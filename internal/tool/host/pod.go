@@ -15,13 +15,14 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/render"
 	"github.com/gpuloom/gpuloom/internal/render/encode"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 	"github.com/gpuloom/gpuloom/internal/render/rendered"
 )
 
 func (s Section) podName() string {
-	return names.Workload("gpu-test", s.Vendor.Name, strings.TrimPrefix(s.Pools[0], TopLevel))
+	return names.Workload("gpu-test", s.Vendor.Name, strings.TrimPrefix(s.Pools[0], TopLevel), s.suffix)
 }
 
 // testPod returns a pod that asks for one GPU. It meets the restricted pod security level, so it runs in any namespace.
@@ -31,7 +32,7 @@ func testPod(p *plan.Plan, image string, s Section) string {
 		RestartPolicy:                corev1.RestartPolicyNever,
 		AutomountServiceAccountToken: new(false),
 		NodeSelector:                 p.NodeSelector,
-		Affinity:                     poolAffinity(p, s.Pools),
+		Affinity:                     affinity(p, s),
 		Tolerations:                  p.Tolerations,
 		SecurityContext: &corev1.PodSecurityContext{
 			RunAsNonRoot:   new(true),
@@ -66,6 +67,9 @@ func testPod(p *plan.Plan, image string, s Section) string {
 		// As in the validator, the image's compatibility libraries are hidden, so that the sample runs on any driver for CUDA 12.
 		container.Command = []string{"/cuda-samples/vectorAdd"}
 		container.Env = []corev1.EnvVar{{Name: "NVIDIA_DISABLE_REQUIRE", Value: "true"}}
+		if s.request.libraries != "" {
+			container.Env = append(container.Env, corev1.EnvVar{Name: "LD_LIBRARY_PATH", Value: s.request.libraries})
+		}
 		container.VolumeMounts = []corev1.VolumeMount{{Name: "no-compat-libraries", MountPath: "/usr/local/cuda/compat"}}
 		pod.Volumes = []corev1.Volume{{Name: "no-compat-libraries", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
 	}
@@ -89,10 +93,11 @@ func testPod(p *plan.Plan, image string, s Section) string {
 }
 
 // testImage is the validator's CUDA sample or BusyBox, which the node has pulled already.
-func testImage(stack *rendered.Stack, vendor *model.Vendor) (string, error) {
-	validator := vendor.Doing(model.Validates)
+// The validator of a node without a toolkit runs no sample, so there the stack may lack that image.
+func testImage(stack render.Stack, s Section) (string, error) {
+	validator := s.Vendor.Doing(model.Validates)
 	name := names.WaitForDriver
-	if vendor == model.NVIDIA {
+	if s.Vendor == model.NVIDIA {
 		name = names.CheckInjection
 	}
 	for _, w := range lists.Where(stack.Workloads, func(w *rendered.Workload) bool { return model.ComponentOf(w.Pod()) == validator }) {
@@ -100,23 +105,27 @@ func testImage(stack *rendered.Stack, vendor *model.Vendor) (string, error) {
 			return c.Image, nil
 		}
 	}
+	if s.request.libraries != "" {
+		return render.Pulled(stack.Plan, stack.Release.Images.CUDASample), nil
+	}
 	return "", fmt.Errorf("it takes its image from the container %s of %s; remove the patch that deletes that container", name, validator)
 }
 
-// poolAffinity keeps the pod on the pools' nodes. Its request for a GPU then picks a GPU node among them.
-func poolAffinity(p *plan.Plan, pools []string) *corev1.Affinity {
+// affinity keeps the pod on the section's nodes. Its request for a GPU then picks a GPU node among them.
+func affinity(p *plan.Plan, s Section) *corev1.Affinity {
 	term := corev1.NodeSelectorRequirement{Key: p.PoolLabel, Operator: corev1.NodeSelectorOpIn}
-	topLevel := slices.Contains(pools, TopLevel)
+	topLevel := slices.Contains(s.Pools, TopLevel)
 	if topLevel {
 		term.Operator = corev1.NodeSelectorOpNotIn
 	}
 	for _, pool := range p.Pools {
-		if slices.Contains(pools, poolName(pool)) != topLevel {
+		if slices.Contains(s.Pools, poolName(pool)) != topLevel {
 			term.Values = append(term.Values, pool.Values...)
 		}
 	}
-	if len(term.Values) == 0 {
+	nodes := s.nodes.And(term)
+	if len(nodes[0]) == 0 {
 		return nil
 	}
-	return kube.Nodes{{term}}.Affinity()
+	return nodes.Affinity()
 }

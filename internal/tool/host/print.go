@@ -32,14 +32,21 @@ func Text(sections []Section) string {
 			prose += "#\n"
 		}
 		documents = append(documents, prose+"# A workload must:\n"+bullets(append(slices.Clone(s.Workload), "Tolerate the node's taints."))+"#\n"+
-			comment("", "Test pod. Run `gpuloom host --only pod | kubectl apply -f -`; "+s.podName()+" completes if it got a GPU.")+s.Test)
+			comment("", "Test pod. Run `gpuloom host --only pod | kubectl apply -f -`; "+s.podName()+" completes if it got a GPU"+s.unlessNoNode()+".")+s.Test)
 	}
 	return strings.Join(documents, "---\n")
 }
 
 func (s Section) title() string {
 	where := strings.Replace("pool "+strings.Join(s.Pools, ", pool "), "pool "+TopLevel, "nodes in no pool", 1)
-	return s.Vendor.Title + " GPUs on " + s.Profile + ": " + where
+	return s.Vendor.Title + " GPUs on " + s.Profile + ": " + where + s.where
+}
+
+func (s Section) unlessNoNode() string {
+	if s.where == "" {
+		return ""
+	}
+	return ", and stays Pending if you have no such node"
 }
 
 func comment(bullet, text string) string {

@@ -9,17 +9,52 @@ import (
 )
 
 // request is how a pod gets a GPU: by a resource or, under DRA, by a claim on a device class.
-type request struct{ resource, deviceClass, runtimeClass string }
+type request struct {
+	resource, deviceClass, runtimeClass string
+	// libraries is where a container finds the driver's, if no toolkit adds them to its own.
+	libraries string
+}
 
-func workload(pool *plan.Pool, vendor *model.Vendor, options Options) (request, []string) {
+// mountedDriver is where a plugin that does without the toolkit puts the driver's directory.
+const mountedDriver = "/usr/local/nvidia"
+
+func workload(pool *plan.Pool, vendor *model.Vendor, options Options) (r request, advice []string) {
 	offer := pool.Offer(vendor)
-	if offer.DeviceClass != "" {
-		return request{deviceClass: offer.DeviceClass}, []string{"Use a ResourceClaim on the device class " + offer.DeviceClass + "."}
+	claim := "a ResourceClaim on the device class " + offer.DeviceClass
+	switch {
+	case offer.DeviceClass == "":
+		r, advice = askForResource(pool, vendor, options)
+	case offer.Resources == nil:
+		r, advice = request{deviceClass: offer.DeviceClass}, []string{"Use " + claim + "."}
+	default:
+		// The test asks for the resource, since that needs all that a claim does, and more.
+		r.resource = string(offer.Resources[0])
+		advice = []string{"Ask for " + r.resource + " in the container's limits, or use " + claim + "."}
 	}
+	if vendor != model.NVIDIA {
+		return r, advice
+	}
+	if pool.NVIDIA.NoToolkit {
+		r.libraries = mountedDriver + "/lib64"
+		advice = append(advice, "Have "+r.libraries+" in LD_LIBRARY_PATH, since the plugin only mounts the driver there. nvidia-smi is in "+mountedDriver+"/bin.")
+	}
+	if pool.NVIDIA.Isolation {
+		advice = append(advice, "Not rely on NVIDIA_VISIBLE_DEVICES, which gives a GPU only to a privileged container.")
+	}
+	if pool.HasComputeDomains() {
+		advice = append(advice, "For NVLink between nodes, also claim the channel of a ComputeDomain. The test pod does not.")
+	}
+	return r, advice
+}
+
+func askForResource(pool *plan.Pool, vendor *model.Vendor, options Options) (request, []string) {
+	offer := pool.Offer(vendor)
 	r := request{resource: string(offer.Resources[0]), runtimeClass: offer.RuntimeClass}
 	var remarks []string
 	// Where the pool may offer several resources, these choose one for the test pod.
 	switch {
+	case offer.ByPlatform():
+		remarks = []string{"That is the usual name. The platform's own settings for sharing and MIG may give others; `kubectl describe node` lists them."}
 	case vendor == model.NVIDIA:
 		r.resource, remarks = nvidiaResource(pool.NVIDIA)
 	case vendor == model.Intel:
