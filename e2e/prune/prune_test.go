@@ -34,7 +34,7 @@ var canaryNode = controlplane.Labels{
 
 // labelled lists the live objects that have gpuloom's label, as kind, namespace and name.
 func labelled(c *controlplane.Cluster) []string {
-	const kinds = "namespaces,crds,runtimeclasses,serviceaccounts,clusterroles,clusterrolebindings,roles,rolebindings,configmaps,services,deployments,daemonsets"
+	const kinds = "namespaces,resourcequotas,deviceclasses,crds,runtimeclasses,serviceaccounts,clusterroles,clusterrolebindings,roles,rolebindings,configmaps,services,deployments,daemonsets"
 	out, _ := c.Kubectl(nil, "get", kinds, "--all-namespaces", "--selector="+ours,
 		`--output=jsonpath={range .items[*]}{.kind}/{.metadata.namespace}/{.metadata.name} {end}`)
 	return strings.Fields(out)
@@ -92,4 +92,18 @@ func TestCommandsLeaveTheNewStackAndWhatIsNotOurs(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestCommandsRemoveTheQuotaAndDRAsObjects(t *testing.T) {
+	const spec = `{profile: generic, nfd: {mode: existing}, nvidia: {allocation: platform}}`
+	old := stack.Inline(t, `{profile: gke, nfd: {mode: existing}, intel: {allocation: dra}, nvidia: {allocation: dra, dra: {computeDomains: true}}}`)
+	c := controlplane.New(t)
+	c.Apply(old)
+	require.Subset(t, labelled(c), []string{"ResourceQuota/gpu-system/gpuloom-critical-pods", "DeviceClass//gpu.intel.com"})
+
+	c.ChangeAsDiffSays(old, spec)
+
+	crds := slices.DeleteFunc(identities(old), func(id string) bool { return !strings.HasPrefix(id, "CustomResourceDefinition/") })
+	require.NotEmpty(t, crds)
+	assert.ElementsMatch(t, append(identities(stack.Inline(t, spec)), crds...), labelled(c))
 }

@@ -21,6 +21,8 @@ type Report struct {
 	Pods []PodChange
 	// Workloads are sentences on what users must change in their own GPU pods.
 	Workloads []string
+	// Cautions are sentences on what else the change asks of the cluster, or takes from its safety.
+	Cautions []string
 	// NotCompared, if set, says why Workloads may be incomplete.
 	NotCompared string
 	// OldToolkit means that the change updates the first release's toolkit, whose pods can take a node down.
@@ -38,6 +40,7 @@ func Compare(before, after render.Stack) *Report {
 	r.comparePods(old, current)
 	r.compareObjects(before.Stack, after.Stack)
 	r.compareWorkloads(before.Plan, after.Plan, mayOfferOtherwise(old, current))
+	r.addCautions(before.Stack, after.Stack)
 	return r
 }
 

@@ -45,6 +45,10 @@ func (w *workload) warnings() warnings {
 		return mig
 	case w.component.Job == model.OffersClaims:
 		return warnings{goes: "pods that hold a claim cannot finish terminating without it; remove them first"}
+	case w.component.Job == model.JoinsDomains:
+		return warnings{goes: "pods that hold a ComputeDomain's channel cannot finish terminating without it; remove them first"}
+	case w.component.Job == model.ManagesDomains:
+		return warnings{goes: "no ComputeDomain can be deleted without it, and their daemons stay behind with no account; delete every ComputeDomain first"}
 	}
 	return warnings{}
 }
@@ -56,6 +60,8 @@ func whenReplaced(old, current *workload) string {
 		return "the device plugin and DRA do not know what the other handed out; drain the nodes first"
 	case old.component != current.component:
 		return notOurs
+	case old.component.Job == model.ManagesDomains && old.Namespace != current.Namespace:
+		return old.warnings().goes
 	case old.component.Restart == model.ReloadsDriver:
 		return whenDriverReplaced(old, current)
 	case old.component.Restart == model.Repartitions && old.layout() != current.layout():

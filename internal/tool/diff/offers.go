@@ -6,7 +6,6 @@ import (
 	"path"
 	"reflect"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -21,7 +20,7 @@ func (r *Report) compareWorkloads(before, after *plan.Plan, mayOfferOtherwise bo
 	const doubt = "The settings of a device plugin or a MIG layout change, which may rename resources or call for a runtimeClassName. "
 	planned := before != nil && after != nil
 	if planned {
-		r.Workloads = ComparePlans(before, after)
+		r.Workloads, r.Cautions = ComparePlans(before, after), onEachPassage(before, after, cautions)
 	}
 	// The plans do not show a node that a plugin leaves because of its taints, of detect or of a patch.
 	withdraws := func(c PodChange) bool {
@@ -51,8 +50,15 @@ func mayOfferOtherwise(before, after workloads) bool {
 		maps.DeleteFunc(files, func(key, _ string) bool { return path.Ext(key) == ".sh" }) // Our scripts name no resource.
 		return []any{main.Command, main.Args, main.Env, files, w.Pod().RuntimeClassName}
 	}
+	for _, w := range before {
+		if after.platformsAt(w) != nil {
+			return true
+		}
+	}
 	for _, w := range after {
 		switch {
+		case before.platformsAt(w) != nil:
+			return true
 		case w.handsOutGPUs():
 			if slices.ContainsFunc(before.counterparts(w), func(old *workload) bool { return !reflect.DeepEqual(settings(old), settings(w)) }) {
 				return true
@@ -67,64 +73,14 @@ func mayOfferOtherwise(before, after workloads) bool {
 	return false
 }
 
-// ComparePlans says in sentences what users must change in their GPU pods. A node
-// may change pool, so each old pool is compared with every new one that can share a node with it.
-func ComparePlans(before, after *plan.Plan) (sentences []string) {
-	places := map[string][]string{}
-	compare := func(place string, old, current *plan.Pool) {
-		for _, offer := range old.Offers {
-			for _, advice := range compareOffers(offer, current.Offer(offer.Vendor)) {
-				places[advice] = append(places[advice], place)
-			}
-		}
-	}
-	for _, old := range before.Pools {
-		was := members(before, old)
-		for _, current := range after.Pools {
-			if was.overlaps(members(after, current)) {
-				compare(passage(old, current, len(before.Pools)+len(after.Pools) > 2), old, current)
-			}
-		}
-		if !was.empty() && was.minus(matching(after.NodeSelector)) != nil {
-			compare("nodes that nodeSelector now leaves out", old, &plan.Pool{})
-		}
-	}
-	for _, advice := range slices.Sorted(maps.Keys(places)) {
-		sentences = append(sentences, "On "+strings.Join(slices.Compact(places[advice]), " and ")+": "+advice+".")
-	}
-	return sentences
+// ComparePlans says in sentences what users must change in their GPU pods.
+func ComparePlans(before, after *plan.Plan) []string {
+	return onEachPassage(before, after, func(p passage) []string { return append(compareOffers(p), nvidiaAdvice(p)...) })
 }
 
-// members are the nodes of a pool.
-func members(p *plan.Plan, pool *plan.Pool) term {
-	membership := values{only: pool.Values}
-	if pool == p.Pools[0] {
-		for _, other := range p.Pools[1:] {
-			membership.except = append(membership.except, other.Values...)
-		}
-	}
-	return matching(p.NodeSelector).and(term{p.PoolLabel: membership})
-}
-
-// passage names the nodes that were in one pool and are now in another, which may be the same.
-func passage(old, current *plan.Pool, hasPools bool) string {
-	switch {
-	case !hasPools:
-		return "every node"
-	case old.Name == "" && current.Name == "":
-		return "nodes in no pool"
-	case old.Name == current.Name:
-		return "nodes in pool " + old.Name
-	case old.Name == "":
-		return "nodes that join pool " + current.Name
-	case current.Name == "":
-		return "nodes that leave pool " + old.Name
-	}
-	return "nodes that move from pool " + old.Name + " to pool " + current.Name
-}
-
-// compareOffers says what a pod must change to go on getting a node's GPUs. current is nil if the node no longer offers them.
-func compareOffers(old, current *plan.Offer) (advice []string) {
+// compareOffers says what a pod must change to go on getting a node's GPUs.
+func compareOffers(p passage) (advice []string) {
+	old, current := p.old.Offer(p.vendor), p.current.Offer(p.vendor)
 	was := requests(old)
 	if current == nil {
 		return []string{"pods that ask for " + anyOf(was) + " can no longer start"}
@@ -134,6 +90,10 @@ func compareOffers(old, current *plan.Offer) (advice []string) {
 	switch {
 	case slices.ContainsFunc(gone, func(name string) bool { return !current.Has(corev1.ResourceName(name)) }):
 		advice = append(advice, "pods that ask for "+anyOf(gone)+" must now ask for "+cmp.Or(anyOf(added), anyOf(is)))
+	case current.ByPlatform() && !old.ByPlatform():
+		advice = append(advice, "the platform's own settings now decide how GPUs are shared and named, so check that it offers "+anyOf(was))
+	case current.DeviceClass != "":
+		// A resource and a claim then reach the same GPUs, so another way to ask takes none away.
 	case len(added) > 0:
 		// The hardware stays the same, so what gets a new name loses its old one.
 		advice = append(advice, "pods that ask for "+anyOf(was)+" may find fewer GPUs or none, since some may now be offered as "+anyOf(added))
@@ -155,11 +115,12 @@ func compareOffers(old, current *plan.Offer) (advice []string) {
 
 // requests are what a user's pod may ask for, to get one of the offer's GPUs.
 func requests(offer *plan.Offer) []string {
-	if offer.DeviceClass != "" {
-		return []string{"a ResourceClaim on the DeviceClass " + offer.DeviceClass}
-	}
 	gpus := lists.Where(offer.Resources, func(r plan.Resource) bool { return r != plan.Resource(plan.IntelMonitoring) })
-	return lists.Map(gpus, func(r plan.Resource) string { return string(r) })
+	all := lists.Map(gpus, func(r plan.Resource) string { return string(r) })
+	if offer.DeviceClass != "" {
+		all = append(all, "a ResourceClaim on the DeviceClass "+offer.DeviceClass)
+	}
+	return all
 }
 
 // anyOf joins requests with "or". There are dozens of MIG profiles, so it leaves out those that a * stands for, and cuts a long list short.

@@ -83,10 +83,10 @@ func (r *Report) comparePods(before, after workloads) {
 			r.Files = append(r.Files, fileChanges(old, current)...)
 		}
 		if old != nil && (current == nil || coverageOf(old, []*workload{current}) != covered) {
-			events = append(events, departures(old, current, after.counterparts(old))...)
+			events = append(events, departures(old, current, after.counterparts(old), after.platformsAt(old))...)
 		}
 		if current != nil && (old == nil || coverageOf(current, []*workload{old}) != covered) {
-			events = append(events, arrival(current, before.counterparts(current))...)
+			events = append(events, arrival(current, before.counterparts(current), before.platformsAt(current))...)
 		}
 		if events != nil {
 			r.Pods = append(r.Pods, PodChange{cmp.Or(old, current).Name, events, id})
@@ -126,7 +126,7 @@ func restart(old, current *workload) []Event {
 const cannotJudge = "diff cannot judge this change of node affinity, so compare the two by hand"
 
 // departures are what happens on the nodes that a workload loses. current is nil if it left the output.
-func departures(old, current *workload, successors []*workload) (events []Event) {
+func departures(old, current *workload, successors, platforms []*workload) (events []Event) {
 	when := "at once"
 	if current == nil {
 		when = "once it is pruned" // Until then it keeps its pods, and its successors wait.
@@ -138,6 +138,10 @@ func departures(old, current *workload, successors []*workload) (events []Event)
 			disturbs := cmp.Or(whenReplaced(old, successor), successor.warnings().outdated)
 			events = append(events, Event{"moves", "to " + name + ", " + when + where(old, successor), disturbs, successor.identity, false})
 		}
+	}
+	if platforms != nil {
+		events = append(events, Event{Verb: "goes", Detail: when + ", from the nodes where the platform's plugin takes its place", Disturbs: toPlatform})
+		successors = slices.Concat(successors, platforms)
 	}
 	goes := Event{Verb: "goes", Detail: when, Disturbs: old.warnings().goes}
 	switch coverage := coverageOf(old, successors); {
@@ -155,15 +159,19 @@ func departures(old, current *workload, successors []*workload) (events []Event)
 }
 
 // arrival is what happens on the nodes where no pod did a workload's job. On the others, its predecessors' moves say it all.
-func arrival(w *workload, predecessors []*workload) []Event {
+func arrival(w *workload, predecessors, platforms []*workload) (events []Event) {
+	if platforms != nil {
+		events = []Event{{Verb: "starts", Detail: "in the place of the platform's plugin", Disturbs: fromPlatform}}
+		predecessors = slices.Concat(predecessors, platforms)
+	}
 	starts := Event{Verb: "starts", Disturbs: w.warnings().starts}
 	switch coverage := coverageOf(w, predecessors); {
 	case coverage == covered:
-		return nil
+		return events
 	case coverage == unknown:
 		starts.Verb, starts.Detail = "may start", cannotJudge
 	case predecessors != nil:
 		starts.Detail = "on nodes that had no such pod"
 	}
-	return []Event{starts}
+	return append(events, starts)
 }

@@ -26,7 +26,7 @@ func (r *Report) summary() string {
 		text = "No pod restarts."
 	case disturbing > 0:
 		text = fmt.Sprintf("%s to pods, of which %d can disturb running GPU jobs.", layout.Count(changes, "change"), disturbing)
-	case r.Workloads == nil && r.NotCompared == "":
+	case r.prose() == nil:
 		text += " Running GPU jobs are not disturbed."
 	}
 	if r.Workloads != nil {
@@ -35,6 +35,9 @@ func (r *Report) summary() string {
 	if r.NotCompared != "" {
 		text += "\nResources were not compared."
 	}
+	if r.Cautions != nil {
+		text += "\nRead the cautions before you apply."
+	}
 	return text
 }
 
@@ -42,6 +45,13 @@ func (r *Report) summary() string {
 func (r *Report) advice() []string {
 	return lists.Where(append(slices.Clone(r.Workloads), r.NotCompared), func(text string) bool { return text != "" })
 }
+
+// prose is the parts of the report that are in sentences.
+func (r *Report) prose() []section {
+	return lists.Where([]section{{"Your GPU workloads", r.advice()}, {"Cautions", r.Cautions}}, hasLines)
+}
+
+func hasLines(s section) bool { return len(s.lines) > 0 }
 
 type section struct {
 	title string
@@ -52,10 +62,12 @@ func (r *Report) sections() []section {
 	return lists.Where([]section{
 		{"Changed files that a running pod gets at its next start", r.Files},
 		{"Permissions", r.Permissions}, {"Images", r.Images}, {"Other objects", r.Objects},
-	}, func(s section) bool { return len(s.lines) > 0 })
+	}, hasLines)
 }
 
-func (r *Report) unchanged() bool { return len(r.Pods)+len(r.advice())+len(r.sections()) == 0 }
+func (r *Report) unchanged() bool {
+	return len(r.Pods)+len(r.advice())+len(r.Cautions)+len(r.sections()) == 0
+}
 
 // Text is the report for a terminal. apply is the command that applies the new stack.
 func (r *Report) Text(apply string) string {
@@ -83,11 +95,11 @@ func (r *Report) Text(apply string) string {
 	if r.OldToolkit {
 		text.WriteString("\n" + toolkitNote + "\n")
 	}
-	if len(r.advice()) > 0 {
-		text.WriteString("\nYour GPU workloads\n")
-	}
-	for _, paragraph := range r.advice() {
-		text.WriteString(layout.Wrap("  ! ", paragraph))
+	for _, s := range r.prose() {
+		text.WriteString("\n" + s.title + "\n")
+		for _, paragraph := range s.lines {
+			text.WriteString(layout.Wrap("  ! ", paragraph))
+		}
 	}
 	for _, s := range r.sections() {
 		text.WriteString("\n" + s.title + "\n")
@@ -127,11 +139,11 @@ func (r *Report) Markdown(apply string) string {
 	if r.OldToolkit {
 		text.WriteString("\n" + toolkitNote + "\n")
 	}
-	if len(r.advice()) > 0 {
-		text.WriteString("\n### Your GPU workloads\n\n")
-	}
-	for _, paragraph := range r.advice() {
-		text.WriteString("- " + cell(paragraph) + "\n")
+	for _, s := range r.prose() {
+		text.WriteString("\n### " + s.title + "\n\n")
+		for _, paragraph := range s.lines {
+			text.WriteString("- " + cell(paragraph) + "\n")
+		}
 	}
 	for _, s := range r.sections() {
 		fmt.Fprintf(&text, "\n### %s\n\n```diff\n%s\n```\n", s.title, strings.Join(s.lines, "\n"))
