@@ -62,9 +62,12 @@ func (c *chain) troublesAfterDriver() []*trouble {
 	return lists.Where(lists.Map(jobs, c.troubleOf), func(t *trouble) bool { return t != nil })
 }
 
+// byClaims reports whether a DRA driver, and no device plugin, hands out the node's GPUs.
+func (c *chain) byClaims() bool { return c.gets(model.OffersClaims) && !c.gets(model.OffersResources) }
+
 // offers reports whether the scheduler can give out the node's GPUs.
 func (c *chain) offers() bool {
-	if c.gets(model.OffersClaims) && !c.gets(model.OffersResources) {
+	if c.byClaims() {
 		return c.sliceDevices(c.Vendor)[c.node.Name] > 0
 	}
 	return c.Vendor != nil && c.Vendor.Count(c.node.Status.Allocatable) > 0

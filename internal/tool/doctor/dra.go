@@ -16,11 +16,12 @@ var resourceSlices = cluster.Resource{APIVersion: "resource.k8s.io/v1", Plural: 
 func (e *exam) sliceDevices(vendor *model.Vendor) map[string]int {
 	if e.devices[vendor] == nil {
 		e.devices[vendor] = map[string]int{}
-		e.slicesUnread = cluster.Unread == cluster.Visit(e.Survey, resourceSlices, "spec.driver="+vendor.DRADriver, func(s *resourcev1.ResourceSlice) {
+		outcome := cluster.Visit(e.Survey, resourceSlices, "spec.driver="+vendor.DRADriver, func(s *resourcev1.ResourceSlice) {
 			if node := s.Spec.NodeName; node != nil {
 				e.devices[vendor][*node] += len(s.Spec.Devices)
 			}
 		})
+		e.slicesUnread = e.slicesUnread || outcome == cluster.Unread
 	}
 	return e.devices[vendor]
 }

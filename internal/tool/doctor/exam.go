@@ -34,15 +34,17 @@ type exam struct {
 	secrets secrets
 
 	// These hold what was read or worked out when a rule first asked.
-	warnings     map[types.UID][]*event
-	devices      map[*model.Vendor]map[string]int
-	claims       map[string]*model.Vendor
-	policies     []*clusterPolicy
-	revisions    map[string]map[types.UID]revision
-	logs         map[string]evidence
-	logFailures  int
-	troubles     map[*pod]*trouble
-	slicesUnread bool
+	warnings    map[types.UID][]*event
+	devices     map[*model.Vendor]map[string]int
+	claims      map[string]*model.Vendor
+	policies    []*clusterPolicy
+	revisions   map[string]map[types.UID]revision
+	logs        map[string]evidence
+	logFailures int
+	troubles    map[*pod]*trouble
+	classes     map[string]corev1.ResourceName
+	// These mean that a list was asked for, and refused.
+	slicesUnread, classesUnread bool
 }
 
 func newExam(ctx context.Context, client *cluster.Client, wanted *render.Stack) *exam {

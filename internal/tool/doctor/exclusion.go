@@ -31,10 +31,14 @@ func exclusionFrom(daemonSets workloads, n *node) *exclusion {
 
 // pluginExclusion is also nil if the node offers its GPUs without the cluster's plugin, as Bottlerocket does.
 func (c *chain) pluginExclusion() *exclusion {
-	if x := exclusionFrom(c.inCluster(model.PluginJobs...), c.node); x != nil && !c.offers() {
-		return x
+	x := exclusionFrom(c.inCluster(model.PluginJobs...), c.node)
+	if c.leftToPlatform() {
+		x = c.outsideTheSpec()
 	}
-	return nil
+	if x == nil || c.offers() {
+		return nil
+	}
+	return x
 }
 
 func (x *exclusion) String() string {

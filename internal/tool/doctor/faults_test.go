@@ -19,11 +19,14 @@ const (
 	pluginPod    = "nvidia-device-plugin.gpu"
 	validatorPod = "nvidia-validator.gpu"
 
-	hostDriver = "profile: rhel, nvidia: {driver: {mode: preinstalled}}"
-	withDRA    = "profile: rhel, nvidia: {allocation: dra}"
-	withMIG    = "profile: rhel, nvidia: {mig: {strategy: single, layout: all-1g.10gb}}"
-	noSMI      = "waiting for the driver: driver container: no nvidia-driver pod is ready on this node; host: there is no nvidia-smi at /usr/bin/nvidia-smi"
-	oneSlice   = `[{"spec": {"nodeName": "gpu", "devices": [{}]}}]`
+	hostDriver  = "profile: rhel, nvidia: {driver: {mode: preinstalled}}"
+	withDRA     = "profile: rhel, nvidia: {allocation: dra}"
+	withMIG     = "profile: rhel, nvidia: {mig: {strategy: single, layout: all-1g.10gb}}"
+	onPlatform  = "profile: rhel, nvidia: {allocation: platform}"
+	withDomains = "profile: rhel, nvidia: {dra: {computeDomains: true}}"
+	noSMI       = "waiting for the driver: driver container: no nvidia-driver pod is ready on this node; host: there is no nvidia-smi at /usr/bin/nvidia-smi"
+	noQuota     = "Error creating: insufficient quota to match these scopes: [{PriorityClass In [system-node-critical system-cluster-critical]}]"
+	oneSlice    = `[{"spec": {"nodeName": "gpu", "devices": [{}]}}]`
 )
 
 // fault is a change to a healthy cluster, and the first finding that it must give.
@@ -63,6 +66,10 @@ var faults = []fault{
 	{"pods-refused", failure, "exceeded quota", rhel, func(w *world) {
 		w.remove("nfd-master.cpu")
 		w.workload("nfd-master").Status.Conditions = []appsv1.DaemonSetCondition{{Type: "ReplicaFailure", Status: "True", Message: "exceeded quota"}}
+	}},
+	{"pods-refused", failure, "insufficient quota", rhel, func(w *world) {
+		w.remove(driverPod)
+		w.warn("nvidia-driver-rhel9", "FailedCreate", noQuota)
 	}},
 	{"operator-failing", failure, "configmaps is forbidden", "", func(w *world) {
 		w.foreign("Deployment", "gpu-operator", nil)
@@ -173,6 +180,13 @@ var faults = []fault{
 		w.logs["nvidia-device-plugin"] = "No devices found"
 	}},
 	{"resource-missing", failure, "ResourceSlice", withDRA, func(w *world) { w.lists["resourceslices"] = "[]" }},
+	{"resource-missing", failure, "left to the platform", onPlatform, func(w *world) { w.offer("gpu", 0, 0) }},
+	{"compute-domains-failing", failure, "fabric", withDomains, func(w *world) {
+		w.crash("nvidia-compute-domain-plugin.gpu", "nvidia-compute-domain-plugin", "error: the NVLink fabric is not ready")
+	}},
+	{"compute-domains-failing", failure, "untolerated taint", withDomains, func(w *world) {
+		w.pod("nvidia-compute-domain-controller.cpu").Status = refusedByScheduler("untolerated taint")
+	}},
 	{"validator-failing", failure, "not yet initialized", rhel, func(w *world) { w.crash(validatorPod, "check-cuda", "system not yet initialized") }},
 	{"gpus-unhealthy", warning, "1 of the node's 2", rhel, func(w *world) { w.offer("gpu", 2, 1) }},
 	{"gpu-pod-pending", warning, "Insufficient nvidia.com/gpu", rhel, func(w *world) { w.job("", "nvidia.com/gpu") }},

@@ -11,6 +11,8 @@ var driverNotAnswering = rule{id: "driver-not-answering", link: func(c *chain) *
 	fix := "Install the driver on the host, or find in dmesg why it does not load; 'gpuloom host' says what the host needs."
 	if c.gets(model.RunsDriver) {
 		fix = "Read dmesg on the node, then delete its driver pod."
+	} else if c.byPlatform() {
+		fix = "The platform or the host supplies this node's driver. Check the GPU settings of its node pool or image, and read dmesg there."
 	}
 	return c.waitingForDriver().finding(fix)
 }}

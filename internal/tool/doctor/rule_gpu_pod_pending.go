@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
@@ -35,7 +36,11 @@ func (e *exam) whyPending(p *gpuPod) *finding.Finding {
 		if warning == "" {
 			return nil
 		}
-		return finding.New(finding.Warning, "Check the pod's runtimeClassName, and any finding about its node.", "The kubelet says %s", quote(warning))
+		fix := "Check the pod's runtimeClassName, and any finding about its node."
+		if warning.has("computedomain", "compute-domain") {
+			fix = "The pod waits for its ComputeDomain. Read that one's status, and the log of its daemon on this node, in the stack's namespace."
+		}
+		return finding.New(finding.Warning, fix, "The kubelet says %s", quote(warning))
 	}
 	says := "The scheduler says " + quote(p.Unschedulable)
 	if p.Resources == nil {
@@ -47,10 +52,12 @@ func (e *exam) whyPending(p *gpuPod) *finding.Finding {
 	place := placement.Of(&corev1.PodSpec{Tolerations: p.Tolerations})
 	taintOf := func(n *node) *corev1.Taint { return place.LastingTaint(n.live()) }
 	for _, name := range p.Resources {
-		offering := slices.DeleteFunc(slices.Clone(e.nodes), func(n *node) bool { return n.Status.Allocatable.Name(name, "").IsZero() })
+		offering, known := e.nodesOffering(name)
+		if !known {
+			continue
+		}
 		if len(offering) == 0 {
-			return finding.New(finding.Error, "Cure any finding above first. Otherwise ask for a resource that a node offers; sharing, MIG and DRA can change its name.",
-				"No node offers %s. %s", name, says)
+			return finding.New(finding.Error, "Cure any finding above first. Otherwise "+e.howElseToAsk(name), "No node offers %s. %s", name, says)
 		}
 		if !slices.ContainsFunc(offering, func(n *node) bool { return taintOf(n) == nil }) {
 			return finding.New(finding.Error, "Give the pod a toleration for "+taintOf(offering[0]).ToString()+".",
@@ -58,4 +65,17 @@ func (e *exam) whyPending(p *gpuPod) *finding.Finding {
 		}
 	}
 	return finding.New(finding.Warning, "Wait for a GPU to be free, add nodes, or ask for less.", "%s", says)
+}
+
+// howElseToAsk is for a pod that asks for a resource which no node offers.
+func (e *exam) howElseToAsk(name corev1.ResourceName) string {
+	vendor := model.VendorOf(name)
+	if e.workloads.of(vendor).doing(model.OffersClaims) == nil {
+		return "ask for a resource that a node offers; sharing, MIG and DRA can change its name."
+	}
+	claim := "use a ResourceClaim on the DeviceClass " + vendor.DRADriver + ", since a DRA driver hands out these GPUs."
+	if vendor == model.NVIDIA && slices.Contains(vendor.WholeGPUs(), name) {
+		return claim + " For the pod to work as it is, write `nvidia.dra.extendedResource: true` in a spec; that needs " + extendedResourceNeeds + "."
+	}
+	return claim
 }

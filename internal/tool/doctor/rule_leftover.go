@@ -23,7 +23,7 @@ var leftover = rule{id: "leftover", whole: func(e *exam, found *finding.List) {
 		switch {
 		case w.ours && e.wanted != nil && !slices.ContainsFunc(e.wanted.Workloads, w.isRenderOf):
 			found.Add("", finding.New(finding.Warning, "Turn on pruning in Argo CD or Flux, or run: "+remove, "%s is gpuloom's, but not in this spec", w))
-		case !w.ours && e.workloads.of(w.component.Vendor).doing(jobs...).anyOurs():
+		case !w.ours && e.workloads.of(w.component.Vendor).doing(jobs...).anyOurs() && !e.servesPlatform(w):
 			found.Add("", finding.New(finding.Warning, "Uninstall whatever installed it. If nothing manages it, run: "+remove,
 				"%s is another stack's %s, beside gpuloom's own pods", w, w.component))
 		}

@@ -13,7 +13,7 @@ import (
 // nfdNotRunning is a node without NFD's labels, in a stack that needs them.
 var nfdNotRunning = rule{id: "nfd-not-running", anyNode: true, link: func(c *chain) *finding.Finding {
 	// Any of NFD's labels will do, since someone else's NFD may be set to leave out those of the OS.
-	if c.node.HasLabelUnder(names.NFDPrefix) || c.gets(model.PluginJobs...) || c.offers() {
+	if c.node.HasLabelUnder(names.NFDPrefix) || c.gets(model.PluginJobs...) || c.offers() || c.byPlatform() {
 		return nil
 	}
 	workers := c.workloads.doing(model.FindsGPUs)

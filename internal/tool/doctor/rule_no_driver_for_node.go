@@ -8,7 +8,7 @@ import (
 // noDriverForNode is a node that no driver DaemonSet matches, and that has no driver of its own.
 var noDriverForNode = rule{id: "no-driver-for-node", link: func(c *chain) *finding.Finding {
 	x := exclusionFrom(c.inCluster(model.RunsDriver), c.node)
-	if x == nil || x.deliberate || c.driverIsPreInstalled() {
+	if x == nil || x.deliberate || c.driverIsPreInstalled() || c.byPlatform() {
 		return nil
 	}
 	t := c.waitingForDriver()

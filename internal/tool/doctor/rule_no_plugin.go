@@ -7,7 +7,7 @@ import (
 
 // noPlugin is a GPU node in a cluster that has no plugin of that vendor.
 var noPlugin = rule{id: "no-plugin", link: func(c *chain) *finding.Finding {
-	if c.inCluster(model.PluginJobs...) != nil || c.offers() {
+	if c.inCluster(model.PluginJobs...) != nil || c.offers() || c.byPlatform() {
 		return nil
 	}
 	severity := finding.ErrorIf(c.Sure)

@@ -2,9 +2,11 @@ package doctor
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
 	"github.com/gpuloom/gpuloom/internal/model/lists"
@@ -14,8 +16,8 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
 
-// notApplied compares the spec's workloads with the live ones. It allows for
-// what an overlay may change: the namespace, and an image's registry and name.
+// notApplied compares the spec's workloads, and its classes' extended resources, with the live ones.
+// It allows for what an overlay may change: the namespace, and an image's registry and name.
 var notApplied = rule{id: "not-applied", whole: func(e *exam, found *finding.List) {
 	if e.wanted == nil {
 		return
@@ -40,6 +42,17 @@ var notApplied = rule{id: "not-applied", whole: func(e *exam, found *finding.Lis
 	}
 	if different != nil {
 		found.Add("", finding.New(finding.Warning, fix, "the cluster's images are not the spec's: %s", layout.SomeOf(different)))
+	}
+	for _, o := range lists.Where(e.wanted.Objects, func(o rendered.Object) bool { return o.Kind == "DeviceClass" }) {
+		var class resourcev1.DeviceClass
+		_ = json.Unmarshal(o.JSON, &class) // It was rendered from this type.
+		if class.Spec.ExtendedResourceName == nil {
+			continue
+		}
+		if name := *class.Spec.ExtendedResourceName; string(e.extendedResources()[o.Name]) != name && !e.classesUnread {
+			found.Add("", finding.New(finding.Error, "Apply the spec. If you have, the API server has dropped that field, which needs "+extendedResourceNeeds+".",
+				"the cluster has no DeviceClass %s with the extendedResourceName %s, so pods that ask for that get no GPU from DRA", o.Name, name))
+		}
 	}
 }}
 

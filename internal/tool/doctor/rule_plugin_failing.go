@@ -14,5 +14,8 @@ var pluginFailing = rule{id: "plugin-failing", link: func(c *chain) *finding.Fin
 	if t.says("nvml", "libnvidia-ml") && !t.ours {
 		return t.finding("The plugin cannot reach the driver. Check nvidia-smi on the host, and that the pod runs with " + c.Vendor.Title + "'s runtime (runtimeClassName).")
 	}
+	if c.byClaims() {
+		return t.finding("Correct what the message names. A DRA driver needs Kubernetes 1.34, and the kubelet's real directory (in a spec: runtime).")
+	}
 	return t.finding("Correct what the message names; a setting for sharing or MIG may not suit these GPUs.")
 }}

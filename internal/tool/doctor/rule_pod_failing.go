@@ -9,7 +9,7 @@ import (
 var podFailing = rule{id: "pod-failing", whole: func(e *exam, found *finding.List) {
 	for _, w := range e.workloads {
 		// These have rules of their own.
-		if w.component == model.NVIDIAOperator || w.component == model.NFDMaster {
+		if w.component == model.NVIDIAOperator || w.component == model.NFDMaster || w.component.Job == model.ManagesDomains {
 			continue
 		}
 		for _, p := range w.pods {

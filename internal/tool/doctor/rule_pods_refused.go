@@ -38,6 +38,9 @@ func refusal(w *workload, answer evidence) *finding.Finding {
 	switch {
 	case answer.has("violates podsecurity"):
 		fix = "Run: kubectl label --overwrite namespace " + w.Namespace + " pod-security.kubernetes.io/enforce=privileged"
+	case answer.has("insufficient quota to match these scopes"):
+		fix = "The cluster admits a pod of a critical priority class only under a ResourceQuota for that class, as GKE does. Give the namespace " +
+			w.Namespace + " one; a spec has it with profile gke, or with criticalPodQuota in a profile of your own."
 	case answer.has("security context constraint"):
 		fix = "Let the ServiceAccount " + w.Spec.Template.Spec.ServiceAccountName + " use the privileged SCC, as profile openshift does."
 	}

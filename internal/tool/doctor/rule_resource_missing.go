@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,8 +10,11 @@ import (
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// resourceMissing is a Ready plugin whose GPUs the scheduler cannot see.
+// resourceMissing is a Ready plugin, or the platform's own, whose GPUs the scheduler cannot see.
 var resourceMissing = rule{id: "resource-missing", link: func(c *chain) *finding.Finding {
+	if c.byPlatform() && !c.offers() {
+		return c.platformOffersNone()
+	}
 	plugins := c.inCluster(model.PluginJobs...).meantFor(c.node)
 	if plugins == nil || c.offers() {
 		return nil
@@ -34,3 +38,14 @@ var resourceMissing = rule{id: "resource-missing", link: func(c *chain) *finding
 	return finding.New(finding.ErrorIf(c.Sure), "The plugin finds no healthy GPU, or the kubelet has lost touch with it. Read its log, then delete the pod. "+t.whereToLook(),
 		"%s, though %s", lack, t.describe("no devices", "unhealthy"))
 }}
+
+func (c *chain) platformOffersNone() *finding.Finding {
+	// On a new node, the validator's wait says whether the platform has had its time.
+	if t := c.troubleOf(model.Validates); t != nil && !t.failed {
+		return stillStarting(t)
+	}
+	fix := "Check the GPU settings of the node's pool or image, and the log of the platform's plugin: a pod in kube-system, or a service of the host. " +
+		"For gpuloom's plugin in its place, " + c.howToGetOurPlugin() + "."
+	return finding.New(finding.ErrorIf(c.Sure), fix,
+		"the node has no allocatable %s GPU, and its plugin is left to %s", c.Vendor.Title, cmp.Or(c.node.OwnPlugin(c.Vendor), "the platform"))
+}

@@ -13,6 +13,10 @@ var toolkitFailing = rule{id: "toolkit-failing", link: func(c *chain) *finding.F
 		return t.finding(fix)
 	}
 	for _, t := range c.troublesAfterDriver() {
+		// With these, the plugin's pod proves that the host's own toolkit isolates the GPUs.
+		if t.failed && t.hasRun() && (t.container == "check-isolation" || t.container == "check-mounts") {
+			return t.finding("For nvidia.isolation, set up the host's toolkit as the message and 'gpuloom host' say. The plugin then starts by itself.")
+		}
 		// These containers test the toolkit. The first is gpuloom's, and the second is the GPU Operator's.
 		testFails := (t.container == names.CheckInjection || t.container == "toolkit-validation") && t.state != cannotPull
 		if t.failed && (testFails || t.says(toolkitUnfinished)) {

@@ -7,5 +7,8 @@ import (
 
 // validatorFailing is a node that offers GPUs which fail the validator's test.
 var validatorFailing = rule{id: "validator-failing", link: func(c *chain) *finding.Finding {
+	if c.byPlatform() {
+		return c.troubleOf(model.Validates).finding("Your own pods may fail here in the same way. Check that the platform's plugin still runs on the node.")
+	}
 	return c.troubleOf(model.Validates).finding("Your own pods may fail here in the same way. On a node with NVSwitch, check that the fabric manager runs.")
 }}

@@ -28,7 +28,7 @@ var rules = []rule{
 	stalePreInstalled, noDriverForNode, validatorMissedDriver, driverNotAnswering,
 	toolkitFailing, runtimeHandlerMissing,
 	migFailed, noPlugin, pluginFailing,
-	resourceMissing, validatorFailing, gpusUnhealthy,
+	resourceMissing, validatorFailing, computeDomainsFailing, gpusUnhealthy,
 	gpuPodPending,
 	noGPUNode, podFailing, rolloutHeld, oldToolkit, oldDriver, leftover,
 }
