@@ -13,6 +13,7 @@ import (
 
 func newImport() *cobra.Command {
 	var profileName string
+	var kernels []string
 	chart := &choice{choices: importer.Charts()}
 	cmd := &cobra.Command{
 		Use:   "import FILE... --profile PROFILE",
@@ -47,7 +48,7 @@ Charts:
 				}
 				files = append(files, importer.File{Name: inputName(name), Data: data})
 			}
-			result, err := importer.Import(files, importer.Options{Profile: profile, Chart: chart.value})
+			result, err := importer.Import(files, importer.Options{Profile: profile, Chart: chart.value, Kernels: kernels})
 			if err != nil {
 				return err
 			}
@@ -60,6 +61,7 @@ Charts:
 	}
 	cmd.Flags().StringVar(&profileName, "profile", "", "the nodes' distribution (see 'gpuloom profiles')")
 	cmd.Flags().Var(chart, "chart", "the `chart` of values whose keys do not tell")
+	cmd.Flags().StringSliceVar(&kernels, "kernel", nil, "for a precompiled driver: each `release` that 'uname -r' prints")
 	cobra.CheckErr(cmd.MarkFlagRequired("profile"))
 	complete(cmd, "chart", chart.choices)
 	complete(cmd, "profile", catalog.Profiles.Names())

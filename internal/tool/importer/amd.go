@@ -11,7 +11,7 @@ import (
 // amdChart is the chart of AMD's device plugin, not of its operator.
 func amdChart() *chart {
 	return &chart{
-		name: "amd-gpu", vendor: model.AMD, keys: sync.OnceValue(amdKeys), convert: (*importer).amd,
+		name: "amd-gpu", vendor: model.AMD, role: pluginRole, handsOut: always(model.OffersResources), keys: sync.OnceValue(amdKeys), convert: (*importer).amd,
 		installsNFD: func(im *importer, values *node) bool { return im.flag(values.at("nfd.enabled"), false) },
 	}
 }

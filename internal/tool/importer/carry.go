@@ -2,6 +2,7 @@ package importer
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -29,7 +30,7 @@ func (im *importer) try(change func(*spec.Stack)) error {
 		_, err = render.Manifests(p)
 	}
 	if err == nil {
-		im.stack, im.encoded, im.warnings = draft.Spec, text, p.Report.Warnings()
+		im.stack, im.encoded, im.plan = draft.Spec, text, p
 	}
 	return err
 }
@@ -69,6 +70,23 @@ func (im *importer) carryRepository(from *node, image string, rest ...string) {
 	}
 }
 
+// carryNamedImage is carryImage for a chart that has one key for the image's own name, and one for all that goes before it.
+func (im *importer) carryNamedImage(repositoryKey, nameKey *node, image string) {
+	upstream := imageref.Parse(image).Repository()
+	repository, hasRepository := im.text(repositoryKey)
+	name, hasName := im.text(nameKey)
+	switch {
+	case hasRepository && hasName:
+		im.carryImage(repositoryKey, image, repository, name)
+	case hasRepository:
+		im.carryImage(repositoryKey, image, repository, path.Base(upstream))
+	case hasName && strings.Contains(name, "/"):
+		im.note(nameKey, Lost, "It names a whole image; write its repository and tag under images.overrides.")
+	case hasName:
+		im.carryImage(nameKey, image, path.Dir(upstream), name)
+	}
+}
+
 // carryTag only reports a tag that differs from the release's. It is not carried over, since
 // gpuloom's flags and mounts are written for the release's version.
 func (im *importer) carryTag(from *node, image string) {
@@ -99,7 +117,10 @@ func (im *importer) carryPullSecrets(from *node) {
 // carrySelector carries over a chart's node selector. With one vendor it becomes the spec's nodeSelector. With several,
 // that would narrow them all, so it becomes the vendor's detect, which must then include gpuLabel to find the GPU nodes.
 func (im *importer) carrySelector(from *node, gpuLabel string, vendor func(*spec.Stack) *spec.Vendor) {
-	labels := im.labels(from)
+	im.carryLabels(from, im.labels(from), gpuLabel, vendor)
+}
+
+func (im *importer) carryLabels(from *node, labels map[string]string, gpuLabel string, vendor func(*spec.Stack) *spec.Vendor) {
 	if labels[gpuLabel] == "true" {
 		delete(labels, gpuLabel)
 	}

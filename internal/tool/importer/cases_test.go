@@ -28,7 +28,13 @@ type expectation struct{ profile, spec, lost, noEffect string }
 
 func (e expectation) check(t *testing.T, files ...File) *Result {
 	t.Helper()
-	result, err := Import(files, Options{Profile: catalog.Profiles.Get(e.profile)})
+	return e.checkWith(t, Options{}, files...)
+}
+
+func (e expectation) checkWith(t *testing.T, options Options, files ...File) *Result {
+	t.Helper()
+	options.Profile = catalog.Profiles.Get(e.profile)
+	result, err := Import(files, options)
 	require.NoError(t, err)
 	stacktest.RenderFile(t, result.Spec)
 
@@ -68,7 +74,7 @@ var publicCases = map[string]expectation{
 		"image.tag resources flags.plugin.deviceIDStrategy", "flags.sharing"},
 	"flux-operator-talos-misplaced-keys.yaml": {"talos",
 		existing + ", nvidia: {" + preinstalled + ", mig: {strategy: single}, metrics: {enabled: true}}",
-		"devicePlugin.config operator.resources postRenderers hostPaths.driverInstallDir", "manager psp toolkit.toolkit toolkit.env"},
+		"devicePlugin.config operator.resources postRenderers", "manager psp toolkit.toolkit toolkit.env"},
 	"flux-chartref-device-plugin-time-slicing.yaml": {"talos",
 		existing + ", nvidia: {" + preinstalled + `, sharing: {strategy: timeSlicing, replicas: 3, rename: true}},
 		poolLabel: nvidia.com/device-plugin.config, pools: [{name: whole-cards, nvidia: {sharing: {}}}]`,
@@ -84,9 +90,8 @@ var publicCases = map[string]expectation{
 		"valueFiles.0 daemonsets.labels daemonsets.tolerations", "tolerations dcgmExporter.enabled"},
 	"helmchart-rke2-precompiled-driver.yaml": {"ubuntu",
 		installed + `, runtime: rke2, nvidia: {driver: {mode: container}, toolkit: {mode: container}, update: {strategy: OnDelete, evictEmptyDir: false},
-		mig: {strategy: single}, metrics: {enabled: true}}`,
-		`driver.usePrecompiled driver.version toolkit.env.ACCEPT_NVIDIA_VISIBLE_DEVICES_ENVVAR_WHEN_UNPRIVILEGED
-		validator.driver.env.DISABLE_DEV_CHAR_SYMLINK_CREATION`, ""},
+		isolation: true, mig: {strategy: single}, metrics: {enabled: true}}`,
+		`driver.usePrecompiled driver.version validator.driver.env.DISABLE_DEV_CHAR_SYMLINK_CREATION`, ""},
 	"clusterpolicy-openshift.yaml": {"openshift",
 		existing + `, nvidia: {driver: {mode: container, version: "580.178.04", modules: open, rdma: true, gdrcopy: true}, toolkit: {mode: container},
 		update: {strategy: OnDelete, evictEmptyDir: false}, mig: {strategy: single}, metrics: {enabled: true, serviceMonitor: {}}},
@@ -127,6 +132,9 @@ func FuzzImport(f *testing.F) {
 		f.Add(readCase(f, name).Data, uint8(len(name)))
 	}
 	for _, s := range scenarios {
+		f.Add([]byte(strings.Join(s.files, "\n---\n")), uint8(slices.Index(catalog.Profiles.Names(), s.profile)))
+	}
+	for _, s := range settingCases {
 		f.Add([]byte(strings.Join(s.files, "\n---\n")), uint8(slices.Index(catalog.Profiles.Names(), s.profile)))
 	}
 	profiles := catalog.Profiles.Names()

@@ -17,16 +17,30 @@ import (
 
 // chart is a source of settings: a Helm chart, or an operator's custom resource.
 type chart struct {
-	name   string
-	vendor *model.Vendor
-	// operator means that a ClusterPolicy owns the old pods.
-	operator    bool
+	// alias, if set, is another name under which the chart has been published.
+	name, alias string
+	vendor      *model.Vendor
+	role        role
+	// handsOut is the job of the chart's pod that hands out GPUs, or zero if the values turn that off. It settles no key.
+	handsOut    func(values *node) model.Job
 	keys        func() *keys
 	installsNFD func(*importer, *node) bool
 	convert     func(*importer, *node)
 }
 
-var helmCharts = sync.OnceValue(func() []*chart { return []*chart{operatorChart(), pluginChart(), intelChart(), amdChart()} })
+// role is a chart's part in a vendor's stack. An installation may have one chart of each, and they are converted in this order.
+type role int
+
+const (
+	// operatorRole means that a ClusterPolicy owns the old pods.
+	operatorRole role = iota
+	pluginRole
+	draRole
+)
+
+var helmCharts = sync.OnceValue(func() []*chart {
+	return []*chart{operatorChart(), pluginChart(), nvidiaDRAChart(), intelChart(), intelDRAChart(), amdChart(), amdDRAChart()}
+})
 
 // Charts lists the Helm charts whose values can be imported.
 func Charts() []string { return chartNames(helmCharts()) }
@@ -35,13 +49,22 @@ func chartNames(charts []*chart) []string {
 	return lists.Map(charts, func(c *chart) string { return c.name })
 }
 
+func (c *chart) names() []string {
+	return lists.Where([]string{c.name, c.alias}, func(name string) bool { return name != "" })
+}
+
+// dependencyKeys are the keys under which an umbrella chart may have a GPU chart's values.
+func dependencyKeys() []string { return slices.Concat(lists.Map(helmCharts(), (*chart).names)...) }
+
 func noNFD(*importer, *node) bool { return false }
 
 // chartAt finds the chart that a name, path, URL or archive stands for, or nil.
 func chartAt(reference string) *chart {
 	return lists.First(helmCharts(), func(c *chart) bool {
-		version, found := strings.CutPrefix(path.Base(reference), c.name)
-		return found && regexp.MustCompile(`^([:@].*|-v?[0-9].*)?$`).MatchString(version)
+		return slices.ContainsFunc(c.names(), func(name string) bool {
+			version, found := strings.CutPrefix(path.Base(reference), name)
+			return found && regexp.MustCompile(`^([:@].*|-v?[0-9].*)?$`).MatchString(version)
+		})
 	})
 }
 
@@ -102,9 +125,8 @@ func (im *importer) installs() ([]install, error) {
 		if in.chart == nil {
 			continue
 		}
-		// NVIDIA's plugin chart may run beside an operator whose own plugin is off.
 		if i := slices.IndexFunc(installs, func(other install) bool {
-			return other.chart.vendor == in.chart.vendor && other.chart.operator == in.chart.operator
+			return other.chart.vendor == in.chart.vendor && other.chart.role == in.chart.role
 		}); i >= 0 {
 			installs[i].values.incomplete = true
 			im.note(in.from, Lost, "An earlier document already sets up this vendor. Import this one alone, "+
@@ -113,8 +135,8 @@ func (im *importer) installs() ([]install, error) {
 		}
 		installs = append(installs, in)
 	}
-	isOperator := func(in install) bool { return in.chart.operator }
-	return slices.Concat(lists.Where(installs, isOperator), slices.DeleteFunc(installs, isOperator)), nil
+	slices.SortStableFunc(installs, func(a, b install) int { return cmp.Compare(a.chart.role, b.chart.role) })
+	return installs, nil
 }
 
 // adoptPlainValues handles the values files that no release refers to. Each joins the release of its chart, or becomes a new release.
@@ -175,7 +197,7 @@ func (im *importer) resolve(r *release) (install, error) {
 	for _, reference := range r.unread {
 		im.note(reference, Lost, "It is not among the files, so its values were not read. Import again with it as one more file.")
 	}
-	if r.custom && r.chart.operator && !slices.ContainsFunc(r.layers, func(layer *node) bool { return filepath.Base(layer.file) == "values.yaml" }) {
+	if r.custom && r.chart.role == operatorRole && !slices.ContainsFunc(r.layers, func(layer *node) bool { return filepath.Base(layer.file) == "values.yaml" }) {
 		r.incomplete = true
 		im.assumptions = append(im.assumptions, "The chart's own values.yaml is not among the files. Import again with it as one more file.")
 	}

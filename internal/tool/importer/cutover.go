@@ -36,13 +36,20 @@ func (im *importer) steps(installs []install) []string {
 		steps = append(steps, "If GPUs are partitioned, see how with `kubectl get nodes -L nvidia.com/mig.config`. "+
 			"That label no longer chooses a layout: write nvidia.mig.layout or devices, in a pool for each.")
 	}
-	if container || s.NVIDIA != nil && s.NVIDIA.Toolkit.Mode == spec.Container {
+	if container || im.hasToolkitContainer() {
 		steps = append(steps, "Stop the GPU workloads. The old driver and toolkit go with their pods.")
 	}
+	if slices.ContainsFunc(installs, func(in install) bool { return in.chart.role == draRole }) || s.NVIDIA != nil && s.NVIDIA.Allocation == byClaims {
+		steps = append(steps, "Remove the pods that hold a ResourceClaim, and then any ComputeDomain. Neither can finish terminating once the old DRA driver is gone.")
+	}
 	remove := "Remove the old stack: uninstall the chart, or delete it from Git and let it be pruned."
-	if slices.ContainsFunc(installs, func(in install) bool { return in.chart.operator }) {
+	if slices.ContainsFunc(installs, func(in install) bool { return in.chart.role == operatorRole }) {
 		remove = "Delete the ClusterPolicy and uninstall the operator, or delete both from Git and let them be pruned. " +
 			"Done later, this would delete the new RuntimeClass too."
+		if im.plan.Pools[0].NVIDIA.Handler == "" {
+			remove = "Remove runtimeClassName from your GPU workloads: the operator's RuntimeClass goes with it, and the spec has none. " +
+				"Then delete the ClusterPolicy and uninstall the operator, or delete both from Git and let them be pruned."
+		}
 	}
 	steps = append(steps, remove, "Wait until its pods are gone and its uninstall hooks have run. No new GPU pod starts from now until the last step.")
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/input/problem"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
+	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
 
@@ -27,6 +27,8 @@ type Options struct {
 	Profile *spec.Profile
 	// Chart, one of Charts, is for values that do not name theirs. If it is empty, their keys decide.
 	Chart string
+	// Kernels are the nodes' kernel releases, for a precompiled driver.
+	Kernels []string
 }
 
 // Result is a spec that renders, and what its reader must know.
@@ -43,11 +45,13 @@ type importer struct {
 	Options
 	release *catalog.Release
 	inputs
+	// old are the charts of the old stack.
+	old []install
 	// stack is the spec so far. It is always valid, because try checks each change.
-	stack    spec.Stack
-	encoded  string
-	warnings problem.List
-	notes    []Note
+	stack   spec.Stack
+	encoded string
+	plan    *plan.Plan
+	notes   []Note
 	// assumptions are guesses about which file is which, and choices made for the sake of running jobs.
 	assumptions []string
 	spent       int
@@ -71,6 +75,7 @@ func Import(files []File, options Options) (*Result, error) {
 	if len(installs) == 0 {
 		return nil, im.nothingFound()
 	}
+	im.old = installs
 	if err := im.begin(installs); err != nil {
 		return nil, err
 	}
@@ -79,12 +84,16 @@ func Import(files []File, options Options) (*Result, error) {
 		im.reportRest(in.values, in.chart.keys())
 	}
 	im.reportUnused()
+	im.warnOfAddedToolkit()
+	if n := im.stack.NVIDIA; len(im.Kernels) > 0 && (n == nil || n.Driver.Kernels == nil) {
+		im.assume("--kernel was not used, since the spec has no precompiled driver.")
+	}
 	if im.exhausted() {
 		return nil, errTooMuch
 	}
 
 	result := &Result{Spec: []byte(im.encoded), Notes: im.sortedNotes(files), Warnings: im.assumptions, Steps: im.steps(installs)}
-	for _, p := range im.warnings {
+	for _, p := range im.plan.Report.Warnings() {
 		result.Warnings = append(result.Warnings, p.Field+": "+p.Message)
 	}
 	return result, nil
@@ -102,7 +111,7 @@ func (im *importer) begin(installs []install) error {
 		for _, in := range installs {
 			switch in.chart.vendor {
 			case model.NVIDIA:
-				s.NVIDIA = &spec.NVIDIA{Driver: &spec.Driver{Mode: spec.Preinstalled}, Toolkit: &spec.Toolkit{Mode: spec.Preinstalled}}
+				s.NVIDIA = &spec.NVIDIA{Driver: &spec.Driver{Mode: spec.Preinstalled}, Toolkit: im.hostToolkit()}
 			case model.Intel:
 				s.Intel = &spec.Intel{}
 			case model.AMD:
@@ -110,6 +119,12 @@ func (im *importer) begin(installs []install) error {
 			}
 		}
 	})
+}
+
+func (im *importer) assume(text string) {
+	if !slices.Contains(im.assumptions, text) {
+		im.assumptions = append(im.assumptions, text)
+	}
 }
 
 func (im *importer) nothingFound() error {

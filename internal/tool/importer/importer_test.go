@@ -84,7 +84,7 @@ var scenarios = map[string]struct {
 			parameters: {nvidia: [NVreg_A=1, NVreg_B=0]}, build: {caConfigMap: ca, proxy: {http: "http://p:3128", noProxy: .local}}}}`, "", "driver.enable"}},
 	"DRA": {
 		[]string{"{driver: {enabled: false}, toolkit: {enabled: false}, dcgmExporter: {enabled: false}, gpuCluster: {deployCR: true}}"},
-		expectation{"ubuntu", installed + ", nvidia: {" + preinstalled + ", allocation: dra}", "", ""}},
+		expectation{"ubuntu", installed + ", nvidia: {" + preinstalled + ", allocation: dra, dra: {computeDomains: true}}", "", ""}},
 	"valuesFrom, under values and targetPath": {
 		[]string{helmRelease("intel-device-plugins-gpu", `values: {allocationPolicy: packed, allowIDs: "0x1111"}, valuesFrom: [{kind: Secret, name: s},
 			{kind: ConfigMap, name: c, valuesKey: ids, targetPath: allowIDs}, {kind: ConfigMap, name: gone}]`),

@@ -84,6 +84,8 @@ func (im *importer) addDocument(root *node) {
 	case "Namespace.v1", "HelmRepository.source.toolkit.fluxcd.io", "GitRepository.source.toolkit.fluxcd.io":
 	case "NVIDIADriver.nvidia.com":
 		im.note(root, Lost, driverPool)
+	case "GPUCluster.nvidia.com":
+		im.note(root, Lost, "It does not show the driver's settings. Give the operator's Helm values, from which the chart makes it.")
 	case "DaemonSet.apps":
 		im.note(root, Lost, "Import reads no DaemonSet. For a plain device plugin, such as eksctl's, "+
 			"run `gpuloom init --profile %s --vendor nvidia`, or another vendor.", im.Profile.Name)
@@ -95,7 +97,7 @@ func (im *importer) addDocument(root *node) {
 func (im *importer) addPlainValues(root *node) {
 	// An umbrella chart has the values under the name of its dependency.
 	wrapped := false
-	for _, name := range Charts() {
+	for _, name := range dependencyKeys() {
 		if values := root.field(name); values.shape == mapping {
 			im.plain, wrapped = append(im.plain, values), true
 			im.reportAround(values)

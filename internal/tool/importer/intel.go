@@ -8,16 +8,18 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model"
 )
 
+const intelRule = "The rule goes with the chart. gpuloom also accepts NFD's PCI labels; `gpuloom check` shows whether the nodes have them. " +
+	"Keep the rule if workloads select on its labels."
+
 func intelChart() *chart {
 	return &chart{
-		name: "intel-device-plugins-gpu", vendor: model.Intel, installsNFD: noNFD,
+		name: "intel-device-plugins-gpu", vendor: model.Intel, role: pluginRole, handsOut: always(model.OffersResources), installsNFD: noNFD,
 		keys: sync.OnceValue(func() *keys {
 			k := intelKeys()
 			k.carried("allocationPolicy image.hub|tag")
 			k.add(Lost, ownNames, "name|annotations")
 			k.patched(model.IntelPlugin.Name, "initImage.enable=false initImage.hub=intel initImage.tag")
-			k.add(Lost, "The rule goes with the chart. gpuloom also accepts NFD's PCI labels; `gpuloom check` shows whether the nodes have them. "+
-				"Keep the rule if workloads select on its labels.", "nodeFeatureRule=false")
+			k.add(Lost, intelRule, "nodeFeatureRule=false")
 			return k
 		}),
 		convert: func(im *importer, values *node) {
@@ -31,7 +33,7 @@ func intelChart() *chart {
 // intelResource is the GpuDevicePlugin that the chart makes, which people also write by hand.
 func intelResource() *chart {
 	return &chart{
-		name: "GpuDevicePlugin", vendor: model.Intel, installsNFD: noNFD,
+		name: "GpuDevicePlugin", vendor: model.Intel, role: pluginRole, handsOut: always(model.OffersResources), installsNFD: noNFD,
 		keys: func() *keys {
 			k := intelKeys()
 			k.carried("preferredAllocationPolicy")

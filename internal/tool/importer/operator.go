@@ -1,21 +1,23 @@
 package importer
 
 import (
-	"path"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/input/imageref"
 	"github.com/gpuloom/gpuloom/internal/model"
-	"github.com/gpuloom/gpuloom/internal/model/catalog"
-	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
 func operatorChart() *chart {
 	return &chart{
-		name: "gpu-operator", vendor: model.NVIDIA, operator: true, keys: sync.OnceValue(operatorChartKeys),
+		name: "gpu-operator", vendor: model.NVIDIA, role: operatorRole, keys: sync.OnceValue(operatorChartKeys),
+		handsOut: func(values *node) model.Job {
+			if values.at("gpuCluster.deployCR").isTrue() {
+				return model.OffersClaims
+			}
+			return pluginUnlessOff(values)
+		},
 		installsNFD: func(im *importer, values *node) bool { return im.flag(values.at("nfd.enabled"), true) },
 		convert:     func(im *importer, values *node) { operator{im, values, true}.convert() },
 	}
@@ -23,7 +25,7 @@ func operatorChart() *chart {
 
 func clusterPolicy() *chart {
 	return &chart{
-		name: "ClusterPolicy", vendor: model.NVIDIA, operator: true, keys: clusterPolicyKeys, installsNFD: noNFD,
+		name: "ClusterPolicy", vendor: model.NVIDIA, role: operatorRole, handsOut: pluginUnlessOff, keys: clusterPolicyKeys, installsNFD: noNFD,
 		convert: func(im *importer, values *node) { operator{im, values, false}.convert() },
 	}
 }
@@ -46,13 +48,18 @@ func (o operator) convert() {
 	o.defaultRuntime()
 	o.driver()
 	o.toolkit()
+	o.driverRoot(o.values.at("hostPaths.driverInstallDir"))
+	o.kubeletRoot(o.values.at("hostPaths.kubeletRootDir"), "")
+	o.runtimeClass(o.values.at("operator.runtimeClass"))
 	if o.helm && o.flag(o.values.at("gpuCluster.deployCR"), false) {
 		o.dra()
 	} else {
+		off(o.values.field("draDriver"), "It runs only with gpuCluster.deployCR.")
 		o.plugin()
 		o.paceMPS(o.values, o.values.at("daemonsets.updateStrategy"))
 		o.migLayouts()
 	}
+	o.isolation()
 	o.metrics()
 	o.carryPullSecrets(o.values.at("validator.imagePullSecrets"))
 	for _, key := range []string{"dcgm", "nodeStatusExporter", "kataManager"} {
@@ -89,20 +96,7 @@ func (o operator) container(block *node, permitted []spec.Mode, change func(*spe
 
 // image carries a component's repository and pull secrets.
 func (o operator) image(block *node, image string) {
-	upstream := imageref.Parse(image).Repository()
-	repository, hasRepository := o.text(block.field("repository"))
-	name, hasName := o.text(block.field("image"))
-	from := block.field("repository")
-	switch {
-	case hasRepository && hasName:
-		o.carryImage(from, image, repository, name)
-	case hasRepository:
-		o.carryImage(from, image, repository, path.Base(upstream))
-	case hasName && strings.Contains(name, "/"):
-		o.note(block.field("image"), Lost, "It names a whole image; write its repository and tag under images.overrides.")
-	case hasName:
-		o.carryImage(block.field("image"), image, path.Dir(upstream), name)
-	}
+	o.carryNamedImage(block.field("repository"), block.field("image"), image)
 	o.carryPullSecrets(block.field("imagePullSecrets"))
 }
 
@@ -120,59 +114,100 @@ func (o operator) defaultRuntime() {
 	}
 }
 
+// runsToolkit reports whether the old stack has a toolkit container.
+func (o operator) runsToolkit() bool { return !o.values.at("toolkit.enabled").isFalse() }
+
+// handsOutResources reports whether the old stack has the operator's own device plugin.
+func (o operator) handsOutResources() bool {
+	return pluginUnlessOff(o.values) == model.OffersResources && !(o.helm && o.values.at("gpuCluster.deployCR").isTrue())
+}
+
+// besidePlatform reports whether nothing in the files hands out the GPUs, on a platform that has a plugin for them.
+func (o operator) besidePlatform() bool {
+	return o.Profile.NVIDIA.PlatformPlugin != nil && o.stack.NVIDIA.Driver.Mode != spec.Container && o.evictionLabel() == nil &&
+		!o.hasJob(model.NVIDIA, model.OffersResources) && !o.hasJob(model.NVIDIA, model.OffersClaims)
+}
+
+// evictionLabel is the driver manager's variable by which NVIDIA's guide sets the operator up for its separate DRA driver, or nil.
+func (o operator) evictionLabel() variable {
+	if v := variableOf(o.values.at("driver.manager.env"), "NODE_LABEL_FOR_GPU_POD_EVICTION"); v.value() == draEvictionLabel {
+		return v
+	}
+	return nil
+}
+
 func (o operator) toolkit() {
 	block := o.values.field("toolkit")
-	if !o.container(block, o.Profile.NVIDIA.ToolkitModes, func(s *spec.Stack) { s.NVIDIA.Toolkit.Mode = spec.Container }) {
+	if o.runsToolkit() {
+		o.profileSays(block.field("installDir"), func(facts spec.ProfileNVIDIA) []string { return []string{facts.ToolkitDir} })
+	}
+	if o.runsToolkit() && o.besidePlatform() {
+		const why = "Beside the platform's plugin, gpuloom runs no toolkit container. Workloads must not name the operator's RuntimeClass."
+		o.note(block.field("enabled"), Lost, why)
+		block.verdict = &verdict{Lost, why}
+		return
+	}
+	if !o.container(block, o.Profile.NVIDIA.ToolkitModes, func(s *spec.Stack) { s.NVIDIA.Toolkit = &spec.Toolkit{Mode: spec.Container} }) {
 		return
 	}
 	o.operand(block, o.release.Images.NVIDIAToolkit)
-	containerd := catalog.Runtimes.Get("containerd")
-	var runtime string
-	var from *node
-	for _, variable := range block.field("env").items {
-		name, value := variable.field("name").value, variable.field("value").value
-		if name == "CONTAINERD_RUNTIME_CLASS" && value == names.RuntimeClass {
-			variable.settled = true
-		}
-		if !slices.Contains([]string{"CONTAINERD_SOCKET", "CONTAINERD_CONFIG", "RUNTIME_SOCKET", "RUNTIME_CONFIG"}, name) {
-			continue
-		}
-		variable.settled = true
-		switch {
-		case strings.Contains(value, "/rke2/"):
-			runtime, from = "rke2", variable
-		case strings.Contains(value, "/k3s/"):
-			// RKE2's socket says k3s too.
-			if runtime == "" {
-				runtime, from = "k3s", variable
-			}
-		case value != containerd.Socket && value != containerd.Config:
-			o.note(variable, Lost, "The path belongs to no runtime that gpuloom knows. Patch the variable and its mount into nvidia-toolkit, "+
-				"or install the toolkit on the host.")
-		}
-	}
-	if from != nil {
-		o.carry(from, func(s *spec.Stack) { s.Runtime = runtime })
+	o.runtime(block.field("env"))
+	// It chose CDI in older charts, as gpuloom's toolkit container always does.
+	if byDefault := o.values.at("cdi.default"); byDefault.isTrue() {
+		byDefault.settled = true
 	}
 }
 
 func (o operator) dra() {
-	o.carry(o.values.at("gpuCluster.deployCR"), func(s *spec.Stack) { s.NVIDIA.Allocation = "dra" })
-	o.operand(o.values.field("draDriver"), o.release.Images.NVIDIADRA)
+	deploy, block := o.values.at("gpuCluster.deployCR"), o.values.field("draDriver")
+	o.useClaims(deploy, model.NVIDIA, func(s *spec.Stack) { s.NVIDIA.Allocation = byClaims })
+	// The chart refuses to make both of its custom resources.
+	o.values.at("clusterPolicy.deployCR").settled = true
+	if domains := block.field("computeDomains"); !o.computeDomains(domains.field("enabled")) && domains.field("enabled").isFalse() {
+		off(domains, "ComputeDomains are off.")
+	}
+	o.operand(block, o.release.Images.NVIDIADRA)
+	o.noPluginOrMIG()
+}
+
+func (o operator) noPluginOrMIG() {
 	for _, key := range []string{"devicePlugin", "mig", "migManager"} {
 		o.values.field(key).verdict = &verdict{Lost, "The spec uses DRA, which has no device plugin and no MIG manager."}
 	}
 }
 
+// leavesToDRA is for an operator whose plugin is off. It reports whether a DRA driver from another chart takes its place.
+func (o operator) leavesToDRA() bool {
+	label := o.evictionLabel()
+	if o.hasJob(model.NVIDIA, model.OffersResources) || label == nil && !o.hasJob(model.NVIDIA, model.OffersClaims) {
+		return false
+	}
+	label.settle()
+	if !o.hasJob(model.NVIDIA, model.OffersClaims) && o.carry(label.last(), func(s *spec.Stack) { s.NVIDIA.Allocation = byClaims }) {
+		o.assume("The operator is set up for NVIDIA's DRA driver, so the spec says `allocation: dra`. " +
+			"For ComputeDomains and that chart's other settings, import again with its values too.")
+	}
+	return true
+}
+
 func (o operator) plugin() {
 	block, strategy := o.values.field("devicePlugin"), o.values.at("mig.strategy")
+	enabled := block.field("enabled")
+	on := o.flag(enabled, true)
+	if on {
+		o.keepPlugin(enabled)
+	} else if o.leavesToDRA() {
+		o.noPluginOrMIG()
+		off(block, "The device plugin is off.")
+		return
+	}
 	mig, found := o.text(strategy)
 	if !found {
 		mig = "single"
 	}
 	o.carryMIGStrategy(strategy, mig)
-	if enabled := block.field("enabled"); !o.flag(enabled, true) {
-		o.note(enabled, Lost, alwaysPlugin)
+	if !on {
+		o.withoutPlugin(enabled)
 		off(block, "The device plugin is off.")
 		return
 	}

@@ -1,33 +1,24 @@
 package importer
 
 import (
+	"cmp"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 func (o operator) driver() {
 	block := o.values.field("driver")
-	if !o.container(block, o.Profile.NVIDIA.DriverModes, func(s *spec.Stack) { s.NVIDIA.Driver.Mode = spec.Container }) {
+	if !o.driverContainer(block) {
 		for _, key := range []string{"gds", "gdrcopy"} {
 			o.values.field(key).verdict = block.verdict
 		}
 		return
 	}
-	o.image(block, o.release.NVIDIADriver.Repository)
 	o.operand(block.field("manager"), o.release.Images.NVIDIADriverManager)
-
-	version := block.field("version")
-	if precompiled := block.field("usePrecompiled"); o.flag(precompiled, false) {
-		o.note(precompiled, Lost, "The file names no kernel, so the spec compiles the driver on the node. "+
-			"For precompiled images, list each `uname -r` under nvidia.driver.kernels.")
-		if !version.empty() && !strings.Contains(version.value, ".") {
-			o.note(version, Lost, "A bare branch number names only precompiled images; write it as nvidia.driver.version once kernels is set.")
-		}
-	}
-	if !version.settled {
-		o.carryText(version, func(s *spec.Stack, version string) { s.NVIDIA.Driver.Version = version })
-	}
 	// Older charts have this switch instead of kernelModuleType.
 	if open := block.field("useOpenKernelModules"); o.flag(open, false) {
 		o.carry(open, func(s *spec.Stack) { s.NVIDIA.Driver.Modules = "open" })
@@ -37,6 +28,50 @@ func (o operator) driver() {
 	o.driverBuild(block)
 	o.gpuDirect(block.field("rdma"))
 	o.update(block)
+}
+
+// driverContainer turns the driver container on, with its image and version, and reports whether it did.
+func (o operator) driverContainer(block *node) bool {
+	repository, version, precompiled := block.field("repository"), block.field("version"), block.field("usePrecompiled")
+	facts, on := o.Profile.NVIDIA, !block.field("enabled").isFalse()
+	// A distribution may publish driver images of its own, which serve no other.
+	ofProfile := on && o.profileSays(repository, func(facts spec.ProfileNVIDIA) []string {
+		return lists.Map(facts.DriverImages, func(image spec.DriverImage) string { return path.Dir(image.Repository) })
+	})
+	onlyPrecompiled := slices.ContainsFunc(facts.DriverImages, func(image spec.DriverImage) bool { return image.PrecompiledOnly })
+	if on && onlyPrecompiled && len(o.Kernels) == 0 {
+		o.note(block, Lost, "Profile %s has only precompiled driver images, and the files name no kernel, so the spec says preinstalled. "+
+			"Import again with --kernel for each `uname -r` of your nodes.", o.Profile.Name)
+		block.verdict = &verdict{Lost, "The spec has no driver container."}
+		return false
+	}
+	driver := spec.Driver{Mode: spec.Container}
+	if on && len(o.Kernels) > 0 && (onlyPrecompiled || precompiled.isTrue()) && slices.Contains(facts.DriverModes, spec.Container) {
+		driver.Kernels, precompiled.settled = o.Kernels, true
+		driver.Version, _ = o.text(version)
+	}
+	if !o.container(block, facts.DriverModes, func(s *spec.Stack) { s.NVIDIA.Driver = &driver }) {
+		return false
+	}
+
+	if ofProfile {
+		o.carryPullSecrets(block.field("imagePullSecrets"))
+		name := block.field("image")
+		name.settled = name.value == path.Base(o.release.NVIDIADriver.Repository)
+	} else {
+		o.image(block, cmp.Or(facts.DriverImages[0].Repository, o.release.NVIDIADriver.Repository))
+	}
+	if driver.Kernels == nil && o.flag(precompiled, false) {
+		o.note(precompiled, Lost, "The files name no kernel, so the spec compiles the driver on the node. "+
+			"For precompiled images, import again with --kernel for each `uname -r` of your nodes.")
+		if !version.empty() && !strings.Contains(version.value, ".") {
+			o.note(version, Lost, "A bare branch number names only precompiled images, so it is carried over only with --kernel.")
+		}
+	}
+	if !version.settled {
+		o.carryText(version, func(s *spec.Stack, version string) { s.NVIDIA.Driver.Version = version })
+	}
+	return true
 }
 
 func (o operator) moduleParameters(config *node) {

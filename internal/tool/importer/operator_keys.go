@@ -12,12 +12,17 @@ const (
 	ownNames          = "gpuloom's objects have fixed names. For another namespace, write namespace."
 	ownNFD            = "gpuloom configures its own NFD. If other workloads rely on this, patch nfd-worker, nfd-master or nfd-gc, " +
 		"or run an NFD yourself and write `nfd.mode: existing`."
-	noOperator   = "It is for the operator itself, and gpuloom runs none."
-	driverPool   = "A driver for some nodes is a pool with its own nvidia.driver (docs/pools.md)."
-	alwaysPlugin = "gpuloom always runs a device plugin, or with `nvidia.allocation: dra` the DRA driver. Remove any other."
+	noOperator    = "It is for the operator itself, and gpuloom runs none."
+	driverPool    = "A driver for some nodes is a pool with its own nvidia.driver (docs/pools.md)."
+	ownDriverRoot = "The profile says where the host keeps its driver. For another place, write a profile with nvidia.smiPaths and " +
+		"nvidia.driverRoot (docs/profiles/generic.md)."
 )
 
 var alwaysGFD = "gpuloom runs GFD wherever NFD runs. To keep it off a node, label the node " + model.NVIDIAGFD.SwitchLabel() + "=false."
+
+func byNFD(vendor *model.Vendor) string {
+	return "gpuloom finds GPU nodes by NFD's labels. To narrow them, write nodeSelector; to use other labels, " + vendor.Name + ".detect."
+}
 
 // operatorKeys are those that the chart and the ClusterPolicy of GPU Operator v26.7.0 share.
 func operatorKeys() *keys {
@@ -33,10 +38,9 @@ func operatorKeys() *keys {
 	k.carried(`driver|toolkit|devicePlugin|dcgmExporter|migManager.enabled=true gds|gdrcopy.enabled=false mig.strategy
 		driver.usePrecompiled|useOpenKernelModules=false driver.kernelModuleType=auto driver.rdma.enabled|useHostMofed=false
 		driver.certConfig|kernelModuleConfig.name driver.repoConfig.configMapName driver.upgradePolicy.autoUpgrade
-		devicePlugin|dcgmExporter|migManager.config.name devicePlugin.config.default validator.imagePullSecrets
+		devicePlugin|dcgmExporter|migManager.config.name devicePlugin.config.default validator.imagePullSecrets hostPaths.kubeletRootDir
 		dcgmExporter.serviceMonitor.enabled|interval|additionalLabels`)
 	k.patched(model.NVIDIADriver.Name, "driver.startupProbe|livenessProbe|readinessProbe|secretEnv gds.version=2.29.4 gdrcopy.version=v2.6")
-	k.patched(model.NVIDIAToolkit.Name, "toolkit.installDir=/usr/local/nvidia")
 	k.patched(model.NVIDIAMPS.Name, "devicePlugin.mps.root=/run/nvidia/mps")
 	k.patched(model.NVIDIAMIGManager.Name, "migManager.gpuClientsConfig migManager.config.default=all-disabled")
 	k.patched(model.NVIDIAExporter.Name, `dcgmExporter.annotations|hpcJobMapping|podLabelAllowlistRegex dcgmExporter.service.type=ClusterIP
@@ -44,12 +48,13 @@ func operatorKeys() *keys {
 	k.patched("the ServiceMonitor "+model.NVIDIAExporter.Name, `dcgmExporter.serviceMonitor.relabelings
 		dcgmExporter.serviceMonitor.scrapeTimeout=10s dcgmExporter.serviceMonitor.honorLabels=false`)
 	k.patched("every DaemonSet", `daemonsets.labels|annotations daemonsets.priorityClassName=system-node-critical
-		daemonsets.updateStrategy=RollingUpdate daemonsets.rollingUpdate.maxUnavailable=1 hostPaths.kubeletRootDir=/var/lib/kubelet`)
+		daemonsets.updateStrategy=RollingUpdate daemonsets.rollingUpdate.maxUnavailable=1`)
 
 	k.add(Lost, everyTaint, "daemonsets.tolerations")
 	k.add(Lost, alwaysGFD, "gfd.enabled=true")
-	k.add(Lost, "The profile says where the host keeps its driver. For another place, write a profile with nvidia.smiPaths (docs/profiles/generic.md).",
-		"hostPaths.rootFS=/ hostPaths.driverInstallDir=/run/nvidia/driver")
+	k.add(Lost, ownDriverRoot, "hostPaths.rootFS=/ hostPaths.driverInstallDir="+containerDriverRoot)
+	k.add(Lost, "The profile says where the toolkit goes. For another place, write a profile with nvidia.toolkitDir (docs/profiles/generic.md).",
+		"toolkit.installDir=/usr/local/nvidia")
 	k.add(Lost, "gpuloom's validator is its own, and does not read the operator's settings. To change its pod, patch nvidia-validator.",
 		`validator.env|args|resources|version validator.repository=nvcr.io/nvidia validator.image=gpu-operator validator.hostNetwork=false
 		validator.imagePullPolicy=IfNotPresent validator.plugin|toolkit|driver|cuda|vfioPCI|vgpuManager|vgpuDevices.env`)
@@ -68,7 +73,7 @@ func operatorKeys() *keys {
 		"cdi.enabled=true cdi.nriPluginEnabled|default=false operator.runtimeClass=nvidia")
 	k.add(Lost, "gpuloom's Namespace always has the pod security labels that its pods need.", "psa.enabled=false")
 	k.add(Lost, "The profile decides this: only openshift compiles the driver in the Driver Toolkit.", "operator.use_ocp_driver_toolkit=false")
-	k.add(Lost, "The spec's runtime is containerd, crio, k3s or rke2; write one of them.", "operator.defaultRuntime")
+	k.add(Lost, "gpuloom's toolkit container works with containerd and CRI-O. For another runtime, install the toolkit on the host.", "operator.defaultRuntime")
 	k.add(Lost, noOperator, "operator.labels|annotations|metrics|initContainer")
 	k.add(NoEffect, "Kubernetes has had no pod security policies since 1.25.", "psp")
 	return k
@@ -81,7 +86,10 @@ func operatorChartKeys() *keys {
 	k.add(Lost, noOperator, `operator.repository|image|version|imagePullPolicy|imagePullSecrets|env|priorityClassName|nodeSelector
 		operator.cleanupCRD|upgradeCRD|tolerations|affinity|logging|resources|defaultGPUMode clusterPolicy.deployCR=true`)
 	k.patched(model.NVIDIADriver.Name, "driver.upgradePolicy.gpuPodDeletion.timeoutSeconds=300")
-	k.add(Lost, "It is for DRA. gpuloom runs that with `nvidia.allocation: dra`, without ComputeDomains; patch nvidia-dra for the rest.", "draDriver")
+	k.carried("draDriver.repository|image|version|imagePullSecrets draDriver.computeDomains.enabled=true")
+	k.patched(model.NVIDIADRA.Name, "draDriver.featureGates draDriver.imagePullPolicy=IfNotPresent draDriver.gpus.kubeletPlugin")
+	k.patched(model.NVIDIADomainPlugin.Name, "draDriver.computeDomains.kubeletPlugin")
+	k.patched(model.NVIDIADomainController.Name, "draDriver.computeDomains.controller")
 	k.add(Lost, driverPool,
 		"driver.nvidiaDriverCRD.enabled=false driver.nvidiaDriverCRD.deployDefaultCR=true driver.nvidiaDriverCRD.driverType=gpu driver.nvidiaDriverCRD.nodeSelector")
 	k.add(Lost, "The profile says whether this is OpenShift.", "platform.openshift=false")

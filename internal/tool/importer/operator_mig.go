@@ -18,6 +18,10 @@ func (o operator) migLayouts() {
 		"Make a pool for the nodes of each, with nvidia.mig.layout or devices (docs/sharing.md)."
 	block.verdict = &verdict{Lost, "The spec runs the MIG manager only where it has a layout. " +
 		"Once it does, set this with a patch for nvidia-mig-manager, or under images."}
+	if why := o.Profile.NVIDIA.NoMIGManager; why != "" {
+		block.verdict = &verdict{Lost, "Profile " + o.Profile.Name + " runs no MIG manager: " + why + "."}
+		return
+	}
 	config := block.field("config")
 	if config.field("name").value == "default-mig-parted-config" {
 		config.field("name").settled = true

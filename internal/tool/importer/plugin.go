@@ -2,6 +2,7 @@ package importer
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
@@ -11,9 +12,24 @@ import (
 
 func pluginChart() *chart {
 	return &chart{
-		name: "nvidia-device-plugin", vendor: model.NVIDIA, keys: sync.OnceValue(pluginChartKeys),
+		name: "nvidia-device-plugin", vendor: model.NVIDIA, role: pluginRole, handsOut: pluginUnlessOff, keys: sync.OnceValue(pluginChartKeys),
 		installsNFD: pluginInstallsNFD, convert: (*importer).plugin,
 	}
+}
+
+func pluginUnlessOff(values *node) model.Job {
+	if values.at("devicePlugin.enabled").isFalse() {
+		return 0
+	}
+	return model.OffersResources
+}
+
+// nvidiaLabel is the label by which the spec's NFD marks NVIDIA's nodes.
+func (im *importer) nvidiaLabel() string {
+	if im.stack.NFD.Mode == spec.NFDExisting {
+		return names.PCILabel(model.NVIDIA.PCIVendor)
+	}
+	return model.NVIDIA.Present
 }
 
 func pluginInstallsNFD(im *importer, values *node) bool {
@@ -23,7 +39,7 @@ func pluginInstallsNFD(im *importer, values *node) bool {
 // pluginChartKeys are those of nvidia-device-plugin v0.20.0.
 func pluginChartKeys() *keys {
 	k := &keys{}
-	k.carried("config.name|map|default|fallbackStrategies migStrategy nodeSelector imagePullSecrets image.repository|tag nfd.enabled")
+	k.carried("config.name|map|default|fallbackStrategies migStrategy nodeSelector imagePullSecrets image.repository|tag nfd|devicePlugin.enabled")
 	k.patched(model.NVIDIAPlugin.Name, `compatWithCPUManager|deviceListStrategy|deviceDiscoveryStrategy|gdrcopyEnabled|gdsEnabled|mofedEnabled
 		failOnInitError=true deviceIDStrategy=uuid podAnnotations|podSecurityContext|securityContext|resources cdi.nvidiaHookPath|featureFlags
 		image.pullPolicy=IfNotPresent updateStrategy.type=RollingUpdate updateStrategy.rollingUpdate
@@ -31,13 +47,11 @@ func pluginChartKeys() *keys {
 	k.patched(model.NVIDIAGFD.Name, "gfd.securityContext gfd.enableHostNetwork=false noTimestamp|sleepInterval")
 	k.patched(model.NVIDIAMPS.Name, "mps.root=/run/nvidia/mps mps.enableHostPID=true mps.enableHostNetwork=false")
 	k.add(NoEffect, "The chart reads this key at the top level.", "gfd.noTimestamp|sleepInterval")
-	k.add(Lost, "gpuloom finds GPU nodes by NFD's labels. To narrow them, write nodeSelector; to use other labels, nvidia.detect.", "affinity")
+	k.add(Lost, byNFD(model.NVIDIA), "affinity")
 	k.add(Lost, everyTaint, "tolerations")
 	k.add(Lost, alwaysGFD, "gfd.enabled=true")
-	k.add(Lost, alwaysPlugin, "devicePlugin.enabled=true")
 	k.add(Lost, "gpuloom's pods use the runtime handler nvidia; register that on the host, or patch their runtimeClassName.", "runtimeClassName=nvidia")
-	k.add(Lost, "gpuloom's pods find the driver when they start. If its nvidia-smi is in an unusual place, "+
-		"write a profile with nvidia.smiPaths (docs/profiles/generic.md).", "nvidiaDriverRoot|nvidiaDevRoot=/")
+	k.add(Lost, ownDriverRoot, "nvidiaDriverRoot|nvidiaDevRoot=/")
 	k.add(Lost, ownNames, `nameOverride|fullnameOverride|namespaceOverride|namespace|selectorLabelsOverride allowDefaultNamespace=false
 		gfd.nameOverride=gpu-feature-discovery gfd.namespaceOverride`)
 	nfdKeys(k, "nfd")
@@ -48,14 +62,24 @@ func (im *importer) plugin(values *node) {
 	if !pluginInstallsNFD(im, values) {
 		off(values.field("nfd"), "The chart's NFD is off.")
 	}
-	gpuLabel := model.NVIDIA.Present
-	if im.stack.NFD.Mode == spec.NFDExisting {
-		gpuLabel = names.PCILabel(model.NVIDIA.PCIVendor)
-	}
-	im.carrySelector(values.field("nodeSelector"), gpuLabel, func(s *spec.Stack) *spec.Vendor { return &s.NVIDIA.Vendor })
+	im.carrySelector(values.field("nodeSelector"), im.nvidiaLabel(), func(s *spec.Stack) *spec.Vendor { return &s.NVIDIA.Vendor })
 	im.carryRepository(values.at("image.repository"), im.release.Images.NVIDIADevicePlugin)
 	im.carryTag(values.at("image.tag"), im.release.Images.NVIDIADevicePlugin)
 	im.carryPullSecrets(values.field("imagePullSecrets"))
+
+	im.driverRoot(values.field("nvidiaDriverRoot"))
+	im.runtimeClass(values.field("runtimeClassName"))
+	if enabled := values.at("devicePlugin.enabled"); !im.flag(enabled, true) {
+		im.withoutPlugin(enabled)
+	} else {
+		im.keepPlugin(enabled)
+		// Beside an operator's toolkit container, that one's variables have decided.
+		if strategy := values.field("deviceListStrategy"); !im.hasToolkitContainer() {
+			im.mountsForHostToolkit(strategy, strings.Join(append(strategy.itemValues(), strategy.value), ","))
+		} else if usesMounts(strategy.value) && im.stack.NVIDIA.Isolation {
+			strategy.settled = true
+		}
+	}
 
 	overriddenBy := ""
 	if strategy, found := im.text(values.field("migStrategy")); found {

@@ -97,6 +97,11 @@ func (im *importer) pluginConfig(entry *node, migSetBy string) (config spec.NVID
 	} else if text, found := im.text(strategy); found {
 		config.MIG = migBlock(text)
 	}
+	if strategy := file.at("flags.plugin.deviceListStrategy"); usesMounts(strings.Join(append(strategy.itemValues(), strategy.value), ",")) {
+		if strategy.settled = true; !im.stack.NVIDIA.Isolation && !usesMounts(im.Profile.NVIDIA.DeviceListStrategy) {
+			im.note(strategy, Lost, "If these nodes' toolkit ignores NVIDIA_VISIBLE_DEVICES, write `nvidia.isolation: true` for them, or their pods get no GPU.")
+		}
+	}
 	// The plugin prefers MPS if a file has both.
 	for _, strategy := range []string{"mps", "timeSlicing"} {
 		if block := file.field("sharing").field(strategy); config.Sharing == nil {

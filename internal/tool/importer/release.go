@@ -224,8 +224,8 @@ func (im *importer) finish(r *release, wrapper *node) []*release {
 			r.chart = cmp.Or(r.chart, chartAt(layer.key))
 			continue
 		}
-		for _, name := range Charts() {
-			if inner := layer.field(name); inner.shape == mapping && (r.chart == nil || r.chart.name == name) {
+		for _, name := range dependencyKeys() {
+			if inner := layer.field(name); inner.shape == mapping && (r.chart == nil || r.chart == chartAt(name)) {
 				r.chart, r.layers[i], r.custom = chartAt(name), inner, true
 				im.reportAround(inner)
 			}
@@ -239,7 +239,9 @@ func (im *importer) finish(r *release, wrapper *node) []*release {
 	im.reportRepeats(wrapper)
 	for i, s := range r.sets {
 		if r.chart != nil {
-			r.sets[i].path = strings.TrimPrefix(s.path, r.chart.name+".")
+			if dependency, rest, _ := strings.Cut(s.path, "."); slices.Contains(r.chart.names(), dependency) {
+				r.sets[i].path = rest
+			}
 		}
 	}
 	return []*release{r}
@@ -248,7 +250,7 @@ func (im *importer) finish(r *release, wrapper *node) []*release {
 // reportAround notes the values of an umbrella chart that are for no GPU chart.
 func (im *importer) reportAround(values *node) {
 	for _, other := range values.parent.children() {
-		if other.unsettled() && !slices.Contains(Charts(), other.key) {
+		if other.unsettled() && !slices.Contains(dependencyKeys(), other.key) {
 			im.note(other, Lost, "It is for the chart around the GPU chart. Keep it if you still need it.")
 		}
 	}

@@ -51,6 +51,12 @@ func (n *node) isTrue() bool {
 	return on
 }
 
+// isFalse is isTrue for a switch that is on by default.
+func (n *node) isFalse() bool {
+	on, valid := parseBool(n.value)
+	return valid && !on
+}
+
 func (im *importer) boolean(n *node) (value, found bool) {
 	text, found := im.text(n)
 	value, valid := parseBool(text)

@@ -1,0 +1,68 @@
+package importer
+
+import (
+	"slices"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model"
+)
+
+// The values of a vendor's allocation.
+const (
+	byPlugin   = "devicePlugin"
+	byClaims   = "dra"
+	byPlatform = "platform"
+)
+
+// always is the handsOut of a chart that has no switch for its plugin.
+func always(job model.Job) func(*node) model.Job { return func(*node) model.Job { return job } }
+
+// hasJob reports whether one of the old stack's charts hands out a vendor's GPUs in this way.
+func (im *importer) hasJob(vendor *model.Vendor, job model.Job) bool {
+	return slices.ContainsFunc(im.old, func(in install) bool { return in.chart.vendor == vendor && in.chart.handsOut(in.values) == job })
+}
+
+// keepPlugin is for NVIDIA's device plugin, which the spec has by default unless every node of the profile has the platform's.
+func (im *importer) keepPlugin(from *node) {
+	if im.plan.Pools[0].NVIDIA.ByPlatform() {
+		im.carry(from, func(s *spec.Stack) { s.NVIDIA.Allocation = byPlugin })
+	}
+}
+
+// withoutPlugin is for a chart whose device plugin is off. Another chart may hand out the GPUs, or else the platform does.
+func (im *importer) withoutPlugin(enabled *node) {
+	n := im.stack.NVIDIA
+	switch {
+	case im.hasJob(model.NVIDIA, model.OffersResources) || im.hasJob(model.NVIDIA, model.OffersClaims):
+	case n.Driver.Mode == spec.Container || im.hasToolkitContainer():
+		im.note(enabled, Lost, "The files do not show what hands out the GPUs, and no platform's plugin goes with a driver or toolkit container. "+
+			"So the spec runs gpuloom's plugin; remove the other. If that is NVIDIA's DRA driver, import again with its chart's values too.")
+	case im.carry(enabled, func(s *spec.Stack) { s.NVIDIA.Allocation, s.NVIDIA.Toolkit = byPlatform, im.hostToolkit() }) && im.Profile.NVIDIA.PlatformPlugin == nil:
+		im.assume("The files show no device plugin, so the spec leaves that to the hosts. On a platform that runs one, import again with its profile: " +
+			profilesWith(func(facts spec.ProfileNVIDIA) bool { return facts.PlatformPlugin != nil }) +
+			". If NVIDIA's DRA driver hands out the GPUs, import again with its chart's values too.")
+	}
+}
+
+// useClaims makes the spec's allocation DRA, unless the old stack has the vendor's device plugin too. It reports whether it did.
+func (im *importer) useClaims(from *node, vendor *model.Vendor, change func(*spec.Stack)) bool {
+	if im.hasJob(vendor, model.OffersResources) {
+		im.note(from, Lost, "The files have both %s's device plugin and its DRA driver, and a node must not run both, so the spec has the plugin. "+
+			"For the nodes that use DRA, make a pool with `%s.allocation: dra` (docs/pools.md).", vendor.Title, vendor.Name)
+		return false
+	}
+	return im.carry(from, change)
+}
+
+// computeDomains carries the switch that the operator and the DRA driver's chart both have on by default.
+func (im *importer) computeDomains(enabled *node) bool {
+	on, written := im.boolean(enabled)
+	if written && !on || !im.carry(enabled, func(s *spec.Stack) { ensure(&s.NVIDIA.DRA).ComputeDomains = true }) {
+		return false
+	}
+	if !written {
+		im.assume("The chart runs ComputeDomains by default, so the spec does too, and their controller may create privileged pods. " +
+			"Without multi-node NVLink, remove nvidia.dra.computeDomains.")
+	}
+	return true
+}

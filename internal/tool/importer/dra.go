@@ -1,0 +1,216 @@
+package importer
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model"
+)
+
+// This file has the charts of the three vendors' DRA drivers, which all descend from Kubernetes' example driver.
+
+func nvidiaDRAChart() *chart {
+	return &chart{
+		name: "dra-driver-nvidia-gpu", alias: "nvidia-dra-driver-gpu", vendor: model.NVIDIA, role: draRole,
+		keys: sync.OnceValue(nvidiaDRAKeys), installsNFD: noNFD, convert: (*importer).nvidiaDRA,
+		handsOut: func(values *node) model.Job {
+			if values.at("resources.gpus.enabled").isFalse() {
+				return 0
+			}
+			return model.OffersClaims
+		},
+	}
+}
+
+func intelDRAChart() *chart {
+	return &chart{
+		name: "intel-gpu-resource-driver-chart", alias: "intel-gpu-resource-driver", vendor: model.Intel, role: draRole,
+		keys: sync.OnceValue(intelDRAKeys), convert: (*importer).intelDRA, handsOut: always(model.OffersClaims),
+		installsNFD: func(im *importer, values *node) bool { return im.flag(values.at("nfd.enabled"), false) },
+	}
+}
+
+func amdDRAChart() *chart {
+	return &chart{
+		name: "k8s-gpu-dra-driver", vendor: model.AMD, role: draRole,
+		keys: sync.OnceValue(amdDRAKeys), installsNFD: noNFD, convert: (*importer).amdDRA, handsOut: always(model.OffersClaims),
+	}
+}
+
+const noWebhook = "gpuloom runs no webhook, so a fault in a claim's parameters shows only when its pod starts."
+
+// draKeys are those that all three charts have.
+func draKeys(driver *model.Component) *keys {
+	k := &keys{}
+	k.carried("image.repository|tag imagePullSecrets kubeletPlugin.nodeSelector")
+	k.patched(driver.Name, "image.pullPolicy=IfNotPresent kubeletPlugin.podAnnotations")
+	k.add(Lost, everyTaint, "kubeletPlugin.tolerations")
+	k.add(Lost, byNFD(driver.Vendor), "kubeletPlugin.affinity")
+	k.add(Lost, ownNames, "nameOverride|fullnameOverride|selectorLabelsOverride serviceAccount.create=true serviceAccount.name|annotations")
+	return k
+}
+
+// withKubeletKeys adds those that only NVIDIA's and AMD's charts share.
+func withKubeletKeys(k *keys, driver *model.Component) *keys {
+	k.carried("kubeletPlugin.kubeletPluginsDirectoryPath|kubeletRegistrarDirectoryPath")
+	k.patched(driver.Name, `kubeletPlugin.podSecurityContext kubeletPlugin.priorityClassName=system-node-critical
+		kubeletPlugin.updateStrategy.type=RollingUpdate kubeletPlugin.updateStrategy.rollingUpdate kubeletPlugin.containers.init`)
+	k.add(Lost, ownNames, "namespaceOverride allowDefaultNamespace=false")
+	k.add(Lost, noWebhook, "webhook")
+	return k
+}
+
+// nvidiaDRAKeys are those of dra-driver-nvidia-gpu, shortly before v0.5.0.
+func nvidiaDRAKeys() *keys {
+	k := withKubeletKeys(draKeys(model.NVIDIADRA), model.NVIDIADRA)
+	k.carried("resources.gpus|computeDomains.enabled gpuResourcesEnabledOverride resourceApiVersion")
+	k.patched(model.NVIDIADRA.Name, `featureGates|consumableShares|nvidiaCDIHookPath|altProcDevices|maskNvidiaDriverParams logVerbosity=4
+		kubeletPlugin.metrics kubeletPlugin.containers.gpus.env|resources kubeletPlugin.containers.gpus.securityContext
+		kubeletPlugin.containers.gpus.securityContext.privileged=true kubeletPlugin.containers.gpus.healthcheckPort=51516`)
+	k.patched(model.NVIDIADomainPlugin.Name, `kubeletPlugin.containers.computeDomains.env|resources|securityContext
+		kubeletPlugin.containers.computeDomains.securityContext.privileged=true
+		kubeletPlugin.containers.computeDomains.healthcheckPort=51515 kubeletPlugin.containers.computeDomains.gpuCliqueLabelEnabled=false`)
+	k.patched(model.NVIDIADomainController.Name, `controller.replicas=1 controller.leaderElection|metrics|priorityClassName|podAnnotations|podSecurityContext
+		controller.nodeSelector|tolerations|affinity|containers`)
+	k.add(Lost, "gpuloom's ComputeDomains run their own IMEX daemons, one set to a domain. Mask nvidia-imex.service on the hosts.",
+		`resources.computeDomains.imex.mode=driverManaged resources.computeDomains.imex.isolation=domain
+		resources.computeDomains.imex.hostSocketPath=/etc/nvidia-imex/imex_ctrl.sock`)
+	k.add(Lost, "gpuloom renders no NetworkPolicy. Apply your own beside the stack.", "controller|kubeletPlugin.networkPolicy.enabled=false")
+	k.add(Lost, ownDriverRoot, "nvidiaDriverRoot=/")
+	return k
+}
+
+func (im *importer) nvidiaDRA(values *node) {
+	gpus := values.at("resources.gpus.enabled")
+	// The chart refuses to offer GPUs without this second switch, which does nothing else.
+	values.field("gpuResourcesEnabledOverride").settled = true
+	version, _ := im.text(values.field("resourceApiVersion"))
+	claims := im.flag(gpus, true) && im.useClaims(gpus, model.NVIDIA, func(s *spec.Stack) { s.NVIDIA.Allocation = byClaims })
+	if claims && !strings.Contains(version, "beta") && im.carry(gpus, func(s *spec.Stack) { ensure(&s.NVIDIA.DRA).ExtendedResource = true }) {
+		im.assume("From 25.12 the chart lets DRA serve pods that ask for nvidia.com/gpu, so the spec does too. " +
+			"Before Kubernetes 1.36, remove nvidia.dra.extendedResource unless the feature gate DRAExtendedResource is on.")
+	}
+	domains := im.computeDomains(values.at("resources.computeDomains.enabled"))
+	if !domains {
+		for _, block := range []string{"controller", "resources.computeDomains", "kubeletPlugin.containers.computeDomains"} {
+			values.at(block).verdict = &verdict{Lost, "The spec has no ComputeDomains."}
+			if values.at("resources.computeDomains.enabled").isFalse() {
+				off(values.at(block), "ComputeDomains are off.")
+			}
+		}
+	}
+	if !slices.ContainsFunc(im.old, func(in install) bool { return in.chart.vendor == model.NVIDIA && in.chart.role != draRole }) && !claims {
+		im.assume("The files do not show what hands out NVIDIA's GPUs, so the spec has the profile's default. " +
+			"Import again with the values of the operator or the plugin's chart too.")
+	}
+	if root := values.field("nvidiaDriverRoot"); path.Clean(root.value) == containerDriverRoot && im.stack.NVIDIA.Driver.Mode != spec.Container {
+		im.note(root, Lost, "That is where a driver container puts the driver, and the spec has none. Import again with the GPU Operator's values too.")
+	} else {
+		im.driverRoot(root)
+	}
+
+	selector := values.at("kubeletPlugin.nodeSelector")
+	// This label only let the driver manager stop the pod. gpuloom's is stopped by a label that nobody need set.
+	labels := im.labels(selector)
+	delete(labels, draEvictionLabel)
+	if claims {
+		im.carryLabels(selector, labels, im.nvidiaLabel(), func(s *spec.Stack) *spec.Vendor { return &s.NVIDIA.Vendor })
+	} else if len(labels) > 0 {
+		im.note(selector, Lost, "It is not for the device plugin's nodes. For ComputeDomains on only some nodes, set nvidia.dra in a pool (docs/pools.md).")
+	}
+	// The image has had these homes, and the release names one of them.
+	if repository := values.at("image.repository"); slices.Contains(nvidiaDRAHomes, repository.value) {
+		repository.settled = true
+	}
+	im.draBasics(values, im.release.Images.NVIDIADRA, claims || domains)
+}
+
+const draEvictionLabel = "nvidia.com/dra-kubelet-plugin"
+
+var nvidiaDRAHomes = []string{"registry.k8s.io/dra-driver-nvidia/dra-driver-nvidia-gpu", "nvcr.io/nvidia/k8s-dra-driver-gpu"}
+
+// draBasics carries the image and the kubelet's directories, if the spec runs a pod of that image.
+func (im *importer) draBasics(values *node, image string, runs bool) {
+	if webhook := values.field("webhook"); !webhook.field("enabled").isTrue() {
+		off(webhook, "The webhook is off.")
+	}
+	if !runs {
+		for _, block := range []string{"image", "imagePullSecrets", "kubeletPlugin"} {
+			values.field(block).verdict = &verdict{Lost, "The spec does not run this DRA driver."}
+		}
+		return
+	}
+	if repository := values.at("image.repository"); !repository.settled {
+		im.carryRepository(repository, image)
+	}
+	im.carryTag(values.at("image.tag"), image)
+	im.carryPullSecrets(values.field("imagePullSecrets"))
+	im.kubeletRoot(values.at("kubeletPlugin.kubeletPluginsDirectoryPath"), "plugins")
+	im.kubeletRoot(values.at("kubeletPlugin.kubeletRegistrarDirectoryPath"), "plugins_registry")
+}
+
+// amdDRAKeys are those of k8s-gpu-dra-driver's chart.
+func amdDRAKeys() *keys {
+	k := withKubeletKeys(draKeys(model.AMDDRA), model.AMDDRA)
+	k.patched(model.AMDDRA.Name, `kubeletPlugin.containers.plugin.resources|securityContext
+		kubeletPlugin.containers.plugin.securityContext.privileged=true kubeletPlugin.containers.plugin.healthcheckPort=51515`)
+	// These are listed one by one, or NVIDIA's chart, which has them too, would seem the likelier.
+	k.add(NoEffect, "The chart has no controller.", "controller.priorityClassName|podAnnotations|podSecurityContext|nodeSelector|tolerations|affinity|containers")
+	return k
+}
+
+func (im *importer) amdDRA(values *node) {
+	claims := im.useClaims(im.whole(values), model.AMD, func(s *spec.Stack) { s.AMD.Allocation = byClaims })
+	if claims {
+		im.carrySelector(values.at("kubeletPlugin.nodeSelector"), model.AMD.Present, func(s *spec.Stack) *spec.Vendor { return &s.AMD.Vendor })
+	}
+	im.draBasics(values, im.release.Images.AMDDRA, claims)
+}
+
+// intelDRAKeys are those of intel-gpu-resource-driver-chart 0.11.
+func intelDRAKeys() *keys {
+	k := draKeys(model.IntelDRA)
+	k.carried("image.name nfd.enabled")
+	k.patched(model.IntelDRA.Name, "kubeletPlugin.resources kubeletPlugin.healthcheckPort=51516 serviceAccount.automount=true")
+	k.add(Lost, "gpuloom's pod is always privileged, since it asks the GPUs themselves for their details.", "kubeletPlugin.privileged=true")
+	k.add(Lost, "gpuloom's pod does not watch the GPUs' health. `intel.metrics.enabled` runs XPU Manager, for metrics alone.",
+		"kubeletPlugin.healthMonitoring.enabled=false kubeletPlugin.healthMonitoring.ignoreHealthWarning=true xpumdEnabled=false xpumd")
+	k.add(Lost, "gpuloom serves containers only, and binds no GPU to another module.", "kubeletPlugin.manageBinding.enabled=false")
+	k.add(Lost, "gpuloom's pod writes only to /var/run/cdi, which the container runtime must read. For another directory, patch "+model.IntelDRA.Name+".",
+		"cdi.staticPath=/etc/cdi cdi.dynamicPath=/var/run/cdi")
+	k.add(Lost, "Under gpuloom a pod must claim an Intel GPU. To keep this resource, patch extendedResourceName into the DeviceClass "+model.Intel.DRADriver+".",
+		"enableDRAExtendedResources=false extendedResourceName=intel.com/gpu")
+	k.add(Lost, "The profile says whether this is OpenShift.", "openshift.enabled=false openshift.version|sccName")
+	k.add(Lost, intelRule, "nodeFeatureRules.enabled=false")
+	nfdKeys(k, "nfd")
+	return k
+}
+
+func (im *importer) intelDRA(values *node) {
+	if !im.flag(values.at("nfd.enabled"), false) {
+		off(values.field("nfd"), "The chart's NFD is off.")
+	}
+	if openShift := values.field("openshift"); openShift.field("enabled").isTrue() == im.Profile.SecurityContextConstraints {
+		openShift.settled = true
+	}
+	claims := im.useClaims(im.whole(values), model.Intel, func(s *spec.Stack) { s.Intel.Allocation = byClaims })
+	if selector := values.at("kubeletPlugin.nodeSelector"); values.at("nodeFeatureRules.enabled").isTrue() {
+		off(selector, "With nodeFeatureRules, the chart selects on their label.")
+	} else if claims {
+		im.carrySelector(selector, model.Intel.Present, func(s *spec.Stack) *spec.Vendor { return &s.Intel.Vendor })
+	}
+	image := im.release.Images.IntelDRA
+	if block := values.field("image"); claims {
+		// This chart's repository lacks the image's own name.
+		im.carryNamedImage(block.field("repository"), block.field("name"), image)
+	}
+	im.draBasics(values, image, claims)
+}
+
+// whole is a node at which to report on all of a chart's values.
+func (im *importer) whole(values *node) *node {
+	return im.old[slices.IndexFunc(im.old, func(in install) bool { return in.values == values })].from
+}

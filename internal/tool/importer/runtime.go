@@ -1,0 +1,135 @@
+package importer
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
+	"github.com/gpuloom/gpuloom/internal/model/names"
+)
+
+const (
+	// ownSuffix follows a built-in runtime's name, in that of the changed copy which import writes under runtimes.
+	ownSuffix        = "-imported"
+	usualKubeletRoot = "/var/lib/kubelet"
+)
+
+// runtime carries the paths at which the toolkit container finds the container runtime.
+func (o operator) runtime(env *node) {
+	// gpuloom's toolkit pod chooses for itself where to read the runtime's configuration, and proves the result.
+	variableOf(env, "RUNTIME_CONFIG_SOURCE").settle()
+	if class := variableOf(env, "CONTAINERD_RUNTIME_CLASS"); class.value() == names.RuntimeClass {
+		class.settle()
+	}
+
+	var from *node
+	// read takes the first of the variables that is set, as the operator does.
+	read := func(choices ...string) (found string) {
+		for _, name := range choices {
+			v := variableOf(env, name)
+			if v.settle(); found == "" && len(v) > 0 {
+				if v.value() == "" {
+					v.last().settled = v.last().field("valueFrom").empty()
+				} else if text, ok := o.text(v.last().field("value")); ok {
+					found, from = cleanPath(text), v.last()
+				}
+			}
+		}
+		return found
+	}
+	written := spec.Runtime{Engine: o.plan.Pools[0].Runtime.Engine}
+	if variableOf(env, "CONTAINERD_CONFIG") != nil || variableOf(env, "CONTAINERD_SOCKET") != nil {
+		written.Engine = "containerd"
+	} else if variableOf(env, "CRIO_CONFIG") != nil {
+		written.Engine = "crio"
+	}
+	written.DropIn = read("RUNTIME_DROP_IN_CONFIG")
+	written.Config = read(strings.ToUpper(written.Engine)+"_CONFIG", "RUNTIME_CONFIG")
+	if written.Engine == "containerd" {
+		written.Socket = read("CONTAINERD_SOCKET", "RUNTIME_SOCKET")
+	}
+	if from == nil {
+		return
+	}
+
+	base := cmp.Or(distributionWith(written), catalog.Runtimes.Get(written.Engine))
+	own := *base
+	switch {
+	case base.Name == base.Engine:
+		own.Config, own.Socket = cmp.Or(written.Config, base.Config), cmp.Or(written.Socket, base.Socket)
+		// The toolkit's pod needs the drop-in's directory beside the configuration, and imports it there.
+		own.DropIn = cmp.Or(written.DropIn, path.Join(path.Dir(own.Config), strings.TrimPrefix(base.DropIn, path.Dir(base.Config))))
+	case base.Config != "":
+		own.Socket = cmp.Or(written.Socket, base.Socket)
+	}
+	switch {
+	case own.Config == base.Config && own.DropIn == base.DropIn && own.Socket == base.Socket:
+		if base.Name != o.plan.Pools[0].Runtime.Name {
+			o.carry(from, func(s *spec.Stack) { s.Runtime = base.Name })
+		}
+	case o.carryOwnRuntime(from, own) && own.Config != base.Config:
+		o.assume("The config under runtimes must be the file that the runtime reads. If the old stack named a template, or a file that " +
+			"the distribution includes, write that as configTemplate or configInclude (docs/toolkit.md).")
+	}
+}
+
+// cleanPath writes a path as the built-in runtimes do.
+func cleanPath(written string) string {
+	if rest, linked := strings.CutPrefix(path.Clean(written), "/var/run/"); linked {
+		return "/run/" + rest
+	}
+	return path.Clean(written)
+}
+
+// distributionWith finds the built-in runtime that has a directory of its name in these paths. It may return nil.
+func distributionWith(written spec.Runtime) *spec.Runtime {
+	// The socket is tried last, since RKE2's says k3s.
+	for _, file := range []string{written.Config, written.DropIn, written.Socket} {
+		if found := lists.First(catalog.Runtimes.All(), func(r *spec.Runtime) bool {
+			return r.Name != r.Engine && slices.Contains(strings.Split(file, "/"), r.Name)
+		}); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+func (im *importer) carryOwnRuntime(from *node, runtime spec.Runtime) bool {
+	runtime.Name = strings.TrimSuffix(runtime.Name, ownSuffix) + ownSuffix
+	return im.carry(from, func(s *spec.Stack) { s.Runtime, s.Runtimes = runtime.Name, []spec.Runtime{runtime} })
+}
+
+// kubeletRoot is for a key that names the kubelet's directory or, if below is set, that directory inside it.
+func (im *importer) kubeletRoot(key *node, below string) {
+	text, found := im.text(key)
+	if !found {
+		return
+	}
+	root, current := path.Clean(text), *im.plan.Pools[0].Runtime
+	if below != "" {
+		if path.Base(root) != below {
+			im.note(key, Lost, "The kubelet calls this directory %s. Write the directory that holds it as the kubeletRoot of an entry in runtimes.", below)
+			return
+		}
+		root = path.Dir(root)
+	}
+	// Charts and ClusterPolicies restate the usual root, even on a distribution that has its own.
+	if root == usualKubeletRoot || root == current.KubeletRoot {
+		return
+	}
+	distribution := lists.First(catalog.Runtimes.All(), func(r *spec.Runtime) bool { return r.KubeletRoot == root })
+	switch {
+	case len(im.stack.Runtimes) > 0 && current.KubeletRoot != catalog.Runtimes.Get(strings.TrimSuffix(current.Name, ownSuffix)).KubeletRoot:
+		im.note(key, Lost, "An earlier key names another directory for the kubelet. Correct the kubeletRoot under runtimes if that one is wrong.")
+	case distribution != nil && im.stack.Runtime == "" && !im.hasToolkitContainer() && slices.Contains(im.Profile.Runtimes, distribution.Name):
+		// A toolkit container would have shown which containerd it edits.
+		im.carry(key, func(s *spec.Stack) { s.Runtime = distribution.Name })
+	default:
+		current.KubeletRoot = root
+		im.carryOwnRuntime(key, current)
+	}
+}
