@@ -103,7 +103,7 @@ func (h *host) awaitRuntime() runtimeSettings {
 // runtimeSettings are those that the running containerd reports to a kubelet.
 type runtimeSettings struct {
 	RestrictOOMScoreAdj, EnableCDI bool
-	CNI                            struct{ ConfDir string }
+	CNI                            struct{ ConfDir, BinDir string }
 	Containerd                     struct {
 		DefaultRuntimeName string
 		Runtimes           map[string]struct{ Options runcOptions }

@@ -22,6 +22,8 @@ type layout struct {
 	lacksDriver, lacksToolkit bool
 	defaultRuntime            string
 	containerd                containerdSetup
+	// kubeletRoot is the kubelet's --root-dir, if that is not the usual one.
+	kubeletRoot string
 	// finish adds files before the host boots.
 	finish func(root tree)
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"fmt"
 	"os/exec"
 
@@ -52,7 +53,8 @@ func (h *host) startNode(cluster *controlplane.Cluster) *node {
 
 func (n *node) startKubelet() {
 	cmd := exec.Command(project.Program(n.t, "kubelet"),
-		"--config="+testdata(n.t, "kubelet.yaml"), "--kubeconfig="+n.Kubeconfig(), "--node-ip="+nodeIP)
+		"--config="+testdata(n.t, "kubelet.yaml"), "--kubeconfig="+n.Kubeconfig(), "--node-ip="+nodeIP,
+		"--root-dir="+cmp.Or(n.layout.kubeletRoot, "/var/lib/kubelet"))
 	cmd.Env = []string{n.searchPath()}
 	var err error
 	n.kubelet, err = process.Start(cmd, "/var/log/kubelet.log")

@@ -14,9 +14,14 @@ import (
 // startPod creates a pod that runs once. The other methods know it as a component of that name.
 func (n *node) startPod(name string, spec corev1.PodSpec) {
 	n.t.Helper()
+	n.startAnnotatedPod(name, nil, spec)
+}
+
+func (n *node) startAnnotatedPod(name string, annotations map[string]string, spec corev1.PodSpec) {
+	n.t.Helper()
 	spec.RestartPolicy = corev1.RestartPolicyNever
 	_, err := n.Core.Pods(metav1.NamespaceDefault).Create(n.t.Context(), &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{stack.ComponentLabel: name}},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{stack.ComponentLabel: name}, Annotations: annotations},
 		Spec:       spec,
 	}, metav1.CreateOptions{})
 	require.NoError(n.t, err)

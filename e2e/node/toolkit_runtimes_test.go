@@ -3,6 +3,7 @@ package node
 import (
 	"fmt"
 	"os"
+	"path"
 	"strings"
 	"testing"
 
@@ -19,7 +20,9 @@ const (
 
 // startRKE2 stands in for RKE2 around a real containerd: at each start it writes the configuration, with the handler if
 // it finds the toolkit, and then the user's additions. Docker's containerd runs beside it.
-func (h *host) startRKE2(additions string) {
+func (h *host) startRKE2(additions string) { h.startRKE2At(k3sSocket, additions) }
+
+func (h *host) startRKE2At(socket, additions string) {
 	base := h.read(containerdConfig)
 	// People move its data to a larger disk like this.
 	require.NoError(h.t, os.MkdirAll("/data/rancher", 0o755))
@@ -36,8 +39,8 @@ func (h *host) startRKE2(additions string) {
 		return true
 	}
 	writeConfig()
-	h.socket = k3sSocket
-	h.startContainerd("-c", rke2Config, "-a", k3sSocket, "--state=/run/k3s/containerd", "--root=/var/lib/rancher/rke2/agent/containerd")
+	h.socket = socket
+	h.startContainerd("-c", rke2Config, "-a", socket, "--state="+path.Dir(socket), "--root=/var/lib/rancher/rke2/agent/containerd")
 	h.containerd.beforeStart.Store(&writeConfig)
 }
 
