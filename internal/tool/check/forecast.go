@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/model"
@@ -19,7 +20,8 @@ type forecast struct {
 	nodes      []*node
 	gpus       []*gpu
 	// foreign are the cluster's other DaemonSets that are a part of some GPU stack.
-	foreign []*workload
+	foreign     []*workload
+	ownRuntimes []*spec.Runtime
 }
 
 type node struct {
@@ -47,7 +49,7 @@ type gpu struct {
 }
 
 func foresee(in Input) *forecast {
-	f := &forecast{Input: in, foreign: identifyForeign(in.Live.DaemonSets)}
+	f := &forecast{Input: in, foreign: identifyForeign(in.Live.DaemonSets), ownRuntimes: ownRuntimes(in.Plan)}
 	f.daemonSets = lists.Map(lists.Where(in.Workloads, func(w *rendered.Workload) bool { return w.Kind == "DaemonSet" }), newWorkload)
 	vendors, scheduler := f.Vendors(), newScheduler(f.daemonSets)
 	for _, one := range nodes.Describe(in.Nodes, in.Profiles()...) {

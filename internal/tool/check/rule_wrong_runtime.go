@@ -39,51 +39,56 @@ var wrongRuntime = rule{id: "wrong-runtime", gpu: func(f *forecast, g *gpu) *fin
 		return finding.New(finding.Warning, fix, "the node runs %s, which owns the RuntimeClass nvidia that the stack also renders", actual.Name)
 	case actual != planned && g.pool.Profile.NVIDIA.DefaultRuntime:
 		return finding.New(finding.Warning, fix, "the node runs %s, and profile %s counts on %s, where NVIDIA's runtime is the default", actual.Name, g.pool.Profile.Name, planned.Name)
-	case actual == planned && !isBuiltInRuntime(planned) && !nodes.HasMarks(planned):
+	case actual == planned && slices.Contains(f.ownRuntimes, planned) && !nodes.HasMarks(planned):
 		return finding.New(finding.Info, "give it kubeletVersion or nodeLabels, to have that checked", "check cannot tell whether the node runs %s, the spec's own runtime", planned.Name)
 	}
 	return nil
 }}
 
-func isBuiltInRuntime(runtime *spec.Runtime) bool {
-	return catalog.Runtimes.Get(runtime.Name) == runtime
+// ownRuntimes lists the spec's own runtimes that some pool uses.
+func ownRuntimes(p *plan.Plan) (own []*spec.Runtime) {
+	for _, pool := range p.Pools {
+		if catalog.Runtimes.Get(pool.Runtime.Name) != pool.Runtime && !slices.Contains(own, pool.Runtime) {
+			own = append(own, pool.Runtime)
+		}
+	}
+	return own
 }
 
 // runtimeOf returns the node's runtime, or nil if the node does not say. The spec's own runtimes come first,
 // and one that has no marks is believed on the nodes of its pool.
 func (f *forecast) runtimeOf(n *node) *spec.Runtime {
 	engine, _ := n.Engine()
-	candidates := append([]*spec.Runtime{n.pool.Runtime}, lists.Map(f.Pools, func(pool *plan.Pool) *spec.Runtime { return pool.Runtime })...)
-	own := lists.First(candidates, func(r *spec.Runtime) bool {
-		return !isBuiltInRuntime(r) && (engine == "" || engine == r.Engine) && (n.Shows(r) || r == n.pool.Runtime && !nodes.HasMarks(r))
+	fitting := lists.Where(f.ownRuntimes, func(r *spec.Runtime) bool {
+		return (engine == "" || engine == r.Engine) && (n.Shows(r) || r == n.pool.Runtime && !nodes.HasMarks(r))
 	})
-	if known := cmp.Or(own, catalog.Runtimes.Get(n.Runtime())); engine == "" || known != nil && (own != nil || n.Distribution() == nil || known == n.Distribution()) {
-		return known
+	builtIn, distribution := catalog.Runtimes.Get(n.Runtime()), n.Distribution()
+	switch {
+	case slices.Contains(fitting, n.pool.Runtime):
+		return n.pool.Runtime
+	case len(fitting) > 0:
+		return fitting[0]
+	case engine == "" || builtIn != nil && (distribution == nil || distribution == builtIn):
+		return builtIn
+	case distribution == nil:
+		return &spec.Runtime{Name: engine}
 	}
 	// A distribution that was given another engine still keeps its kubelet and its RuntimeClass.
-	mixed, distribution := *cmp.Or(catalog.Runtimes.Get(engine), &spec.Runtime{Name: engine}), cmp.Or(n.Distribution(), &spec.Runtime{})
-	mixed.KubeletRoot, mixed.OwnsRuntimeClass = distribution.KubeletRoot, distribution.OwnsRuntimeClass
-	if distribution.Name != "" {
-		mixed.Name = distribution.Name + " with " + engine
-	}
+	mixed := *cmp.Or(builtIn, &spec.Runtime{})
+	mixed.Name, mixed.KubeletRoot, mixed.OwnsRuntimeClass = distribution.Name+" with "+engine, distribution.KubeletRoot, distribution.OwnsRuntimeClass
 	return &mixed
 }
 
 func (f *forecast) rightRuntime(n *node, actual *spec.Runtime) string {
-	inSpec := func(matches func(*spec.Runtime) bool) bool {
-		return f.Any(func(pool *plan.Pool) bool { return matches(pool.Runtime) })
-	}
 	switch {
+	case slices.Contains(f.ownRuntimes, actual) || slices.Contains(n.pool.Profile.Runtimes, actual.Name):
+		return "write `runtime: " + actual.Name + "`, in a pool if other nodes differ"
 	case actual.Engine == "":
 		return "move the node to containerd or CRI-O, or install the toolkit on the host"
-	case !isBuiltInRuntime(actual) && !inSpec(func(r *spec.Runtime) bool { return r == actual }):
+	case catalog.Runtimes.Get(actual.Name) == nil:
 		return "describe it under `runtimes`, and name that in `runtime`"
-	case inSpec(func(r *spec.Runtime) bool { return r != actual && r.Name == actual.Name }):
-		return "the spec's own runtime " + actual.Name + " hides the built-in one; correct or remove it"
-	case isBuiltInRuntime(actual) && !slices.Contains(n.pool.Profile.Runtimes, actual.Name):
-		return "write `runtime: " + actual.Name + "` and `profile: " + nodes.AnyLinux().Name + "`, in a pool if other nodes differ"
 	}
-	return "write `runtime: " + actual.Name + "`, in a pool if other nodes differ"
+	return "write `runtime: " + actual.Name + "` and `profile: " + nodes.AnyLinux().Name + "`, in a pool if other nodes differ"
 }
 
 const usualKubeletRoot = "/var/lib/kubelet"
