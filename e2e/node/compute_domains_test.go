@@ -55,7 +55,7 @@ func TestComputeDomainsBesideDRAOnGKE(t *testing.T) {
 		tree{t, "/"}.write("/sys/module/nvidia/fabric", nil)
 		n.Apply(s)
 		n.awaitDRAWorking()
-		n.claimGPU("job", 1, rackOnGKE.libDir).release()
+		n.claimGPU("alone", 1, rackOnGKE.libDir).release()
 		n.awaitLabels(map[string]string{"nvidia.com/gpu.clique": standInClique})
 
 		n.joinDomain()
