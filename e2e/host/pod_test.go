@@ -1,7 +1,7 @@
 package host
 
 import (
-	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -52,17 +52,43 @@ func TestRestrictedNamespaceAdmitsEachExamplesTestPods(t *testing.T) {
 	}
 }
 
-func TestDRATestPodGetsAClaim(t *testing.T) {
+func TestEachVendorsDRATestPodIsGivenADevice(t *testing.T) {
+	const spec = "{profile: generic, nfd: {mode: existing}, nvidia: {allocation: dra}, intel: {allocation: dra}, amd: {allocation: dra}}"
 	c := restrictedCluster(t)
-	c.Kubectl(host(t, "", project.Path(t, "examples", "dra"), "--only", "pod"), "create", "--namespace", namespace, "--filename=-")
-	await.Until(t, "the controller to make the pod's claim", func() error {
-		pod, err := c.Core.Pods(namespace).Get(t.Context(), "gpu-test-nvidia", metav1.GetOptions{})
-		require.NoError(t, err)
-		if len(pod.Status.ResourceClaimStatuses) == 0 {
-			return errors.New("the pod's status names none")
-		}
-		return nil
-	})
-	classes, _ := c.Kubectl(nil, "get", "resourceclaims", "--namespace", namespace, "--output=jsonpath={..deviceClassName}")
-	assert.Equal(t, "gpu.nvidia.com", classes)
+	c.Apply(stack.Inline(t, spec), "--server-side", "--force-conflicts")
+	c.AddNode("cpu")
+	// These are the attributes on which the vendors' DeviceClasses select.
+	for vendor, attributes := range map[string]string{"nvidia": "type: {string: gpu}", "intel": "driver: {string: xe}", "amd": "type: {string: amdgpu}"} {
+		c.AddNode(vendor)
+		c.Kubectl(fmt.Appendf(nil, `{apiVersion: resource.k8s.io/v1, kind: ResourceSlice, metadata: {name: %s}, spec: {driver: gpu.%[1]s.com, nodeName: %[1]s,
+  pool: {name: %[1]s, generation: 1, resourceSliceCount: 1}, devices: [{name: gpu-0, attributes: {%s}}]}}`, vendor, attributes), "create", "--filename=-")
+	}
+	c.Kubectl(host(t, inline(spec), "-", "--only", "pod"), "create", "--namespace", namespace, "--filename=-")
+	awaitBound(t, c, map[string]string{"gpu-test-nvidia": "nvidia", "gpu-test-intel": "intel", "gpu-test-amd": "amd"})
+}
+
+func TestEachPartOfASplitPoolGetsItsTestPod(t *testing.T) {
+	c := restrictedCluster(t)
+	c.AddNode("theirs")
+	c.AddNode("ours", controlplane.Labels{"gke-no-default-nvidia-gpu-device-plugin": "true"})
+	for _, node := range []string{"theirs", "ours"} {
+		c.Offer(node, "nvidia.com/gpu", 2)
+	}
+	c.Kubectl(host(t, "", project.Path(t, "examples", "gke"), "--only", "pod"), "create", "--namespace", namespace, "--filename=-")
+	awaitBound(t, c, map[string]string{"gpu-test-nvidia": "ours", "gpu-test-nvidia-host-plugin": "theirs"})
+}
+
+// awaitBound waits until each of the named pods is on its node.
+func awaitBound(t *testing.T, c *controlplane.Cluster, nodeOf map[string]string) {
+	t.Helper()
+	for name, node := range nodeOf {
+		await.Until(t, name+" to be bound to "+node, func() error {
+			pod, err := c.Core.Pods(namespace).Get(t.Context(), name, metav1.GetOptions{})
+			require.NoError(t, err)
+			if pod.Spec.NodeName != node {
+				return fmt.Errorf("its node is %q: %s", pod.Spec.NodeName, controlplane.Unschedulable(pod))
+			}
+			return nil
+		})
+	}
 }
