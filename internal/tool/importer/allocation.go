@@ -17,6 +17,10 @@ const (
 // always is the handsOut of a chart that has no switch for its plugin.
 func always(job model.Job) func(*node) model.Job { return func(*node) model.Job { return job } }
 
+func (im *importer) installOf(values *node) install {
+	return im.old[slices.IndexFunc(im.old, func(in install) bool { return in.values == values })]
+}
+
 // hasJob reports whether one of the old stack's charts hands out a vendor's GPUs in this way.
 func (im *importer) hasJob(vendor *model.Vendor, job model.Job) bool {
 	return slices.ContainsFunc(im.old, func(in install) bool { return in.chart.vendor == vendor && in.chart.handsOut(in.values) == job })

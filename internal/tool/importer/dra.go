@@ -102,7 +102,7 @@ func (im *importer) nvidiaDRA(values *node) {
 			}
 		}
 	}
-	if !slices.ContainsFunc(im.old, func(in install) bool { return in.chart.vendor == model.NVIDIA && in.chart.role != draRole }) && !claims {
+	if gpus.isFalse() && !slices.ContainsFunc(im.old, func(in install) bool { return in.chart.vendor == model.NVIDIA && in.chart.role != draRole }) {
 		im.assume("The files do not show what hands out NVIDIA's GPUs, so the spec has the profile's default. " +
 			"Import again with the values of the operator or the plugin's chart too.")
 	}
@@ -163,7 +163,7 @@ func amdDRAKeys() *keys {
 }
 
 func (im *importer) amdDRA(values *node) {
-	claims := im.useClaims(im.whole(values), model.AMD, func(s *spec.Stack) { s.AMD.Allocation = byClaims })
+	claims := im.useClaims(im.installOf(values).from, model.AMD, func(s *spec.Stack) { s.AMD.Allocation = byClaims })
 	if claims {
 		im.carrySelector(values.at("kubeletPlugin.nodeSelector"), model.AMD.Present, func(s *spec.Stack) *spec.Vendor { return &s.AMD.Vendor })
 	}
@@ -196,7 +196,7 @@ func (im *importer) intelDRA(values *node) {
 	if openShift := values.field("openshift"); openShift.field("enabled").isTrue() == im.Profile.SecurityContextConstraints {
 		openShift.settled = true
 	}
-	claims := im.useClaims(im.whole(values), model.Intel, func(s *spec.Stack) { s.Intel.Allocation = byClaims })
+	claims := im.useClaims(im.installOf(values).from, model.Intel, func(s *spec.Stack) { s.Intel.Allocation = byClaims })
 	if selector := values.at("kubeletPlugin.nodeSelector"); values.at("nodeFeatureRules.enabled").isTrue() {
 		off(selector, "With nodeFeatureRules, the chart selects on their label.")
 	} else if claims {
@@ -208,9 +208,4 @@ func (im *importer) intelDRA(values *node) {
 		im.carryNamedImage(block.field("repository"), block.field("name"), image)
 	}
 	im.draBasics(values, image, claims)
-}
-
-// whole is a node at which to report on all of a chart's values.
-func (im *importer) whole(values *node) *node {
-	return im.old[slices.IndexFunc(im.old, func(in install) bool { return in.values == values })].from
 }

@@ -119,7 +119,7 @@ func (o operator) runsToolkit() bool { return !o.values.at("toolkit.enabled").is
 
 // handsOutResources reports whether the old stack has the operator's own device plugin.
 func (o operator) handsOutResources() bool {
-	return pluginUnlessOff(o.values) == model.OffersResources && !(o.helm && o.values.at("gpuCluster.deployCR").isTrue())
+	return o.installOf(o.values).chart.handsOut(o.values) == model.OffersResources
 }
 
 // besidePlatform reports whether nothing in the files hands out the GPUs, on a platform that has a plugin for them.

@@ -129,6 +129,8 @@ var settingCases = map[string]struct {
 		"Remove the pods that hold a ResourceClaim"},
 	"ComputeDomains beside the plugin": {[]string{operatorWith(onHost), "resources: {gpus: {enabled: false}}"},
 		expectation{"ubuntu", nvidia(preinstalled + ", dra: {computeDomains: true}"), "", ""}, "may create privileged pods"},
+	"ComputeDomains alone": {[]string{"resources: {gpus: {enabled: false}, computeDomains: {enabled: true}}"},
+		expectation{"eks-al2023", existing + ", nvidia: {" + preinstalled + ", dra: {computeDomains: true}}", "", ""}, "do not show what hands out"},
 	"both the plugin and DRA": {[]string{operatorWith(onHost), "{gpuResourcesEnabledOverride: true, resources: {computeDomains: {enabled: false}}}"},
 		expectation{"ubuntu", nvidia(preinstalled), "resources.gpus.enabled", ""}, "must not run both"},
 	"NVIDIA's DRA chart without its operator": {[]string{helmRelease("dra-driver-nvidia-gpu",
