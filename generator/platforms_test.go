@@ -14,6 +14,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator"
 	. "github.com/gpuloom/gpuloom/internal/dev/stacktest"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
@@ -70,7 +71,7 @@ func TestNoNodeGetsASecondPlugin(t *testing.T) {
 			_, hasDRA := pods["nvidia-dra"]
 			_, hasExporter := pods["nvidia-dcgm-exporter"]
 			assert.Equal(t, !pool.NVIDIA.ByPlatform(), hasPlugin || hasDRA, "%s on %v", body, traits)
-			assert.False(t, plan.RunsPlatformPlugin(pool.Profile, node.Labels) && (hasPlugin || hasDRA), "%s on %v", body, traits)
+			assert.False(t, catalog.RunsPlatformPlugin(pool.Profile, node.Labels) && (hasPlugin || hasDRA), "%s on %v", body, traits)
 			assert.Equal(t, pool.NVIDIA.Metrics != nil, hasExporter, "%s on %v", body, traits)
 			assert.Contains(t, pods, "nvidia-validator", "%s on %v", body, traits)
 			assert.Contains(t, pods, "nvidia-gfd", "%s on %v", body, traits)
@@ -118,6 +119,12 @@ func TestSUSEsDriverSeesTheHostsModules(t *testing.T) {
 	stack := Example(t, "sles")
 	i := slices.IndexFunc(stack.Names("DaemonSet"), func(name string) bool { return strings.HasPrefix(name, "nvidia-driver") })
 	assert.Equal(t, "/lib/modules", stack.HostPaths(stack.Names("DaemonSet")[i], "nvidia-driver")["/run/host/lib/modules"])
+
+	oneTag := "  images: {overrides: [{name: registry.suse.com/third-party/nvidia/driver, newTag: a}]}\n"
+	parsed, err := generator.Parse("", append(ExampleSpec(t, "sles"), oneTag...))
+	require.NoError(t, err)
+	_, err = generator.Render(parsed)
+	assert.ErrorContains(t, err, "each OS has its own tag")
 }
 
 func TestOwnProfileWinsOverANewerBuiltInOne(t *testing.T) {

@@ -72,6 +72,8 @@ var settingChanges = []struct{ field, block, from, to, rolls string }{
 	{"images.pullSecrets", "images", "", "{pullSecrets: [a]}", strings.Replace(gpuPodList, "toolkit", "nfd-gc nfd-master nfd-worker toolkit", 1)},
 	{"images.overrides", "images", "", "{overrides: [{name: nvcr.io/nvidia/k8s-device-plugin, newTag: a}]}", "device-plugin gfd"},
 	{"profiles", "profiles", "", "[{name: unused}]", ""},
+	{"runtimes", "runtimes", "", "[{name: unused, engine: containerd, socket: /run/a/b.sock}]", ""},
+	{"runtime", "runtime", "", "k0s", "amd-metrics-exporter dcgm-exporter toolkit"},
 	{"patches", "patches", "", `[{target: {name: nvidia-gfd, kind: DaemonSet}, patch: "[{op: add, path: /spec/template/spec/hostPID, value: true}]"}]`, "gfd"},
 	{"pools", "pools", "", "[{name: p, amd: {resourceNaming: single}}]", "amd-device-plugin +amd-device-plugin-p"},
 	{"pools", "pools", "[{name: p, amd: {resourceNaming: single}}]", "[{name: p, amd: {resourceNaming: mixed}}]", "amd-device-plugin-p"},
@@ -95,6 +97,9 @@ var settingChanges = []struct{ field, block, from, to, rolls string }{
 	{"nvidia.update.evictEmptyDir", "nvidia.update", "", "{evictEmptyDir: false}", "driver"},
 	{"nvidia.update.evictUnmanaged", "nvidia.update", "", "{evictUnmanaged: true}", "driver"},
 	{"nvidia.allocation", "nvidia.allocation", "", "dra", "dcgm-exporter +dra validator -device-plugin"},
+	{"nvidia.allocation", "nvidia.allocation", "", "platform", "dcgm-exporter gfd validator -device-plugin -driver -toolkit"},
+	{"nvidia.dra.computeDomains", "nvidia.dra", "", "{computeDomains: true}", "+compute-domain-controller +compute-domain-plugin"},
+	{"nvidia.isolation", "nvidia.isolation", "", "true", "toolkit"},
 	{"nvidia.sharing.replicas", "nvidia.sharing", "", "{replicas: 2}", "dcgm-exporter device-plugin gfd"},
 	{"nvidia.sharing.replicas", "nvidia.sharing", "{replicas: 2}", "{replicas: 3}", "device-plugin gfd"},
 	{"nvidia.sharing.replicas", "nvidia.sharing", "{strategy: mps, replicas: 2}", "{strategy: mps, replicas: 3}", "device-plugin gfd mps"},
@@ -111,6 +116,7 @@ var settingChanges = []struct{ field, block, from, to, rolls string }{
 
 	{"intel.enabled", "intel.enabled", "", "false", "nfd-worker -" + strings.ReplaceAll(intelPods, " ", " -")},
 	{"intel.detect", "intel.detect", "", "{a: b}", intelPods},
+	{"intel.allocation", "intel.allocation", "", "dra", "+intel-dra intel-metrics-exporter intel-validator -intel-device-plugin"},
 	{"intel.sharing.replicas", "intel.sharing", "", "{replicas: 2}", "intel-device-plugin"},
 	{"intel.sharing.policy", "intel.sharing", "{replicas: 2}", "{replicas: 2, policy: packed}", "intel-device-plugin"},
 	{"intel.devices.allow", "intel.devices", "", `{allow: ["0x56a6"]}`, intelPods},
@@ -120,6 +126,7 @@ var settingChanges = []struct{ field, block, from, to, rolls string }{
 
 	{"amd.enabled", "amd.enabled", "", "false", "nfd-worker -" + strings.ReplaceAll(amdPods, " ", " -")},
 	{"amd.detect", "amd.detect", "", "{a: b}", amdPods},
+	{"amd.allocation", "amd.allocation", "", "dra", "+amd-dra amd-validator -amd-device-plugin"},
 	{"amd.resourceNaming", "amd.resourceNaming", "", "mixed", "amd-device-plugin"},
 	{"amd.metrics.enabled", "amd.metrics", "", "{}", "-amd-metrics-exporter"},
 	{"amd.metrics.serviceMonitor", "amd.metrics", "", "{enabled: true, serviceMonitor: {}}", ""},
@@ -151,7 +158,7 @@ func TestSettingsOfOtherProfilesRollJustTheDriver(t *testing.T) {
 }
 
 func TestEverySettingHasARow(t *testing.T) {
-	covered := []string{"images.digests", "nvidia.driver.build.hostSubscription", "nvidia.driver.toolkitImages"}
+	covered := []string{"images.digests", "nvidia.driver.build.hostSubscription", "nvidia.driver.toolkitImages", "nvidia.dra.extendedResource"}
 	for _, c := range settingChanges {
 		covered = append(covered, c.field)
 	}

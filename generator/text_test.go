@@ -40,6 +40,15 @@ var everyTextField = []string{
 	`profile: generic, nfd: {mode: existing}, intel: {detect: {k: v}, sharing: {replicas: 2, policy: packed}, devices: {allow: [56a6]},
   metrics: {enabled: true, serviceMonitor: {labels: {k: v}, interval: 5s}}}, pools: [{name: p, profile: ubuntu, osVersions: ["24.04"]}],
  patches: [{patch: "[]", target: {group: apps, version: v1, kind: DaemonSet, name: ".*", namespace: ".*", labelSelector: "!a", annotationSelector: "!a"}}]`,
+	`profile: own, osVersions: ["1"], runtime: a, intel: {allocation: dra}, amd: {allocation: dra}, nvidia: {},
+ runtimes: [{name: a, engine: containerd, config: /c/c.toml, dropIn: /c/d/d.toml, configTemplate: /c/t.toml, socket: /s/s, ctrProgram: p,
+   kubeletRoot: /k, kubeletVersion: v, nodeLabels: {k: v}}],
+ profiles: [{name: own, nodeLabels: {k: v}, skipNodes: {s: [v]}, nvidia: {toolkitModes: [container], driverRoot: /r, toolkitDir: /t, noMIGManager: m,
+  gpuLabels: {g: v}, platformPlugin: {when: {w: v}, unless: {u: v}, turnOff: t, turnOffVersions: "1"}}}]`,
+	`profile: own, runtime: a, nvidia: {}, pools: [{name: p, nvidia: {driver: {mode: container, version: 580.1.2}}}],
+ runtimes: [{name: a, engine: containerd, config: /c/c.toml, dropIn: /c/d/d.toml, configInclude: /c/i/i.toml, socket: /s/s}],
+ profiles: [{name: own, nvidia: {driverModes: [preinstalled, container], runtimeHandler: h, deviceListStrategy: envvar, deviceIDStrategy: index,
+  driverImages: [{tag: t, repository: r.example/d, id: i, major: "1", osVersions: o, mounts: [{hostPath: /h, mountPath: /m, type: File}]}]}}]`,
 	`profile: generic, nfd: {mode: existing}, intel: {devices: {deny: [56a6]}}, images: {digests: {
   "docker.io/` + busybox + `": "` + digest("1") + `", "docker.io/` + intelPlugin + `": "` + digest("2") + `"}}`,
 }

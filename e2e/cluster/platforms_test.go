@@ -27,8 +27,8 @@ func besidePlatform(labels labels, components ...string) exampleNode {
 	return exampleNode{labels: labels, want: append([]string{worker}, components...), pool: platformsOwnOn, own: components}
 }
 
-// onHostDriver is a GPU node and a CPU node of one OS, and a GPU node of another.
-func onHostDriver(id, version string, want ...string) map[string]exampleNode {
+// oneOS is a GPU node and a CPU node of one OS, and a GPU node of another.
+func oneOS(id, version string, want ...string) map[string]exampleNode {
 	return map[string]exampleNode{
 		"gpu":      {labels: machine(id, version, nvidiaPresent), want: want},
 		"cpu":      {labels: machine(id, version), want: nfdOnly},
@@ -70,9 +70,23 @@ var platformNodes = map[string]map[string]exampleNode{
 		"packaged":     {labels: machine("sles", "15.6", nvidiaPresent, inPool+"packaged"), want: hostDriver, pool: "packaged", own: []string{plugin, gfd, validator}},
 		"cpu":          {labels: machine("sles", "15.7", kernel+"6.4.0-150700.53.90-default"), want: nfdOnly},
 	},
-	"almalinux": onHostDriver("almalinux", "9.6", hostDriver...),
-	"debian":    onHostDriver("debian", "13", noDriverImage...),
-	"flatcar":   onHostDriver("flatcar", "4459.0.0", hostDriver...),
+	"k0s":      oneOS("ubuntu", "22.04", append([]string{exporter}, noDriverImage...)...),
+	"microk8s": oneOS("ubuntu", "24.04", noDriverImage...),
+	"intel-dra": {
+		"gpu": {labels: machine("talos", "v1.12.6", intelPresent), want: []string{worker, "intel-dra", intelValidator, intelExporter}},
+		"cpu": {labels: machine("talos", "v1.12.6"), want: nfdOnly},
+	},
+	"amd-dra": {
+		"gpu": {labels: machine("ubuntu", "24.04", amdPresent), want: []string{worker, "amd-dra", amdLabeller, amdValidator, amdExporter}},
+		"cpu": {labels: machine("ubuntu", "24.04"), want: nfdOnly},
+	},
+	"gb200": {
+		"gpu": {labels: machine("ubuntu", "24.04", nvidiaPresent, armCPU), want: append([]string{"nvidia-compute-domain-plugin"}, containerDriver...), driver: "580.178.04-ubuntu24.04"},
+		"cpu": {labels: machine("ubuntu", "24.04"), want: nfdOnly},
+	},
+	"almalinux": oneOS("almalinux", "9.6", hostDriver...),
+	"debian":    oneOS("debian", "13", noDriverImage...),
+	"flatcar":   oneOS("flatcar", "4459.0.0", hostDriver...),
 }
 
 func TestPlatformsOnNodesShapedLikeTheirs(t *testing.T) {

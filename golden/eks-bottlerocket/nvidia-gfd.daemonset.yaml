@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-5fbde4552674a504
+        gpuloom.dev/config-checksum: sha256-6efb54c5990e79b0
     spec:
       volumes:
       - name: host-root

@@ -24,7 +24,7 @@ data:
     # smi_answers ROOT PATH [LIBRARIES] runs nvidia-smi with no help from a shell in ROOT.
     # It does not wait for a killed one, which a wedged driver can hold for ever.
     smi_answers() {
-      LD_LIBRARY_PATH=${3:-} chroot "$1" "$2" -L >"$state/smi-output" 2>&1 &
+      LD_LIBRARY_PATH=${3:-${LD_LIBRARY_PATH:-}} chroot "$1" "$2" -L >"$state/smi-output" 2>&1 &
       smi=$! tenths=0
       while kill -0 "$smi" 2>/dev/null; do
         if [ "$tenths" -ge $((smi_seconds * 10)) ]; then

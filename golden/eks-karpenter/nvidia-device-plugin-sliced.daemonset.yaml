@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin-sliced
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-27f53048b542d866
+        gpuloom.dev/config-checksum: sha256-7494af03802cde36
     spec:
       volumes:
       - name: host-root

@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd-sliced
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-31ff750703a9cbb5
+        gpuloom.dev/config-checksum: sha256-463e64544ee5374e
     spec:
       volumes:
       - name: host-root

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-db83ce652089ecbf
+        gpuloom.dev/config-checksum: sha256-1421e04dc7c08905
     spec:
       volumes:
       - name: host-root

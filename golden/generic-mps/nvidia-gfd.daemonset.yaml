@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-4b4f0b3704472a81
+        gpuloom.dev/config-checksum: sha256-7cb59eeac9295683
     spec:
       volumes:
       - name: host-root

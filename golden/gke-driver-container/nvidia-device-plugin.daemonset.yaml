@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-850f8d4a9b2a8b39
+        gpuloom.dev/config-checksum: sha256-05c653a6f3cdeaf9
     spec:
       volumes:
       - name: host-root
@@ -113,7 +113,7 @@ spec:
         - name: DEVICE_LIST_STRATEGY
           value: cdi-annotations,cdi-cri
         - name: NVIDIA_CDI_HOOK_PATH
-          value: /usr/local/nvidia/toolkit/nvidia-cdi-hook
+          value: /home/kubernetes/bin/nvidia/toolkit/nvidia-cdi-hook
         - name: HOST_DRIVER_ROOT
           value: /home/kubernetes/bin/nvidia
         resources:

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-toolkit
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-cb54f47b55bc0a10
+        gpuloom.dev/config-checksum: sha256-a0481625df5668a4
     spec:
       volumes:
       - name: host-root
@@ -57,7 +57,7 @@ spec:
           type: DirectoryOrCreate
       - name: toolkit-dir
         hostPath:
-          path: /usr/local/nvidia
+          path: /home/kubernetes/bin/nvidia
           type: DirectoryOrCreate
       - name: dev-char
         hostPath:
@@ -129,7 +129,7 @@ spec:
         - name: NVIDIA_VISIBLE_DEVICES
           value: void
         - name: ROOT
-          value: /usr/local/nvidia
+          value: /home/kubernetes/bin/nvidia
         - name: TOOLKIT_PID_FILE
           value: /run/nvidia/toolkit/toolkit.pid
         - name: CDI_ENABLED
@@ -162,7 +162,7 @@ spec:
         - name: toolkit-lock
           mountPath: /run/nvidia/toolkit
         - name: toolkit-dir
-          mountPath: /usr/local/nvidia
+          mountPath: /home/kubernetes/bin/nvidia
         - name: dev-char
           mountPath: /host-dev-char
         - name: cdi

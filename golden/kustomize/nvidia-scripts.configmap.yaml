@@ -24,7 +24,7 @@ data:
     # smi_answers ROOT PATH [LIBRARIES] runs nvidia-smi with no help from a shell in ROOT.
     # It does not wait for a killed one, which a wedged driver can hold for ever.
     smi_answers() {
-      LD_LIBRARY_PATH=${3:-} chroot "$1" "$2" -L >"$state/smi-output" 2>&1 &
+      LD_LIBRARY_PATH=${3:-${LD_LIBRARY_PATH:-}} chroot "$1" "$2" -L >"$state/smi-output" 2>&1 &
       smi=$! tenths=0
       while kill -0 "$smi" 2>/dev/null; do
         if [ "$tenths" -ge $((smi_seconds * 10)) ]; then
@@ -233,10 +233,12 @@ data:
       export IS_HOST_DRIVER=true NVIDIA_DRIVER_ROOT=/ DRIVER_ROOT_CTR_PATH=/host
     fi
     export NVIDIA_DEV_ROOT="$NVIDIA_DRIVER_ROOT" DEV_ROOT_CTR_PATH="$DRIVER_ROOT_CTR_PATH"
+    # For the MIG manager: only a host's driver has services of the host using it.
+    export WITH_SHUTDOWN_HOST_GPU_CLIENTS="$IS_HOST_DRIVER"
     # Such a directory holds only programs and libraries. The devices stay in the host's /dev.
     if [ "$driver_source" = host ] && [ -n "${HOST_DRIVER_ROOT:-}" ]; then
       export NVIDIA_DRIVER_ROOT="$HOST_DRIVER_ROOT" DRIVER_ROOT_CTR_PATH="/host$HOST_DRIVER_ROOT"
+      # The MIG manager would also partition from the host's root, whose loader does not find these libraries.
+      export WITH_SHUTDOWN_HOST_GPU_CLIENTS=false
     fi
-    # For the MIG manager: only a host's driver has services of the host using it.
-    export WITH_SHUTDOWN_HOST_GPU_CLIENTS="$IS_HOST_DRIVER"
     exec "$@"

@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-dcgm-exporter
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-258b9ff2f72eb615
+        gpuloom.dev/config-checksum: sha256-b0e3aef62e6099ed
         openshift.io/required-scc: privileged
     spec:
       volumes:

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-850f8d4a9b2a8b39
+        gpuloom.dev/config-checksum: sha256-05c653a6f3cdeaf9
         openshift.io/required-scc: privileged
     spec:
       volumes:

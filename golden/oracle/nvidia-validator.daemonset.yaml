@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-validator
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-21c09fca8aa09c0e
+        gpuloom.dev/config-checksum: sha256-bb3da434dfc4a615
     spec:
       volumes:
       - name: host-root

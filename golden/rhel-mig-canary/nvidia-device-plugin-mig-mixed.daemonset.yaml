@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin-mig-mixed
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-3cb96208f55318cb
+        gpuloom.dev/config-checksum: sha256-35bb201f1b5db489
     spec:
       volumes:
       - name: host-root

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin-mig
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-8135d60e7f049341
+        gpuloom.dev/config-checksum: sha256-cb0fa2e12e8d7fb0
     spec:
       volumes:
       - name: host-root

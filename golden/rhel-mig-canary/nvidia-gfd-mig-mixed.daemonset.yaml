@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd-mig-mixed
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-b5ce4f586db4e800
+        gpuloom.dev/config-checksum: sha256-6c6cec658facfa77
     spec:
       volumes:
       - name: host-root

@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd-mig
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-eeaee017d5491cc7
+        gpuloom.dev/config-checksum: sha256-6587e2eecee214a4
     spec:
       volumes:
       - name: host-root

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-mig-manager-mig-mixed
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-85f87fdeb9c05c17
+        gpuloom.dev/config-checksum: sha256-b62814985206b3f7
     spec:
       volumes:
       - name: host-root

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-mig-manager-mig
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-69de41f2571ef766
+        gpuloom.dev/config-checksum: sha256-6b91acc33d6a361e
     spec:
       volumes:
       - name: host-root

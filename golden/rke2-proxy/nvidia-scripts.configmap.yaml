@@ -43,7 +43,7 @@ data:
     # smi_answers ROOT PATH [LIBRARIES] runs nvidia-smi with no help from a shell in ROOT.
     # It does not wait for a killed one, which a wedged driver can hold for ever.
     smi_answers() {
-      LD_LIBRARY_PATH=${3:-} chroot "$1" "$2" -L >"$state/smi-output" 2>&1 &
+      LD_LIBRARY_PATH=${3:-${LD_LIBRARY_PATH:-}} chroot "$1" "$2" -L >"$state/smi-output" 2>&1 &
       smi=$! tenths=0
       while kill -0 "$smi" 2>/dev/null; do
         if [ "$tenths" -ge $((smi_seconds * 10)) ]; then
@@ -581,6 +581,10 @@ data:
     : "${RUNTIME_CONFIG:=}" "${RUNTIME_DROP_IN_CONFIG:=}" "${RUNTIME_DROP_IN_CONFIG_HOST_PATH:=}"
     config_dir=${RUNTIME_CONFIG%/*}
     staged_config=$work/config-dir/${RUNTIME_CONFIG##*/}
+    # This file imports the drop-in. It is another than the main one where the distribution generates that.
+    template=${RUNTIME_CONFIG_TEMPLATE:-} include=${RUNTIME_CONFIG_INCLUDE:-}
+    importer=${template:-${include:-$RUNTIME_CONFIG}}
+    staged_importer=$work/config-dir${importer#"$config_dir"}
     staged_drop_in=$work/drop-in-dir/${RUNTIME_DROP_IN_CONFIG##*/}
     drop_in=$RUNTIME_DROP_IN_CONFIG
     host_drop_in=$RUNTIME_DROP_IN_CONFIG_HOST_PATH
@@ -654,24 +658,34 @@ data:
       cp -p "$1" "$config_dir/.gpuloom-new" && sync "$config_dir/.gpuloom-new" && mv -f "$config_dir/.gpuloom-new" "$2" && sync "${2%/*}"
     }
 
+    # earlier STAGED prints where the file that it replaced is kept.
+    earlier() {
+      echo "$work/earlier/$(echo "$1" | tr / _)"
+    }
+
+    # has_replaced STAGED
+    has_replaced() {
+      [ -f "$(earlier "$1")" ] || [ -f "$(earlier "$1").absent" ]
+    }
+
     # replace STAGED TARGET keeps what it replaces for restore_files.
     replace() {
       if [ ! -f "$1" ] || cmp -s "$1" "$2"; then
         return
       fi
       if [ -f "$2" ]; then
-        cp -p "$2" "$work/earlier/${1##*/}"
+        cp -p "$2" "$(earlier "$1")"
       else
-        touch "$work/earlier/${1##*/}.absent"
+        touch "$(earlier "$1").absent"
       fi
       put "$1" "$2"
     }
 
     # restore STAGED TARGET
     restore() {
-      if [ -f "$work/earlier/${1##*/}" ]; then
-        put "$work/earlier/${1##*/}" "$2"
-      elif [ -f "$work/earlier/${1##*/}.absent" ]; then
+      if [ -f "$(earlier "$1")" ]; then
+        put "$(earlier "$1")" "$2"
+      elif [ -f "$(earlier "$1").absent" ]; then
         rm -f "$2"
       fi
     }
@@ -700,20 +714,20 @@ data:
       publish_programs
       replace "$staged_drop_in" "$drop_in"
       if [ "${edits_config:-false}" = true ]; then
-        config_file=$(realpath "$RUNTIME_CONFIG")
+        config_file=$(realpath "$importer")
         # The installer's rewrite drops the file's comments.
         if [ -f "$config_file" ]; then
-          cp -p "$config_file" "$RUNTIME_CONFIG.before-gpuloom"
+          cp -p "$config_file" "$importer.before-gpuloom"
         fi
-        replace "$staged_config" "$config_file"
+        replace "$staged_importer" "$config_file"
       fi
     }
 
     restore_files() {
       trap - EXIT
       if [ -n "${config_file:-}" ]; then
-        restore "$staged_config" "$config_file"
-        rm -f "$RUNTIME_CONFIG.before-gpuloom"
+        restore "$staged_importer" "$config_file"
+        rm -f "$importer.before-gpuloom"
       fi
       restore "$staged_drop_in" "$drop_in"
       # k3s adds the handler whenever it finds the programs.
@@ -775,26 +789,36 @@ data:
     # containerd stays up when its CRI plugin fails, and the node is lost all the same.
     cri_is_ok() {
       case $containerd in
-      */*) ctr=${containerd%/*}/ctr ;;
-      *) ctr=ctr ;;
+      */*) set -- "${containerd%/*}/ctr" ;;
+      *) set -- ctr ;;
       esac
-      on_host "$ctr" --address "$socket" plugins ls 2>/dev/null | grep -Eq '^io\.containerd\.grpc\.v1 +cri +.* ok *$'
+      [ -z "${RUNTIME_CTR_PROGRAM:-}" ] || set -- "$RUNTIME_CTR_PROGRAM" ctr
+      on_host "$@" --address "$socket" plugins ls 2>/dev/null | grep -Eq '^io\.containerd\.grpc\.v1 +cri +.* ok *$'
+    }
+
+    # study_containerd learns, while that still runs, how to start it and how to see that it is back.
+    study_containerd() {
+      wait_for 'the container runtime' find_containerd
+      studied=$instance
+      service=$(grep -o '[^/]*\.service' "/proc/$pid/cgroup" | tail -n 1)
+      asks_ctr=true
+      if ! cri_is_ok; then
+        asks_ctr=false
+        echo "the host has no ctr that answers, so containerd's process will have to show that it is back"
+      fi
     }
 
     # containerd_restart with-new-files|with-old-files
     containerd_restart() {
-      if [ "$1" = with-new-files ]; then
-        wait_for 'the container runtime' find_containerd
-        service=$(grep -o '[^/]*\.service' "/proc/$pid/cgroup" | tail -n 1)
-        asks_ctr=true
-        if ! cri_is_ok; then
-          asks_ctr=false
-          echo "the host has no ctr that answers, so containerd's process will have to show that it is back"
-        fi
-      fi
+      [ -n "${studied:-}" ] || study_containerd
       stopped='' stopped_at=$(date +%s) steady=''
+      if distribution_restarts_containerd "$1"; then
+        return
+      fi
       if find_containerd; then
         stopped=$instance
+      elif [ -n "$include" ]; then
+        return 0 # k0s starts it again by itself, and a restart of that service may include the API server.
       fi
       if [ -z "$stopped" ] || [ "${RUNTIME_RESTART_MODE:-}" = systemd ]; then
         tell_systemd restart
@@ -852,12 +876,23 @@ data:
       tr -d "\"'" | awk '/^ *\[/ { gsub(/[][ ]/, ""); table = $0 "."; next } NF { $1 = $1; print table $0 }'
     }
 
+    # dump prints the command of 'containerd config' that shows the settings that containerd would run with.
+    # Up to 2.0.5, dump shows the defaults in place of all the CRI's settings from a file of version 2, as GKE's is.
+    dump() {
+      case $(on_host "$containerd" --version 2>/dev/null) in
+      *' 2.0.'* | *' v2.0.'*) echo migrate ;;
+      *) echo dump ;;
+      esac
+    }
+
     # read_stage NAME has the host's containerd read the staged files, and leaves its settings in $work/NAME.
     read_stage() {
-      if ! on_stage chroot /host "$containerd" --config "$host_config" config dump >"$work/$1.toml" 2>"$work/errors"; then
+      expand_template || return
+      if ! on_stage chroot /host "$containerd" --config "$host_config" config "$(dump)" >"$work/dump" 2>"$work/errors"; then
         cause="containerd says: $(tail -n 1 "$work/errors")"
         return 1
       fi
+      without_revision <"$work/dump" >"$work/$1.toml"
       flatten <"$work/$1.toml" >"$work/$1"
       # The dump passes over an import that is missing, but containerd would not start.
       sed -n 's/^imports = \[\(.*\)\]$/\1/p' "$work/$1" | tr ',' '\n' | sed 's/^ *//; /\*/d; /^$/d' >"$work/imports"
@@ -925,7 +960,17 @@ data:
       ours=$our_handlers awk '/^ *\[/ { table = $0 } !(table ~ ENVIRON["ours"] && $1 == "binaryName")'
     }
 
-    # try_drop_in FILTER stages the installer's drop-in, and edits the main file only if that does not import it yet.
+    import_drop_in() {
+      if [ -n "$template" ]; then
+        add_import "$host_drop_in_dir/*.toml" "$staged_importer"
+      elif [ -n "$include" ]; then
+        stage_include
+      else
+        cat "$work/written/config.toml" >"$staged_config"
+      fi
+    }
+
+    # try_drop_in FILTER stages the installer's drop-in, and edits another file only if none imports it yet.
     try_drop_in() {
       # containerd 2.3.0 to 2.3.4 does not start if a drop-in has a higher version than the main file.
       version=$(sed -n 's/^version = //p' "$work/written/config.toml")
@@ -935,20 +980,36 @@ data:
       } >"$staged_drop_in"
       if [ "$edits_config" = false ] && read_stage after && ! names_our_handler "$work/after"; then
         edits_config=true
-        cat "$work/written/config.toml" >"$staged_config"
+        import_drop_in
       fi
       stage_is_safe
     }
 
-    containerd_stage() {
+    reads_mounted_config() {
       # shellcheck disable=SC3013 # BusyBox has -ef.
-      if [ ! "$(under /host "$host_config_dir")" -ef "$config_dir" ] || [ "${host_config##*/}" != "${RUNTIME_CONFIG##*/}" ]; then
+      [ "$(under /host "$host_config_dir")" -ef "$config_dir" ] && [ "${host_config##*/}" = "${RUNTIME_CONFIG##*/}" ]
+    }
+
+    # A toolkit of the host's own has settings of its own, and as the default runtime it would serve every container.
+    refuse_a_way_around_isolation() {
+      case $(grep -F ".runtimes.$(default_handler after).options.BinaryName = " "$work/after") in
+      *" = $programs/"*) ;;
+      *nvidia-container-runtime*)
+        refuse "its default handler, $(default_handler after), runs another NVIDIA toolkit, which nvidia.isolation does not reach. Make runc the default, or write nvidia.toolkit.mode: preinstalled."
+        ;;
+      esac
+    }
+
+    containerd_stage() {
+      if ! reads_mounted_config; then
         refuse "containerd reads $host_config, which is not the file that the spec's runtime names. Choose the runtime that this node has, or install the toolkit on the host."
       fi
       stage_configuration
-      if [ -L "$staged_config" ] && [ ! -f "$staged_config" ]; then
-        refuse "$host_config is a link to another directory, which this pod cannot edit. Make it a plain file, or install the toolkit on the host."
-      fi
+      for file in "$staged_config" "$staged_importer"; do
+        if [ -L "$file" ] && [ ! -f "$file" ]; then
+          refuse "$(on_the_host "$file") is a link to another directory, which this pod cannot edit. Make it a plain file, or install the toolkit on the host."
+        fi
+      done
 
       # An earlier drop-in must not pass for the host's own settings. containerd 1.7 starts without a main file, but dumps nothing.
       rm -f "$staged_drop_in"
@@ -970,21 +1031,30 @@ data:
       edits_config=false
       try_drop_in only_handlers || try_drop_in cat ||
         refuse "no drop-in adds the handler $handler safely: $cause. Run 'containerd config migrate' and keep one file at the newest version, or install the toolkit on the host."
+      [ "${ISOLATION:-}" != true ] || refuse_a_way_around_isolation
       fingerprint=$(grep -v '^imports ' "$work/after" | md5sum)
+      expect_restart_by_distribution
     }
 
     # containerd has no way to tell a shell of its handlers. But it has what its files say, if they are older than it.
     containerd_has_handler() {
       grep -qs "^$instance " "$loaded" && return
+      # A snap's refresh moves the files, and only a new container mounts their new directory.
+      if [ -n "$template" ] && ! reads_mounted_config; then
+        cause="its configuration has moved to $host_config_dir"
+        return 1
+      fi
       # If this container has restarted it, no clock needs to be trusted.
       if [ "$instance" != "${steady:-}" ]; then
         cause='its configuration is missing, or newer than it'
-        for file in "$RUNTIME_CONFIG" "$drop_in"; do
+        for file in "$importer" "$drop_in"; do
+          # The main file may import the drop-in without that one.
+          [ "$file" != "$include" ] || [ -f "$file" ] || file=$RUNTIME_CONFIG
           [ -f "$file" ] && [ "$(stat -L -c %Z "$file")" -lt "$(stat -c %Y "$RUNTIME_SOCKET")" ] || return 1
         done
       fi
       cause="it started without $host_drop_in"
-      settings=$(on_host "$containerd" --config "$host_config" config dump 2>/dev/null | flatten | grep -v '^imports ')
+      settings=$(on_host "$containerd" --config "$host_config" config "$(dump)" 2>/dev/null | without_revision | flatten | grep -v '^imports ')
       echo "$settings" | names_our_handler || return
       echo "$instance $(echo "$settings" | md5sum)" >"$loaded"
     }
@@ -1004,12 +1074,113 @@ data:
       fi
     }
 
-    # k3s and RKE2 write containerd's configuration at each start, with the handler
-    # if they find the toolkit's programs. So this pod writes none.
+    # Distributions that generate containerd's main file, where an edit of it would not last.
+    # MicroK8s makes it from a template, and k0s has it include the files of a directory.
 
+    # on_the_host STAGED prints the host's name for a staged file.
+    on_the_host() {
+      echo "$host_config_dir${1#"$work/config-dir"}"
+    }
+
+    # add_import PATH FILE changes one line, or adds one before all tables, and so keeps the file's comments.
+    add_import() {
+      if grep -q '^[[:space:]]*imports[[:space:]]*=' "$2"; then
+        sed "s|^[[:space:]]*imports[[:space:]]*=[[:space:]]*\\[|&\"$1\", |" "$2"
+      else
+        echo "imports = [\"$1\"]" && cat "$2"
+      fi >"$work/with-import"
+      cat "$work/with-import" >"$2"
+    }
+
+    # expand_template stages the main file that the next start would make from the staged template. Only the
+    # distribution knows its variables, so a line that has one is taken from the file that it made last.
+    expand_template() {
+      [ -n "$template" ] || return 0
+      cause="its template, $(on_the_host "$staged_importer"), does not exist"
+      [ -f "$staged_importer" ] || return
+      # shellcheck disable=SC2016 # The template's variables, not the shell's.
+      awk '
+        FNR == 1 { table = "" }
+        { line = $0; gsub(/[ \t\r]/, "", line) }
+        line ~ /^\[/ { table = line }
+        FILENAME == ARGV[1] { made[table, ++count[table]] = $0; next }
+        line ~ /^#/ || !index(line, "${") { print; next }
+        {
+          head = substr(line, 1, index(line, "${") - 1)
+          tail = line
+          sub(/.*[$][{][^}]*[}]/, "", tail)
+          for (i = 1; i <= count[table]; i++) {
+            other = made[table, i]
+            gsub(/[ \t\r]/, "", other)
+            if (!used[table, i] && substr(other, 1, length(head)) == head && substr(other, length(other) - length(tail) + 1) == tail) {
+              used[table, i] = 1
+              print made[table, i]
+              next
+            }
+          }
+          print FNR >"/dev/stderr"
+          exit 1
+        }' "$RUNTIME_CONFIG" "$staged_importer" >"$staged_config" 2>"$work/errors" && return
+      cause="line $(cat "$work/errors") of $(on_the_host "$staged_importer") has a variable and is new since containerd started, so only a restart can show what it means"
+      return 1
+    }
+
+    # without_revision writes paths as the spec's runtime does. A snap fills in the directory of its present revision, which
+    # a later refresh removes. A drop-in that repeats the CRI's settings must name the link to the newest instead.
+    without_revision() (
+      [ -n "$template" ] || exec cat
+      real=$host_config_dir named=${host_drop_in_dir%/*}
+      while [ "${real##*/}" = "${named##*/}" ] && [ -n "${real%/*}" ] && [ -n "${named%/*}" ]; do
+        real=${real%/*} named=${named%/*}
+      done
+      sed "s|\\([\"']\\)$real/|\\1$named/|g"
+    )
+
+    # stage_include writes a file that holds an import and nothing else. k0s before 1.36 takes only version 2 there, and
+    # from 1.36 does not start with it, but each takes a file with no version. It can then stay, so that k0s restarts nothing.
+    stage_include() {
+      if [ ! -d "${staged_importer%/*}" ]; then
+        refuse "it has no directory $(on_the_host "${staged_importer%/*}"), so its distribution does not manage $host_config. Describe it under runtimes, without configInclude."
+      fi
+      printf '# Written by the nvidia-toolkit pod of gpuloom.\nimports = ["%s/*.toml"]\n' "$host_drop_in_dir" >"$staged_importer"
+      # Before 1.36, k0s lists such files by name once it has seen them. This edit stays on the stage.
+      if read_stage after && ! names_our_handler "$work/after"; then
+        add_import "$(on_the_host "$staged_importer")" "$staged_config"
+      fi
+    }
+
+    # k0s restarts containerd 3 seconds after that file has changed, so what precedes a restart must come before the change.
+    expect_restart_by_distribution() {
+      if [ -n "$include" ] && [ "$edits_config" = true ]; then
+        sleep 5
+        study_containerd
+      fi
+    }
+
+    # distribution_restarts_containerd with-new-files|with-old-files gives it the time to, so that the node has no second restart.
+    distribution_restarts_containerd() {
+      [ -n "$include" ] && has_replaced "$staged_importer" || return
+      if [ "$1" = with-new-files ]; then
+        stopped=$studied
+      else
+        ! find_containerd || stopped=$instance
+        sleep 5
+      fi
+      for _ in 1 2 3 4 5 6 7 8 9 10; do
+        find_containerd && [ "$instance" = "$stopped" ] || return 0
+        sleep 1
+      done
+      return 1
+    }
+
+    # k3s and RKE2 write containerd's configuration at each start, with the handler
+    # if they find the toolkit's programs. So this pod writes none. A runtime of
+    # the spec's own that names no configuration is taken to do the same.
+
+    # The pods of the first release name a configuration even here, so the socket tells too.
     is_k3s() {
       # shellcheck disable=SC3013 # BusyBox has -ef.
-      [ "$runtime" = containerd ] && [ "${RUNTIME_SOCKET%/*}" -ef /host/run/k3s/containerd ]
+      [ "$runtime" = containerd ] && { [ -z "$RUNTIME_CONFIG" ] || [ "${RUNTIME_SOCKET%/*}" -ef /host/run/k3s/containerd ]; }
     }
 
     k3s_runs() {
@@ -1021,7 +1192,7 @@ data:
       for host_config in "$host_config" /var/lib/rancher/rke2/agent/etc/containerd/config.toml /var/lib/rancher/k3s/agent/etc/containerd/config.toml; do
         [ -f "$(under /host "$host_config")" ] && return
       done
-      cause='containerd runs, but the configuration that k3s or RKE2 wrote for it cannot be found'
+      cause='containerd runs, but the configuration that its distribution wrote for it cannot be found'
       return 1
     }
 
@@ -1330,10 +1501,12 @@ data:
       export IS_HOST_DRIVER=true NVIDIA_DRIVER_ROOT=/ DRIVER_ROOT_CTR_PATH=/host
     fi
     export NVIDIA_DEV_ROOT="$NVIDIA_DRIVER_ROOT" DEV_ROOT_CTR_PATH="$DRIVER_ROOT_CTR_PATH"
+    # For the MIG manager: only a host's driver has services of the host using it.
+    export WITH_SHUTDOWN_HOST_GPU_CLIENTS="$IS_HOST_DRIVER"
     # Such a directory holds only programs and libraries. The devices stay in the host's /dev.
     if [ "$driver_source" = host ] && [ -n "${HOST_DRIVER_ROOT:-}" ]; then
       export NVIDIA_DRIVER_ROOT="$HOST_DRIVER_ROOT" DRIVER_ROOT_CTR_PATH="/host$HOST_DRIVER_ROOT"
+      # The MIG manager would also partition from the host's root, whose loader does not find these libraries.
+      export WITH_SHUTDOWN_HOST_GPU_CLIENTS=false
     fi
-    # For the MIG manager: only a host's driver has services of the host using it.
-    export WITH_SHUTDOWN_HOST_GPU_CLIENTS="$IS_HOST_DRIVER"
     exec "$@"

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-device-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-690c2ac562d45bfa
+        gpuloom.dev/config-checksum: sha256-768bc2d1df86d873
     spec:
       volumes:
       - name: host-root

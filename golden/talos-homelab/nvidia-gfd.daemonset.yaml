@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-gfd
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-1ce8213f905b46d5
+        gpuloom.dev/config-checksum: sha256-d882e651934653f3
     spec:
       volumes:
       - name: host-root

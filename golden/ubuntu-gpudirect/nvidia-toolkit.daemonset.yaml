@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-toolkit
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-cb54f47b55bc0a10
+        gpuloom.dev/config-checksum: sha256-a0481625df5668a4
     spec:
       volumes:
       - name: host-root

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
@@ -67,7 +68,7 @@ func (p *Plan) Profiles() []*spec.Profile {
 func (p *Plan) PoolOf(labels map[string]string) *Pool {
 	value, labelled := labels[p.PoolLabel]
 	pool := cmp.Or(lists.First(p.Pools, func(pool *Pool) bool { return labelled && slices.Contains(pool.Values, value) }), p.Pools[0])
-	if pool.Platform != nil && RunsPlatformPlugin(pool.Profile, labels) {
+	if pool.Platform != nil && catalog.RunsPlatformPlugin(pool.Profile, labels) {
 		return pool.Platform
 	}
 	return pool

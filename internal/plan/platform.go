@@ -9,12 +9,6 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model/marks"
 )
 
-// RunsPlatformPlugin reports whether a profile's platform runs NVIDIA's device plugin, by default, on a GPU node with these labels.
-func RunsPlatformPlugin(profile *spec.Profile, labels map[string]string) bool {
-	plugin := profile.NVIDIA.PlatformPlugin
-	return plugin != nil && marks.All(plugin.When, labels) && !marks.Any(plugin.Unless, labels)
-}
-
 // ByPlatform reports whether the platform's own plugin hands out the GPUs. A nil offer has none.
 func (o *Offer) ByPlatform() bool { return o != nil && o.Plugin == nil }
 

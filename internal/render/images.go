@@ -119,6 +119,13 @@ func checkOverrides(p *plan.Plan, repositories []string) error {
 		imageref.Parse(release.Images.NVIDIAGDRCopy).Repository(): "each OS has its own tag; patch the container's image",
 		imageref.Parse(release.Images.AMDLabeller).Repository():   "plugin and labeller are two tags of it; patch the container's image",
 	}
+	for _, profile := range p.Profiles() {
+		for _, image := range profile.NVIDIA.DriverImages {
+			if image.Repository != "" {
+				severalTags[imageref.Parse(image.Repository).Repository()] = severalTags[release.NVIDIADriver.Repository]
+			}
+		}
+	}
 	var problems problem.List
 	for i, override := range p.Images.Overrides {
 		field, repository := decode.Entry("spec.images.overrides", i), imageref.Parse(override.Name).Repository()

@@ -14,6 +14,7 @@ nvidia:
   modesReason: AKS installs both driver and toolkit (a node pool made with --gpu-driver none takes the profile ubuntu)
   smiPaths: [/usr/bin/nvidia-smi]
   defaultRuntime: true
+  runtimeHandler: nvidia-container-runtime
   gpuLabels: {kubernetes.azure.com/accelerator: nvidia}
   platformPlugin:
     when: {kubernetes.azure.com/dcgm-exporter: enabled}

@@ -14,7 +14,6 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/marks"
 	"github.com/gpuloom/gpuloom/internal/model/names"
-	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
 // AnyLinux is the profile for a node that no other is made for.
@@ -117,7 +116,7 @@ func (n *Node) SkippedFor() string {
 func (n *Node) PluginProfile() *spec.Profile {
 	return lists.First(n.known.profiles, func(p *spec.Profile) bool {
 		// A label that says so holds on any OS.
-		return plan.RunsPlatformPlugin(p, n.Labels) && (len(p.NVIDIA.PlatformPlugin.When) > 0 || p == n.Profile && !n.OtherEdition)
+		return catalog.RunsPlatformPlugin(p, n.Labels) && (len(p.NVIDIA.PlatformPlugin.When) > 0 || p == n.Profile && !n.OtherEdition)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/marks"
 )
 
 // DefaultRelease is for specs that name none. It never changes, so that
@@ -31,6 +32,12 @@ func FindProfile(name string) (*spec.Profile, error) {
 		return profile, nil
 	}
 	return nil, fmt.Errorf("unknown profile %q; %s", name, problem.Suggest(name, Profiles.Names()))
+}
+
+// RunsPlatformPlugin reports whether a profile's platform runs NVIDIA's device plugin, by default, on a GPU node with these labels.
+func RunsPlatformPlugin(profile *spec.Profile, labels map[string]string) bool {
+	plugin := profile.NVIDIA.PlatformPlugin
+	return plugin != nil && marks.All(plugin.When, labels) && !marks.Any(plugin.Unless, labels)
 }
 
 var patterns sync.Map

@@ -3,10 +3,7 @@ package nfd
 
 import (
 	"embed"
-	"io/fs"
-	"path"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -26,12 +23,7 @@ const nodeFeatures = "nodefeatures.nfd.k8s-sigs.io"
 
 // Add adds NFD to a stack, with a rule to label the nodes of each vendor that is on.
 func Add(set *kube.Set) {
-	files, _ := fs.Glob(crds, "crds/*.yaml") // Embedded files cannot fail to be read.
-	for _, file := range files {
-		spec, _ := crds.ReadFile(file)
-		meta := kube.KeptMeta(model.NFDMaster.Name, strings.TrimSuffix(path.Base(file), ".yaml"))
-		set.Add(kube.NewForeign("apiextensions.k8s.io/v1", "CustomResourceDefinition", meta, spec))
-	}
+	set.AddCRDs(model.NFDMaster, crds)
 	set.AddDeployment(model.NFDMaster, controllerTaints(), master(set.Plan.Release.Images.NFD))
 	set.AddDeployment(model.NFDCollector, controllerTaints(), gc(set.Plan.Release.Images.NFD))
 	set.AddDaemonSet(model.NFDWorker, set.Plan.Pools[0], worker(set.Plan))

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gpuloom/gpuloom/internal/model"
-	"github.com/gpuloom/gpuloom/internal/plan"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
@@ -14,7 +14,7 @@ var noPlatformPlugin = rule{id: "no-platform-plugin", gpu: func(f *forecast, g *
 		return nil
 	}
 	const cure = "write `allocation: devicePlugin`, in a pool if other nodes differ"
-	known := g.OwnPlugin(g.vendor) != "" || g.isDescribed() && plan.RunsPlatformPlugin(g.pool.Profile, g.Labels) ||
+	known := g.OwnPlugin(g.vendor) != "" || g.isDescribed() && catalog.RunsPlatformPlugin(g.pool.Profile, g.Labels) ||
 		slices.ContainsFunc(f.others(model.OffersResources), func(w *workload) bool { return w.component.Vendor == g.vendor && w.fits(g.node) })
 	switch offered := g.vendor.Count(g.Status.Allocatable) > 0; {
 	case known && (offered || len(g.Status.Allocatable) == 0):

@@ -5,6 +5,7 @@ type AMD struct {
 	Vendor
 	ResourceNaming string
 	Metrics        *Metrics
+	Allocation     string
 }
 
 type Images struct {
@@ -22,9 +23,10 @@ type ImageOverride struct {
 
 type Intel struct {
 	Vendor
-	Sharing *IntelSharing
-	Devices *IntelDevices
-	Metrics *Metrics
+	Sharing    *IntelSharing
+	Devices    *IntelDevices
+	Metrics    *Metrics
+	Allocation string
 }
 
 type IntelSharing struct {
@@ -61,6 +63,8 @@ type NVIDIA struct {
 	Sharing    *Sharing
 	MIG        *MIG
 	Metrics    *NVIDIAMetrics
+	DRA        *DRA
+	Isolation  bool
 }
 
 type Mode string
@@ -151,6 +155,9 @@ type Profile struct {
 	SecurityContextConstraints bool
 	OwnNFD                     bool
 	NVIDIA                     ProfileNVIDIA
+	NodeLabels                 map[string]string
+	SkipNodes                  map[string][]string
+	CriticalPodQuota           bool
 }
 
 type ProfileOS struct {
@@ -176,32 +183,43 @@ type OSExtension struct {
 }
 
 type ProfileNVIDIA struct {
-	DriverModes    []Mode
-	ToolkitModes   []Mode
-	ModesReason    string
-	SMIPaths       []string
-	DefaultRuntime bool
-	PlatformLabels bool
-	DRADriverRoot  string
-	DRAOSVersions  string
-	DriverImages   []DriverImage
-	DriverToolkit  string
-	RepoDir        string
-	CADir          string
-	CACommand      string
-	Subscription   []HostFile
+	DriverModes        []Mode
+	ToolkitModes       []Mode
+	ModesReason        string
+	SMIPaths           []string
+	DefaultRuntime     bool
+	PlatformLabels     bool
+	DRADriverRoot      string
+	DRAOSVersions      string
+	DriverImages       []DriverImage
+	DriverToolkit      string
+	RepoDir            string
+	CADir              string
+	CACommand          string
+	Subscription       []HostFile
+	DriverRoot         string
+	ToolkitDir         string
+	RuntimeHandler     string
+	DeviceListStrategy string
+	DeviceIDStrategy   string
+	PlatformPlugin     *PlatformPlugin
+	NoMIGManager       string
+	GPULabels          map[string]string
 }
 
 type DriverImage struct {
-	Tag           string
-	ID            string
-	VersionID     string
-	Major         string
-	OSVersions    string
-	Builds        string
-	Kernels       string
-	Architectures []string
-	GPUDirectTag  string
+	Tag             string
+	ID              string
+	VersionID       string
+	Major           string
+	OSVersions      string
+	Builds          string
+	Kernels         string
+	Architectures   []string
+	GPUDirectTag    string
+	Repository      string
+	PrecompiledOnly bool
+	Mounts          []HostFile
 }
 
 type HostFile struct {
@@ -249,6 +267,7 @@ type Stack struct {
 	Images          Images
 	Profiles        []Profile
 	Patches         []Patch
+	Runtimes        []Runtime
 }
 
 type Pool struct {
@@ -285,4 +304,34 @@ const (
 type Vendor struct {
 	Enabled *bool
 	Detect  map[string]string
+}
+
+type DRA struct {
+	ExtendedResource bool
+	ComputeDomains   bool
+}
+
+type PlatformPlugin struct {
+	When            map[string]string
+	Unless          map[string]string
+	TurnOff         string
+	TurnOffVersions string
+	HasExporter     bool
+	NoToolkit       bool
+}
+
+type Runtime struct {
+	Name               string
+	Engine             string
+	Config             string
+	DropIn             string
+	ConfigTemplate     string
+	ConfigInclude      string
+	Socket             string
+	CtrProgram         string
+	KubeletRoot        string
+	MountsSubscription bool
+	OwnsRuntimeClass   bool
+	KubeletVersion     string
+	NodeLabels         map[string]string
 }
