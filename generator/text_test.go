@@ -43,7 +43,7 @@ var everyTextField = []string{
 	`profile: own, osVersions: ["1"], runtime: a, intel: {allocation: dra}, amd: {allocation: dra}, nvidia: {},
  runtimes: [{name: a, engine: containerd, config: /c/c.toml, dropIn: /c/d/d.toml, configTemplate: /c/t.toml, socket: /s/s, ctrProgram: p,
    kubeletRoot: /k, kubeletVersion: v, nodeLabels: {k: v}}],
- profiles: [{name: own, nodeLabels: {k: v}, skipNodes: {s: [v]}, nvidia: {toolkitModes: [container], driverRoot: /r, toolkitDir: /t, noMIGManager: m,
+ profiles: [{name: own, nodeLabels: {k: v}, skipNodes: {s: [v]}, nvidia: {toolkitModes: [container], driverRoot: /r, toolkitDir: /opt/t, noMIGManager: m,
   gpuLabels: {g: v}, platformPlugin: {when: {w: v}, unless: {u: v}, turnOff: t, turnOffVersions: "1"}}}]`,
 	`profile: own, runtime: a, nvidia: {}, pools: [{name: p, nvidia: {driver: {mode: container, version: 580.1.2}}}],
  runtimes: [{name: a, engine: containerd, config: /c/c.toml, dropIn: /c/d/d.toml, configInclude: /c/i/i.toml, socket: /s/s}],

@@ -442,7 +442,7 @@ data:
       for word in $output; do
         read_pod "$word"
         [ "${pod%/*}" = "$OPERATOR_NAMESPACE" ] || continue
-        for component in toolkit device-plugin dra gfd validator dcgm-exporter mig-manager; do
+        for component in toolkit device-plugin dra compute-domain-plugin gfd validator dcgm-exporter mig-manager; do
           if pod_is "account=nvidia-$component," && ! pod_is leaving,; then
             evict_pod || fail "cannot restart $pod: $output"
           fi

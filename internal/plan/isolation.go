@@ -21,7 +21,6 @@ func (p *Pool) DeviceListStrategy() string {
 
 // isolation plans nvidia.isolation. It runs once the offer is complete.
 func (p poolPlanner) isolation(n *NVIDIA, wanted bool) {
-	p.checkToolkitDir(n)
 	if n.Isolation = wanted; !wanted || !p.knowsProfile() {
 		return
 	}

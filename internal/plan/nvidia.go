@@ -92,6 +92,7 @@ func (p poolPlanner) nvidia(s *spec.NVIDIA) *NVIDIA {
 	} else {
 		n.completeOffer(facts)
 	}
+	p.checkToolkitDir(n)
 	p.dra(n, s)
 	p.isolation(n, s.Isolation)
 	return n
