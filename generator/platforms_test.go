@@ -25,19 +25,23 @@ const (
 
 func TestPlacementOnPlatforms(t *testing.T) {
 	const gke, besideGoogles = "profile: gke, nvidia: {}", "gfd-host-plugin validator-host-plugin"
+	amdOnOL, onOCI := OS("ol", "9.6")+" "+nfdLabel+"amd-gpu=true ", "oci.oraclecloud.com/fault-domain=a"
 	onCOS := OS("cos", "121") + " " + NVIDIA + " "
 	for name, c := range map[string]struct{ spec, node, want string }{
-		"Google's plugin":          {gke, onCOS, besideGoogles},
-		"label that is not true":   {gke, onCOS + "gke-no-default-nvidia-gpu-device-plugin=false", besideGoogles},
-		"Google's plugin off":      {gke, onCOS + gkePluginOff, "device-plugin gfd toolkit validator"},
-		"DRA never beside it":      {"profile: gke, nvidia: {allocation: dra}", onCOS, besideGoogles},
-		"driver never beside it":   {"profile: gke, nvidia: {driver: {mode: container}}", OS("ubuntu", "24.04") + " " + NVIDIA, besideGoogles},
-		"platform on every node":   {"profile: gke, nvidia: {allocation: platform}", onCOS + gkePluginOff, "gfd validator"},
-		"other vendors stay whole": {gke + ", intel: {}", OS("cos", "121") + " " + Intel, "device-plugin validator"},
-		"GKE's own label":          {gke + ", nfd: {mode: none}", "cloud.google.com/gke-accelerator=nvidia-l4", "validator-host-plugin"},
-		"GKE's CPU node":           {gke + ", nfd: {mode: none}", "cloud.google.com/gke-nodepool=a", ""},
-		"AKS's own label":          {"profile: aks, nfd: {mode: none}, nvidia: {}", "kubernetes.azure.com/accelerator=nvidia", "device-plugin validator"},
-		"platform on any profile":  {"profile: ubuntu, nvidia: {allocation: platform}", OS("ubuntu", "24.04") + " " + NVIDIA, "gfd validator"},
+		"Google's plugin":              {gke, onCOS, besideGoogles},
+		"label that is not true":       {gke, onCOS + "gke-no-default-nvidia-gpu-device-plugin=false", besideGoogles},
+		"Google's plugin off":          {gke, onCOS + gkePluginOff, "device-plugin gfd toolkit validator"},
+		"DRA never beside it":          {"profile: gke, nvidia: {allocation: dra}", onCOS, besideGoogles},
+		"driver never beside it":       {"profile: gke, nvidia: {driver: {mode: container}}", OS("ubuntu", "24.04") + " " + NVIDIA, besideGoogles},
+		"platform on every node":       {"profile: gke, nvidia: {allocation: platform}", onCOS + gkePluginOff, "gfd validator"},
+		"other vendors stay whole":     {gke + ", intel: {}", OS("cos", "121") + " " + Intel, "device-plugin validator"},
+		"AMD beside OKE's plugin":      {"profile: oracle, amd: {allocation: dra}", amdOnOL + onOCI, ""},
+		"AMD with OKE's off":           {"profile: oracle, amd: {}", amdOnOL + onOCI + " oci.oraclecloud.com/disable-gpu-device-plugin=true", "device-plugin labeller validator"},
+		"AMD on a server of one's own": {"profile: oracle, amd: {}", amdOnOL, "device-plugin labeller validator"},
+		"GKE's own label":              {gke + ", nfd: {mode: none}", "cloud.google.com/gke-accelerator=nvidia-l4", "validator-host-plugin"},
+		"GKE's CPU node":               {gke + ", nfd: {mode: none}", "cloud.google.com/gke-nodepool=a", ""},
+		"AKS's own label":              {"profile: aks, nfd: {mode: none}, nvidia: {}", "kubernetes.azure.com/accelerator=nvidia", "device-plugin validator"},
+		"platform on any profile":      {"profile: ubuntu, nvidia: {allocation: platform}", OS("ubuntu", "24.04") + " " + NVIDIA, "gfd validator"},
 		"Auto Mode, on request": {
 			"profile: auto, profiles: [{name: auto, extends: eks-bottlerocket, skipNodes: {}}], nvidia: {}",
 			OS("bottlerocket", "1.63.0") + " " + NVIDIA + " eks.amazonaws.com/compute-type=auto", "gfd validator",
@@ -90,6 +94,9 @@ func TestPodsBesideGooglesPluginNeedNoToolkit(t *testing.T) {
 		assert.Equal(t, root, stack.Env(name, "wait-for-driver")["HOST_DRIVER_ROOT"])
 		assert.NotContains(t, stack.Env(name, "wait-for-driver"), "NEEDS_TOOLKIT_POD")
 	}
+	const idType = "DCGM_EXPORTER_KUBERNETES_GPU_ID_TYPE"
+	assert.Equal(t, "device-name", stack.Env("nvidia-dcgm-exporter-host-plugin", "nvidia-dcgm-exporter")[idType], "Google's plugin says nvidia0")
+	assert.NotContains(t, stack.Env("nvidia-dcgm-exporter", "nvidia-dcgm-exporter"), idType, "ours says the UUID")
 	assert.Len(t, stack.Pod("nvidia-validator-host-plugin").InitContainers, 2, "only the two waits")
 	assert.Equal(t, "nvidia-dcgm-exporter-host-plugin", Get[corev1.Service](stack, "Service", "nvidia-dcgm-exporter-host-plugin").Spec.Selector["gpuloom.dev/workload"])
 	assert.Equal(t, root, stack.Env("nvidia-device-plugin", "nvidia-device-plugin")["HOST_DRIVER_ROOT"])
@@ -99,6 +106,7 @@ func TestValidatorKnowsThePlatformsSockets(t *testing.T) {
 	socket := regexp.MustCompile("^" + Example(t, "gke").Env("nvidia-validator-host-plugin", "nvidia-validator")["PLUGIN_SOCKET"] + "$")
 	assert.Regexp(t, socket, "/device-plugin/nvidiaGPU-1767225600.sock")
 	assert.Regexp(t, socket, "/var/lib/kubelet/device-plugins/nvidia-gpu.sock")
+	assert.Regexp(t, socket, "/var/lib/kubelet/plugins/gpu.nvidia.com/dra.sock")
 	assert.NotRegexp(t, socket, "/var/lib/kubelet/device-plugins/kubelet.sock")
 	assert.NotRegexp(t, socket, "/run/nvidia-persistenced/nvidia.sock")
 }
@@ -119,6 +127,8 @@ func TestSUSEsDriverSeesTheHostsModules(t *testing.T) {
 	stack := Example(t, "sles")
 	i := slices.IndexFunc(stack.Names("DaemonSet"), func(name string) bool { return strings.HasPrefix(name, "nvidia-driver") })
 	assert.Equal(t, "/lib/modules", stack.HostPaths(stack.Names("DaemonSet")[i], "nvidia-driver")["/run/host/lib/modules"])
+
+	Render(t, `profile: sles, nvidia: {driver: {mode: container, version: "595", kernels: [6.4.0-150700.53.90-64kb]}}`)
 
 	oneTag := "  images: {overrides: [{name: registry.suse.com/third-party/nvidia/driver, newTag: a}]}\n"
 	parsed, err := generator.Parse("", append(ExampleSpec(t, "sles"), oneTag...))
@@ -141,6 +151,10 @@ func TestSettingsThatMissThePlatformsNodesAreNamed(t *testing.T) {
 	require.Len(t, warnings, 1)
 	assert.ErrorContains(t, warnings[0], "spec.nvidia.sharing: this does not reach")
 	assert.ErrorContains(t, warnings[0], gkePluginOff)
+
+	warnings = Render(t, "profile: oracle, amd: {}").Warnings
+	require.Len(t, warnings, 1)
+	assert.ErrorContains(t, warnings[0], "label them oci.oraclecloud.com/disable-gpu-device-plugin=true")
 }
 
 func TestWhatAPlatformCannotRunIsRefusedWithWhatWorks(t *testing.T) {

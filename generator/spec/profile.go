@@ -31,6 +31,8 @@ type Profile struct {
 	// The platform has its own NFD, so nfd.mode must be written, and labels
 	// reach that NFD through files instead of NodeFeature objects.
 	OwnNFD bool `json:"ownNFD,omitzero"`
+	// The platform's own device plugins for GPUs that are not NVIDIA's.
+	OtherPlugins []OtherPlugin `json:"otherPlugins,omitzero"`
 	// What NVIDIA's software finds on the host.
 	NVIDIA ProfileNVIDIA `json:"nvidia,omitzero"`
 }
@@ -143,6 +145,20 @@ type PlatformPlugin struct {
 	HasExporter bool `json:"hasExporter,omitzero"`
 	// Its nodes have no toolkit. The plugin mounts driverRoot in containers.
 	NoToolkit bool `json:"noToolkit,omitzero"`
+	// It tells the kubelet of a GPU by its device file, such as nvidia0, and
+	// not by its UUID.
+	NamesDeviceFiles bool `json:"namesDeviceFiles,omitzero"`
+}
+
+// OtherPlugin is a platform's device plugin for Intel's or AMD's GPUs. Its
+// nodes get none of our pods for that vendor.
+type OtherPlugin struct {
+	// Whose GPUs it hands out.
+	Vendor string `json:"vendor" enum:"intel,amd"`
+	// It runs on nodes that have all of these labels. "*" is any value.
+	When map[string]string `json:"when,omitzero"`
+	// But not on those that have any of these.
+	Unless map[string]string `json:"unless,omitzero"`
 }
 
 // DriverImage pairs a tag of NVIDIA's driver image with the nodes that it serves.

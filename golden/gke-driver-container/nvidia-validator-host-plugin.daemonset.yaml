@@ -89,7 +89,7 @@ spec:
         - wait-for-plugin
         env:
         - name: PLUGIN_SOCKET
-          value: "[^ ]*/device-plugins?/nvidia[^/]*\\.sock"
+          value: "([^ ]*/device-plugins?/nvidia[^/]*\\.sock|/var/lib/kubelet/plugins/gpu\\.nvidia\\.com/dra\\.sock)"
         - name: WAIT_SECONDS
           value: "600"
         resources:
@@ -128,7 +128,7 @@ spec:
         - name: HOST_DRIVER_ROOT
           value: /home/kubernetes/bin/nvidia
         - name: PLUGIN_SOCKET
-          value: "[^ ]*/device-plugins?/nvidia[^/]*\\.sock"
+          value: "([^ ]*/device-plugins?/nvidia[^/]*\\.sock|/var/lib/kubelet/plugins/gpu\\.nvidia\\.com/dra\\.sock)"
         - name: CHECK_SECONDS
           value: "25"
         resources:

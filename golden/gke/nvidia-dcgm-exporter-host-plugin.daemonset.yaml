@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-dcgm-exporter-host-plugin
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-6efb54c5990e79b0
+        gpuloom.dev/config-checksum: sha256-d0dbff9295472a7b
     spec:
       volumes:
       - name: host-root
@@ -38,6 +38,8 @@ spec:
             path: driver.sh
           - key: host-driver.sh
             path: host-driver.sh
+          - key: start-exporter.sh
+            path: start-exporter.sh
           - key: toolkit-spec.sh
             path: toolkit-spec.sh
           - key: wait-for-driver.sh
@@ -88,6 +90,9 @@ spec:
       containers:
       - name: nvidia-dcgm-exporter
         image: nvcr.io/nvidia/k8s/dcgm-exporter:4.6.0-4.8.3-distroless
+        command:
+        - /bin/sh
+        - /gpuloom/start-exporter.sh
         ports:
         - name: metrics
           containerPort: 9400
@@ -105,6 +110,8 @@ spec:
           value: "true"
         - name: DCGM_EXPORTER_COLLECTORS
           value: /etc/dcgm-exporter/dcp-metrics-included.csv
+        - name: DCGM_EXPORTER_KUBERNETES_GPU_ID_TYPE
+          value: device-name
         - name: LD_LIBRARY_PATH
           value: /usr/local/nvidia/lib64
         resources:
@@ -115,6 +122,9 @@ spec:
         - name: pod-resources
           readOnly: true
           mountPath: /var/lib/kubelet/pod-resources
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
         - name: driver-files
           readOnly: true
           mountPath: /usr/local/nvidia

@@ -137,6 +137,17 @@ data:
       done
       return 1
     }
+  start-exporter.sh: |
+    #!/bin/sh
+    # The exporter exits unless the loader's cache lists DCGM's library. Its image
+    # has no cache, and on some platforms no toolkit writes one that does.
+    set -eu
+
+    case $(ldconfig -p 2>/dev/null) in
+    *libdcgm.so*) ;;
+    *) ldconfig ;;
+    esac
+    exec /usr/bin/dcgm-exporter "$@"
   start-toolkit.sh: |
     #!/bin/sh
     # Installs NVIDIA's toolkit on the host, and gives the container runtime the

@@ -116,7 +116,7 @@ spec:
         - wait-for-plugin
         env:
         - name: PLUGIN_SOCKET
-          value: "[^ ]*/device-plugins?/nvidia[^/]*\\.sock"
+          value: "([^ ]*/device-plugins?/nvidia[^/]*\\.sock|/var/lib/kubelet/plugins/gpu\\.nvidia\\.com/dra\\.sock)"
         - name: WAIT_SECONDS
           value: "600"
         resources:
@@ -153,7 +153,7 @@ spec:
         - name: HOST_SMI_PATHS
           value: "/usr/bin/nvidia-smi /usr/sbin/nvidia-smi /usr/local/bin/nvidia-smi /opt/bin/nvidia-smi"
         - name: PLUGIN_SOCKET
-          value: "[^ ]*/device-plugins?/nvidia[^/]*\\.sock"
+          value: "([^ ]*/device-plugins?/nvidia[^/]*\\.sock|/var/lib/kubelet/plugins/gpu\\.nvidia\\.com/dra\\.sock)"
         - name: CHECK_SECONDS
           value: "25"
         resources:

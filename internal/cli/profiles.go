@@ -20,9 +20,9 @@ func newProfiles() *cobra.Command {
 			var list strings.Builder
 			for _, profile := range catalog.Profiles.All() {
 				modes := lists.Map(profile.NVIDIA.DriverModes, func(mode spec.Mode) string { return string(mode) })
-				fmt.Fprintf(&list, "%-12s%s\n", profile.Name, profile.Description)
-				fmt.Fprintf(&list, "%12s  runtime: %s\n", "", strings.Join(profile.Runtimes, ", "))
-				fmt.Fprintf(&list, "%12s  nvidia.driver.mode: %s\n", "", strings.Join(modes, ", "))
+				fmt.Fprintf(&list, "%-18s%s\n", profile.Name, profile.Description)
+				fmt.Fprintf(&list, "%18s  runtime: %s\n", "", strings.Join(profile.Runtimes, ", "))
+				fmt.Fprintf(&list, "%18s  nvidia.driver.mode: %s\n", "", strings.Join(modes, ", "))
 			}
 			return printResult(cmd, list.String())
 		}),

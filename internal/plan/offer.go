@@ -80,6 +80,7 @@ func (p poolPlanner) addOffer(vendor *model.Vendor, s spec.Vendor, metrics spec.
 	if p.NFD == spec.NFDNone && len(s.Detect) == 0 && !platformLabels {
 		p.Warnf(field, "with `nfd.mode: none`, nothing in profile %s labels these GPU nodes; list here the labels that mark them", p.Profile.Name)
 	}
+	p.warnOfOtherPlugin(vendor)
 	offer := &Offer{Vendor: vendor, Plugin: vendor.Doing(model.OffersResources), Detect: p.labels(field, s.Detect), Metrics: p.metrics(p.at(vendor.Name+".metrics"), metrics)}
 	offer.Resources = lists.Map(vendor.WholeGPUs(), func(name corev1.ResourceName) Resource { return Resource(name) })
 	p.Offers = append(p.Offers, offer)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
+	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/marks"
 )
 
@@ -18,6 +19,31 @@ func (p *Pool) Parts() []*Pool {
 		return []*Pool{p}
 	}
 	return []*Pool{p, p.Platform}
+}
+
+// OtherPlugin returns the platform's plugin for a vendor that is not NVIDIA, or nil.
+func (p *Pool) OtherPlugin(vendor *model.Vendor) *spec.OtherPlugin {
+	if i := slices.IndexFunc(p.Profile.OtherPlugins, func(plugin spec.OtherPlugin) bool { return plugin.Vendor == vendor.Name }); i >= 0 {
+		return &p.Profile.OtherPlugins[i]
+	}
+	return nil
+}
+
+// warnOfOtherPlugin says which nodes get none of a vendor's pods, because the platform runs the plugin there.
+func (p poolPlanner) warnOfOtherPlugin(vendor *model.Vendor) {
+	plugin := p.OtherPlugin(vendor)
+	if plugin == nil || marks.Any(plugin.Unless, p.NodeSelector) || p.Name != "" && !p.Sets("profile") && !p.Wrote(p.path+"."+vendor.Name) {
+		return
+	}
+	nodes := "nodes"
+	if len(plugin.When) > 0 {
+		nodes += " that have the label " + marks.Text(plugin.When)
+	}
+	cure := ""
+	if len(plugin.Unless) > 0 {
+		cure = "; to turn it off and get ours, label them " + marks.Text(plugin.Unless)
+	}
+	p.Warnf(p.at(vendor.Name), "%s get no pod for these GPUs, as the platform runs a device plugin there%s", nodes, cure)
 }
 
 // toldByLabels reports whether labels tell the nodes that run a platform's plugin from those that do not.

@@ -47,6 +47,16 @@ func (p planner) checkProfile(field string, profile *spec.Profile) bool {
 		}
 	}
 	p.marks(field+".nodeLabels", profile.NodeLabels)
+	for i, plugin := range profile.OtherPlugins {
+		entry := decode.Entry(field+".otherPlugins", i)
+		p.pluginMarks(entry, plugin.When, plugin.Unless)
+		if len(plugin.When)+len(plugin.Unless) == 0 {
+			p.Errorf(entry, "this would keep the vendor's pods off every node; write when or unless")
+		}
+		if plugin.Vendor == "" || slices.ContainsFunc(profile.OtherPlugins[:i], func(earlier spec.OtherPlugin) bool { return earlier.Vendor == plugin.Vendor }) {
+			p.Errorf(entry+".vendor", "%s; write intel or amd, each in one entry at most", found(plugin.Vendor))
+		}
+	}
 
 	n := profile.NVIDIA
 	atLeastOne("nvidia.driverModes", len(n.DriverModes))
@@ -93,12 +103,16 @@ func (p planner) checkNVIDIAFacts(field string, n spec.ProfileNVIDIA) {
 // maxPluginMarks keeps the DaemonSets small, since each mark multiplies the terms of their node affinity.
 const maxPluginMarks = 8
 
-func (p planner) checkPlatformPlugin(field string, plugin *spec.PlatformPlugin, driverRoot string) {
-	p.marks(field+".when", plugin.When)
-	p.marks(field+".unless", plugin.Unless)
-	if count := len(plugin.When) + len(plugin.Unless); count > maxPluginMarks {
+func (p planner) pluginMarks(field string, when, unless map[string]string) {
+	p.marks(field+".when", when)
+	p.marks(field+".unless", unless)
+	if count := len(when) + len(unless); count > maxPluginMarks {
 		p.Errorf(field, "found %d labels; name at most %d in when and unless together", count, maxPluginMarks)
 	}
+}
+
+func (p planner) checkPlatformPlugin(field string, plugin *spec.PlatformPlugin, driverRoot string) {
+	p.pluginMarks(field, plugin.When, plugin.Unless)
 	p.pattern(field+".turnOffVersions", plugin.TurnOffVersions)
 	if plugin.NoToolkit && strings.Trim(driverRoot, "/") == "" {
 		p.Errorf(field+".noToolkit", "with no toolkit, our pods must mount the driver's directory; write it as nvidia.driverRoot")

@@ -18,5 +18,5 @@ nvidia:
   gpuLabels: {kubernetes.azure.com/accelerator: nvidia}
   platformPlugin:
     when: {kubernetes.azure.com/dcgm-exporter: enabled}
-    turnOff: create the node pool without --enable-managed-gpu
+    turnOff: use a node pool without --enable-managed-gpu
     hasExporter: true

@@ -24,3 +24,4 @@ nvidia:
     unless: {gke-no-default-nvidia-gpu-device-plugin: "true"}
     turnOff: create the node pool with gpu-driver-version=disabled and the label gke-no-default-nvidia-gpu-device-plugin=true
     noToolkit: true
+    namesDeviceFiles: true

@@ -16,7 +16,7 @@ nvidia:
     id: sles
     versionID: "15.7"
     osVersions: '15\.7'
-    kernels: '6\.4\.0-150700\.[0-9.]+-default'
+    kernels: '6\.4\.0-150700\.[0-9.]+-(default|64kb)'
     repository: registry.suse.com/third-party/nvidia/driver
     precompiledOnly: true
     mounts:
@@ -25,4 +25,4 @@ nvidia:
     tag: sles16.0
     versionID: "16.0"
     osVersions: '16\.0'
-    kernels: '6\.12\.0-160000\.[0-9.]+-default'
+    kernels: '6\.12\.0-160000\.[0-9.]+-(default|64kb)'

@@ -13,7 +13,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
-// platformVendor is the one vendor for which a profile can describe a platform's own plugin.
+// platformVendor is the one vendor whose pods also run beside a platform's own plugin.
 var platformVendor = model.NVIDIA
 
 // partName goes in the names of the DaemonSets for the nodes of a pool that run the platform's plugin.
@@ -24,17 +24,27 @@ func partName(pool *plan.Pool) string {
 	return "host-plugin"
 }
 
-// part narrows a pool that is split, to the nodes that run the platform's plugin or to all the others.
+// part narrows a pool to the nodes that run the platform's plugin for the component's vendor, or to all the others.
 func (s Scope) part() Nodes {
+	if other := s.OtherPlugin(s.Component.Vendor); other != nil {
+		return allBut(marked(other.When, other.Unless))
+	}
 	if s.Component.Vendor != platformVendor || s.Whole == nil && s.Platform == nil {
 		return EveryNode
 	}
-	plugin := s.Profile.NVIDIA.PlatformPlugin
-	theirs := slices.Concat(Having(plugin.When), lists.Map(Having(plugin.Unless), opposite))
+	theirs := marked(s.Profile.NVIDIA.PlatformPlugin.When, s.Profile.NVIDIA.PlatformPlugin.Unless)
 	if s.Whole != nil {
 		return Nodes{theirs}
 	}
-	return lists.Map(theirs, func(r Requirement) []Requirement { return []Requirement{opposite(r)} })
+	return allBut(theirs)
+}
+
+func marked(when, unless map[string]string) []Requirement {
+	return slices.Concat(Having(when), lists.Map(Having(unless), opposite))
+}
+
+func allBut(term []Requirement) Nodes {
+	return lists.Map(term, func(r Requirement) []Requirement { return []Requirement{opposite(r)} })
 }
 
 // plugsInLike reports whether two pools agree on who runs the plugin. If they do not, they share no DaemonSet.

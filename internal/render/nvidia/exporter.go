@@ -45,6 +45,13 @@ var exporter = kube.Component{
 			env = append(env, kube.Env("KUBERNETES_ENABLE_DRA", "true"))
 			calls = append(calls, kube.Anywhere(kube.ResourceSlices, "list", "watch"))
 		}
+		var command []string
+		if plugin := s.Profile.NVIDIA.PlatformPlugin; plugin != nil {
+			command, mounts = scripts.Command("start-exporter.sh"), append(mounts, scripts.Mount("start-exporter.sh"))
+			if plugin.NamesDeviceFiles && n.ByPlatform() {
+				env = append(env, kube.Env("DCGM_EXPORTER_KUBERNETES_GPU_ID_TYPE", "device-name"))
+			}
+		}
 		health := kube.HTTPGet(metrics.PortName, "/health")
 		return kube.Pod{
 			RuntimeClass: runtimeClass(s.Pool),
@@ -54,6 +61,7 @@ var exporter = kube.Component{
 			Init:    []kube.Container{stackCheck(s).Wait()},
 			Containers: []kube.Container{withoutToolkit(s, kube.Container{
 				Image:     s.Images().NVIDIADCGMExporter,
+				Command:   command,
 				Env:       env,
 				Mounts:    mounts,
 				Security:  kube.Privileged(),

@@ -20,7 +20,7 @@ var validatorComponent = kube.Component{
 		if s.NVIDIA.MIG.Layout != "" {
 			settings = append(settings, "nvidia.mig")
 		}
-		if s.NVIDIA.DRA {
+		if s.NVIDIA.DRA || s.NVIDIA.ByPlatform() {
 			return kube.AndKubelet(reads(settings...))(s)
 		}
 		return reads(settings...)(s)
@@ -30,8 +30,8 @@ var validatorComponent = kube.Component{
 		if s.NVIDIA.DRA {
 			socket = kube.DRASocket(s.DRAPlugins(), model.NVIDIA)
 		} else if s.NVIDIA.ByPlatform() {
-			// A socket is listed under the path that its plugin sees. Google's is /device-plugin/nvidiaGPU-TIME.sock.
-			socket = `[^ ]*/device-plugins?/nvidia[^/]*\.sock`
+			// A socket is listed under the path that its plugin sees. Google's is /device-plugin/nvidiaGPU-TIME.sock. AKS may run the DRA driver instead.
+			socket = `([^ ]*/device-plugins?/nvidia[^/]*\.sock|` + kube.DRASocket(s.DRAPlugins(), model.NVIDIA) + `)`
 		}
 		if s.NVIDIA.NoToolkit {
 			// Only the platform's plugin can give a container the driver, and a proof that asked it for a GPU would keep one from the jobs.

@@ -158,6 +158,7 @@ type Profile struct {
 	NodeLabels                 map[string]string
 	SkipNodes                  map[string][]string
 	CriticalPodQuota           bool
+	OtherPlugins               []OtherPlugin
 }
 
 type ProfileOS struct {
@@ -312,12 +313,19 @@ type DRA struct {
 }
 
 type PlatformPlugin struct {
-	When            map[string]string
-	Unless          map[string]string
-	TurnOff         string
-	TurnOffVersions string
-	HasExporter     bool
-	NoToolkit       bool
+	When             map[string]string
+	Unless           map[string]string
+	TurnOff          string
+	TurnOffVersions  string
+	HasExporter      bool
+	NoToolkit        bool
+	NamesDeviceFiles bool
+}
+
+type OtherPlugin struct {
+	Vendor string
+	When   map[string]string
+	Unless map[string]string
 }
 
 type Runtime struct {
