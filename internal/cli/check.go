@@ -26,7 +26,7 @@ only the spec and the workloads.
 		Args: cobra.MaximumNArgs(1),
 	}
 	source, format := addNodeSource(cmd), addFormatFlag(cmd, "json")
-	workloads := cmd.Flags().StringArray("workloads", nil, "also check the pods in `PATH`: a file, a directory or -")
+	workloads := cmd.Flags().StringArray("workloads", nil, "also check the pods and claims in `PATH`: a file, a directory or -")
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
 		if err := source.validate(cmd); err != nil {
 			return err
@@ -50,7 +50,7 @@ func gatherForCheck(cmd *cobra.Command, args []string, source *nodeSource, workl
 	if in.Stack, err = loadSpec(cmd, args); err != nil {
 		return in, err
 	}
-	if in.Pods, err = readWorkloadPods(cmd, workloads); err != nil {
+	if in.Manifests, err = readWorkloadPods(cmd, workloads); err != nil {
 		return in, err
 	}
 	err = source.read(cmd, &in.Nodes, func(survey *cluster.Survey) { in.Nodes, in.Live = check.ReadCluster(survey, in.Stack) })

@@ -68,30 +68,33 @@ func (s *nodeSource) read(cmd *cobra.Command, listed *[]*corev1.Node, readCluste
 }
 
 // readWorkloadPods reads all paths before it parses any, so that too much is refused at once.
-func readWorkloadPods(cmd *cobra.Command, paths []string) (pods []check.Pod, err error) {
+func readWorkloadPods(cmd *cobra.Command, paths []string) (all check.Manifests, err error) {
 	budget, files, texts := limit.Workloads.Budget(), make([][]string, len(paths)), map[string][]byte{}
 	for i, path := range paths {
 		if files[i], err = manifestsIn(path); err != nil {
-			return nil, err
+			return all, err
 		}
 		for _, file := range files[i] {
 			if texts[file], err = readInput(cmd, file, "give --workloads a manifest, or a directory of them", decode.TextWithin(budget)); err != nil {
-				return nil, err
+				return all, err
 			}
 		}
 	}
 	for i, path := range paths {
-		before := len(pods)
+		found := 0
 		for _, file := range files[i] {
-			if pods, err = check.AppendPods(pods, inputName(file), texts[file]); err != nil {
-				return nil, err
+			more, err := all.Add(inputName(file), texts[file])
+			if err != nil {
+				return all, err
 			}
+			found += more
 		}
-		if len(pods) == before {
-			return nil, fmt.Errorf("%s: holds no pod or pod template; give --workloads manifests such as Jobs or Deployments", path)
+		// Claims may have a path of their own, but are judged only through the pods that name them.
+		if found == 0 || i == len(paths)-1 && len(all.Pods) == 0 {
+			return all, fmt.Errorf("%s: holds no pod or pod template; give --workloads manifests such as Jobs or Deployments", path)
 		}
 	}
-	return pods, nil
+	return all, nil
 }
 
 // manifestsIn lists the manifests anywhere below a directory. Any other path stands for itself.

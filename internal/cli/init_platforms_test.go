@@ -72,17 +72,19 @@ func TestInitRecognisesEachPlatform(t *testing.T) {
 		"SLES":            {[]machine{{osImage: "SUSE Linux Enterprise Server 15 SP7", traits: gpu, kubelet: "v1.34.3+rke2r1"}}, "profile: sles runtime: rke2|For a driver container", 1},
 		"AlmaLinux":       {[]machine{{osImage: "AlmaLinux 9.6 (Sage Margay)", traits: gpu}}, "profile: almalinux", 1},
 		"OKE":             {[]machine{{osImage: "Oracle Linux Server 8.10", traits: oke, engine: crio}}, "profile: oracle runtime: crio", 0},
-		"OKE with Ubuntu": {[]machine{{traits: oke}, {traits: gpu}}, "allocation: platform", 1},
-		"OKD":             {[]machine{{osImage: "CentOS Stream CoreOS 10.0.20260307-0 (Coughlan)", traits: gpu + "node.openshift.io/os_id=centos", engine: crio}}, "profile: okd", 1},
-		"OKD on Fedora":   {[]machine{{osImage: "Fedora CoreOS 39.20240210.3.0", traits: gpu + "node.openshift.io/os_id=fedora", engine: crio}}, "extends: okd", 1},
-		"a RHEL worker":   {[]machine{{osImage: "Red Hat Enterprise Linux 9.6 (Plow)", traits: gpu + "node.openshift.io/os_id=rhel", engine: crio}}, "profile: openshift|mode: preinstalled", 1},
-		"k0s":             {[]machine{{traits: gpu, kubelet: "v1.34.3+k0s"}}, "profile: ubuntu runtime: k0s", 1},
-		"MicroK8s":        {[]machine{{traits: gpu + "microk8s.io/cluster=true"}}, "profile: ubuntu runtime: microk8s", 1},
-		"Docker":          {[]machine{{traits: gpu, engine: "docker://27.0.0"}}, "cannot configure docker", 1},
-		"an unknown OS":   {[]machine{{traits: gpu}, {osImage: "Garden Linux 1877.2", traits: gpu}}, `not know the OS "Garden Linux 1877.2"|values: ["node-1"]`, 2},
-		"Jetson":          {[]machine{{traits: gpu, kernel: "5.15.148-tegra"}, {traits: g5}}, "spec: Pins|profile: ubuntu nvidia: {}|profile: generic|detect:", 2},
-		"WSL":             {[]machine{{traits: gpu, kernel: "6.6.87.2-microsoft-standard-WSL2"}}, "extends: generic|/usr/lib/wsl/lib/nvidia-smi|detect:", 1},
-		"a partial NFD":   {[]machine{{traits: "feature.node.kubernetes.io/pci-0302_10de.present=true"}}, "Another NFD", 1},
+		"OKE with Ubuntu": {[]machine{{traits: oke}, {traits: gpu}}, "allocation: platform|a new or replaced node is in no pool|gets a second one", 1},
+		"OKE with Ubuntu, some off": {[]machine{{traits: oke}, {traits: oke + " oci.oraclecloud.com/disable-gpu-device-plugin=true"}},
+			"allocation: platform The nodes differ|poolLabel: oci.oraclecloud.com/disable-gpu-device-plugin|allocation: devicePlugin", 1},
+		"OKD":           {[]machine{{osImage: "CentOS Stream CoreOS 10.0.20260307-0 (Coughlan)", traits: gpu + "node.openshift.io/os_id=centos", engine: crio}}, "profile: okd", 1},
+		"OKD on Fedora": {[]machine{{osImage: "Fedora CoreOS 39.20240210.3.0", traits: gpu + "node.openshift.io/os_id=fedora", engine: crio}}, "extends: okd", 1},
+		"a RHEL worker": {[]machine{{osImage: "Red Hat Enterprise Linux 9.6 (Plow)", traits: gpu + "node.openshift.io/os_id=rhel", engine: crio}}, "profile: openshift|mode: preinstalled", 1},
+		"k0s":           {[]machine{{traits: gpu, kubelet: "v1.34.3+k0s"}}, "profile: ubuntu runtime: k0s", 1},
+		"MicroK8s":      {[]machine{{traits: gpu + "microk8s.io/cluster=true"}}, "profile: ubuntu runtime: microk8s", 1},
+		"Docker":        {[]machine{{traits: gpu, engine: "docker://27.0.0"}}, "cannot configure docker", 1},
+		"an unknown OS": {[]machine{{traits: gpu}, {osImage: "Garden Linux 1877.2", traits: gpu}}, `not know the OS "Garden Linux 1877.2"|values: ["node-1"]`, 2},
+		"Jetson":        {[]machine{{traits: gpu, kernel: "5.15.148-tegra"}, {traits: g5}}, "spec: Pins|profile: ubuntu nvidia: {}|profile: generic|detect:", 2},
+		"WSL":           {[]machine{{traits: gpu, kernel: "6.6.87.2-microsoft-standard-WSL2"}}, "extends: generic|/usr/lib/wsl/lib/nvidia-smi|detect:", 1},
+		"a partial NFD": {[]machine{{traits: "feature.node.kubernetes.io/pci-0302_10de.present=true"}}, "Another NFD", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			listing := listingOf(t, tc.machines...)
@@ -96,7 +98,9 @@ func TestInitRecognisesEachPlatform(t *testing.T) {
 			assert.Zero(t, checked.status, checked.stdout)
 			assert.Equal(t, tc.ours, strings.Count(checked.stdout, `"nvidia-device-plugin"`), checked.stdout)
 			assert.Contains(t, checked.stdout, `"nvidia-validator"`)
-			assert.NotContains(t, checked.stdout, `"wrong-`)
+			assert.NotContains(t, checked.stdout, `"wrong-profile"`)
+			// No spec can settle whether Docker has the handler.
+			assert.Equal(t, name == "Docker", strings.Contains(checked.stdout, `"wrong-runtime"`), checked.stdout)
 		})
 	}
 }
@@ -112,5 +116,15 @@ func TestInitSaysWhatNoSpecCures(t *testing.T) {
 		got := run("", "init", "--nodes", listingOf(t, m))
 		assert.Equal(t, 1, got.status, says)
 		assert.Contains(t, prose(got.stderr), says)
+	}
+}
+
+func TestInitSaysThatTheGPUsAreOnWindows(t *testing.T) {
+	listing := listingOf(t, machine{}, machine{osImage: "Windows Server 2019 Datacenter", traits: stacktest.NVIDIA + " kubernetes.io/os=windows"})
+	for _, flags := range [][]string{nil, {"--vendor", "nvidia"}} {
+		got := run("", append([]string{"init", "--nodes", listing}, flags...)...)
+		assert.Equal(t, 1, got.status)
+		assert.Contains(t, got.stderr, "Windows")
+		assert.NotContains(t, prose(got.stderr), "gpuloom init")
 	}
 }

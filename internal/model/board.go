@@ -12,10 +12,15 @@ type Board struct {
 	AlwaysHasGPU bool
 	// SMIPath is where its own driver has nvidia-smi.
 	SMIPath string
+	// Failing are the components that its users report to fail on it, each with what to do instead.
+	Failing map[*Component]string
 }
 
 // Boards lists them all.
 var Boards = []*Board{
-	{Title: "Jetson", Vendor: NVIDIA, Kernel: `.+-tegra\b.*`, AlwaysHasGPU: true, SMIPath: "/usr/sbin/nvidia-smi"},
+	{Title: "Jetson", Vendor: NVIDIA, Kernel: `.+-tegra\b.*`, AlwaysHasGPU: true, SMIPath: "/usr/sbin/nvidia-smi", Failing: map[*Component]string{
+		NVIDIAMPS:      "share the GPU with `strategy: timeSlicing`", // NVIDIA/k8s-device-plugin#1412
+		NVIDIAExporter: "turn nvidia.metrics off",                    // NVIDIA/dcgm-exporter#101 and #234
+	}},
 	{Title: "WSL", Vendor: NVIDIA, Kernel: `.+-microsoft-standard\b.*`, SMIPath: "/usr/lib/wsl/lib/nvidia-smi"},
 }

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -8,6 +10,7 @@ import (
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/imageref"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
@@ -35,7 +38,7 @@ func (t DriverTarget) Tag(version string) string {
 }
 
 func (p poolPlanner) driverTargets(s spec.Driver, version string) []DriverTarget {
-	images := p.driverImages(s.Version != "")
+	images := p.driverImages(s)
 	for _, image := range images {
 		if ids := p.Profile.OS.IDs; len(ids) > 0 && !slices.Contains(ids, image.ID) {
 			p.Errorf(p.at("profile"), "its driver image %s is for the OS %s, which is not among its os.ids; "+
@@ -120,12 +123,12 @@ func (p poolPlanner) withGPUDirect(s spec.Driver, images []spec.DriverImage) []s
 }
 
 // driverImages picks the images for osVersions, or all that the release has.
-func (p poolPlanner) driverImages(ownVersion bool) []spec.DriverImage {
-	all := p.Profile.NVIDIA.DriverImages
+func (p poolPlanner) driverImages(s spec.Driver) []spec.DriverImage {
+	all, ownVersion := p.Profile.NVIDIA.DriverImages, s.Version != ""
 	released := func(image spec.DriverImage) bool { return slices.Contains(p.Release.NVIDIADriver.Tags, image.Tag) }
 	if len(p.OSVersions) == 0 && !slices.ContainsFunc(all, released) {
 		if !ownVersion {
-			p.Errorf(p.at("nvidia.driver.version"), "release %s has no driver for %s; write a version that was published for it", p.Release.Name, tags(all))
+			p.Errorf(p.at("nvidia.driver.version"), "release %s has no driver for %s; write %s", p.Release.Name, tags(all), p.publishedVersion(s, all[0]))
 		}
 		return all
 	}
@@ -137,8 +140,7 @@ func (p poolPlanner) driverImages(ownVersion bool) []spec.DriverImage {
 			p.Errorf(field, "profile %s knows no driver image for %q, only the images %s; remove it, or set nvidia.driver.mode to preinstalled",
 				p.Profile.Name, version, tags(all))
 		case !released(all[n]) && !ownVersion:
-			p.Errorf(field, "release %s has no driver for %q; set nvidia.driver.version to one that was published as <version>-%s",
-				p.Release.Name, version, all[n].Tag)
+			p.Errorf(field, "release %s has no driver for %q; set nvidia.driver.version to %s", p.Release.Name, version, p.publishedVersion(s, all[n]))
 		default:
 			wanted[all[n].Tag] = true
 		}
@@ -149,6 +151,22 @@ func (p poolPlanner) driverImages(ownVersion bool) []spec.DriverImage {
 		}
 		return !wanted[image.Tag]
 	})
+}
+
+// publishedVersion says what nvidia.driver.version must be for an image that the release lacks, and where to look for one.
+func (p poolPlanner) publishedVersion(s spec.Driver, image spec.DriverImage) string {
+	repository := cmp.Or(image.Repository, p.Release.NVIDIADriver.Repository)
+	text := fmt.Sprintf("a version that was published as %s:<version>-%s", repository, image.Tag)
+	if s.Kernels != nil || image.PrecompiledOnly {
+		text = fmt.Sprintf("a branch, which is a version's first number, that was precompiled as %s:<branch>-<kernel>-%s", repository, image.Tag)
+	}
+	// Each built-in profile has a page.
+	for _, name := range []string{p.Profile.Name, p.Profile.Extends} {
+		if builtIn := catalog.Profiles.Get(name); builtIn != nil {
+			return text + "; see docs/profiles/" + builtIn.Name + ".md"
+		}
+	}
+	return text
 }
 
 func (p poolPlanner) versionIDs(image spec.DriverImage) []string {

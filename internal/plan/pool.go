@@ -9,7 +9,6 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
-	"github.com/gpuloom/gpuloom/internal/input/problem"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 )
 
@@ -30,6 +29,22 @@ type Pool struct {
 	// Whole is set in such a part of a pool, and is that pool.
 	Whole *Pool
 	origin
+}
+
+// PluginSettings lists the fields, as the spec writes them, that take effect only on the pool's nodes that get NVIDIA's plugin from the stack.
+func (p *Pool) PluginSettings() (fields []string) {
+	n := p.NVIDIA
+	if n == nil || n.ByPlatform() {
+		return nil
+	}
+	for setting, used := range sorted(map[string]bool{
+		"driver": n.Driver != nil, "allocation": n.DRA, "isolation": n.Isolation, "sharing": n.Sharing != nil, "mig": n.MIG.Layout != "",
+	}) {
+		if field := p.at("nvidia." + setting); used && p.report.Wrote(field) {
+			fields = append(fields, field)
+		}
+	}
+	return fields
 }
 
 // poolPlanner plans one pool.
@@ -80,7 +95,7 @@ func (p poolPlanner) host(profileName, runtimeName string) {
 	if _, isRuntime := decode.Choose(profileName, catalog.Runtimes.Names()); !exists && isRuntime {
 		p.Errorf(p.at("profile"), "%s is a runtime; write it under the key runtime, and name the nodes' OS here", profileName)
 	} else if !exists {
-		p.Errorf(p.at("profile"), "%s; %s", found(profileName), problem.Suggest(profileName, p.profileNames()))
+		p.Errorf(p.at("profile"), "%s; %s", found(profileName), catalog.SuggestProfile(profileName, p.profileNames()))
 	}
 	if profile == nil {
 		return

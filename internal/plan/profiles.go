@@ -10,7 +10,6 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
-	"github.com/gpuloom/gpuloom/internal/input/problem"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 )
 
@@ -55,7 +54,7 @@ func (p planner) ownProfiles(written []spec.Profile) {
 		}
 		state[i] = resolving
 		defer func() { state[i] = resolved }()
-		field, parentName := decode.Entry("spec.profiles", i), fold(cmp.Or(written[i].Extends, "generic"))
+		field, parentName := decode.Entry("spec.profiles", i), fold(cmp.Or(written[i].Extends, catalog.AnyLinux))
 		// A profile that takes a built-in one's name may extend that one.
 		builtIn := catalog.Profiles.Get(parentName)
 		replacesParent := parentName == written[i].Name && builtIn != nil
@@ -71,7 +70,7 @@ func (p planner) ownProfiles(written []spec.Profile) {
 		}
 		switch {
 		case !exists:
-			p.Errorf(field+".extends", "%s; %s", found(parentName), problem.Suggest(parentName, p.profileNames()))
+			p.Errorf(field+".extends", "%s; %s", found(parentName), catalog.SuggestProfile(parentName, p.profileNames()))
 		case parent != nil:
 			profile := *parent
 			p.overlay(field, reflect.ValueOf(&profile).Elem(), reflect.ValueOf(written[i]))

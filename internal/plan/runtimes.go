@@ -136,5 +136,9 @@ func (p poolPlanner) chooseRuntime(written string) {
 		p.Runtime = p.runtime(name)
 		return
 	}
-	p.Errorf(p.at("runtime"), "profile %s has no runtime %q; write %s", p.Profile.Name, written, strings.Join(choices, " or "))
+	cure := strings.Join(choices, " or ")
+	if other := catalog.ProfileUnder(p.Profile, catalog.Runtimes.Get(name)); other != p.Profile {
+		cure += ", or keep " + name + " and write `profile: " + other.Name + "`"
+	}
+	p.Errorf(p.at("runtime"), "profile %s has no runtime %q; write %s", p.Profile.Name, written, cure)
 }

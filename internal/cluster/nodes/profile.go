@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
@@ -17,7 +18,15 @@ import (
 )
 
 // AnyLinux is the profile for a node that no other is made for.
-func AnyLinux() *spec.Profile { return catalog.Profiles.Get("generic") }
+func AnyLinux() *spec.Profile { return catalog.Profiles.Get(catalog.AnyLinux) }
+
+// BestProfile is the profile that a spec should name for the node, given its runtime too.
+func (n *Node) BestProfile() *spec.Profile {
+	return catalog.ProfileUnder(cmp.Or(n.Profile, n.known.anyLinux), n.Distribution())
+}
+
+// RunsWindows reports whether the node is one on which no pod of a stack can run.
+func (n *Node) RunsWindows() bool { return n.Labels[corev1.LabelOSStable] == string(corev1.Windows) }
 
 // knowledge is what nodes are recognised by.
 type knowledge struct {

@@ -4,6 +4,7 @@ package problem
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/agext/levenshtein"
@@ -60,9 +61,14 @@ func From(err error) List {
 // Suggest is the cure for a word that is not among the choices.
 func Suggest(word string, choices []string) string {
 	if near := Nearest(word, choices); near != "" {
-		return fmt.Sprintf("did you mean %q?", near)
+		return DidYouMean(near)
 	}
 	return "write one of " + strings.Join(choices, ", ")
+}
+
+// DidYouMean is the cure that offers one or more likely words.
+func DidYouMean(words ...string) string {
+	return "did you mean " + strings.Join(lists.Map(words, strconv.Quote), " or ") + "?"
 }
 
 // Nearest returns the choice that word is probably a misspelling of, or "".

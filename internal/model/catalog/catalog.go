@@ -5,16 +5,21 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/marks"
 )
 
 // DefaultRelease is for specs that name none. It never changes, so that
 // updating gpuloom moves no image.
 const DefaultRelease = "2026-12"
+
+// AnyLinux names the profile for a host that no other is made for.
+const AnyLinux = "generic"
 
 // These hold the built-in data. Each file is decoded only when it is asked for.
 var (
@@ -31,7 +36,31 @@ func FindProfile(name string) (*spec.Profile, error) {
 	if profile := Profiles.Get(name); profile != nil {
 		return profile, nil
 	}
-	return nil, fmt.Errorf("unknown profile %q; %s", name, problem.Suggest(name, Profiles.Names()))
+	return nil, fmt.Errorf("unknown profile %q; %s", name, SuggestProfile(name, Profiles.Names()))
+}
+
+// SuggestProfile is the cure for a word that is none of these names. A proper noun in a built-in profile's
+// description, such as OKE, counts for more than a like spelling, which may be another platform's name.
+func SuggestProfile(word string, names []string) string {
+	described := lists.Where(Profiles.Names(), func(name string) bool {
+		return slices.ContainsFunc(properNoun.FindAllString(Profiles.Get(name).Description, -1), func(noun string) bool { return strings.EqualFold(noun, word) })
+	})
+	if described != nil {
+		return problem.DidYouMean(described...)
+	}
+	return problem.Suggest(word, names)
+}
+
+var properNoun = regexp.MustCompile(`\b[A-Z]\w+`)
+
+// ProfileUnder returns the profile for a host of this profile's once a distribution of Kubernetes, which may be nil, has
+// brought its own runtime. An OS makes NVIDIA's runtime the default only in the containerd that comes with it.
+func ProfileUnder(profile *spec.Profile, distribution *spec.Runtime) *spec.Profile {
+	if distribution != nil && distribution.Name != distribution.Engine && !slices.Contains(profile.Runtimes, distribution.Name) &&
+		profile.NVIDIA.DefaultRuntime && len(profile.NodeLabels) == 0 {
+		return Profiles.Get(AnyLinux)
+	}
+	return profile
 }
 
 // RunsPlatformPlugin reports whether a profile's platform runs NVIDIA's device plugin, by default, on a GPU node with these labels.

@@ -21,7 +21,7 @@ type Input struct {
 	Nodes []*corev1.Node
 	// Live is empty unless a cluster was read.
 	Live Live
-	Pods []Pod
+	Manifests
 }
 
 // rule finds one kind of problem. It sets one of two functions: whole runs once, and gpu runs for each vendor's GPUs on each node.

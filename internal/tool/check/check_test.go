@@ -65,7 +65,7 @@ func existing(kind, name, key, value string) change {
 
 func job(more string) change {
 	return func(in *Input) {
-		in.Pods, _ = AppendPods(nil, "job.yaml", []byte(
+		_, _ = in.Add("job.yaml", []byte(
 			"{kind: Job, spec: {template: {spec: {containers: [{resources: {limits: {nvidia.com/gpu: 1}}}], "+more+"}}}}"))
 	}
 }

@@ -124,20 +124,23 @@ func TestRuntimesAreToldApart(t *testing.T) {
 		return ubuntu + ", runtime: acme, runtimes: [{name: acme, engine: containerd, config: /a/c.toml, dropIn: /a/d/n.toml, socket: /a/s.sock" + marks + "}]"
 	}
 	play(t, map[string]scene{
-		"containerd on k0s":       {ubuntu, k0s, "error wrong-runtime", "write `runtime: k0s`"},
-		"k0s on k0s":              {ubuntu + ", runtime: k0s", k0s, "", ""},
-		"k0s elsewhere":           {ubuntu + ", runtime: k0s", nil, "error wrong-runtime", "write `runtime: containerd`"},
-		"containerd on MicroK8s":  {ubuntu, traits("microk8s.io/cluster=true"), "error wrong-runtime", "write `runtime: microk8s`"},
-		"k3s on RKE2":             {ubuntu + ", runtime: k3s", kubelet("v1.34.3+rke2r1"), "", ""},
-		"the host's toolkit":      {"profile: generic, nvidia: {}", k0s, "", ""},
-		"an exporter's mount":     {"profile: generic, nvidia: {metrics: {enabled: true}}", k0s, "warning wrong-runtime", "/var/lib/k0s/kubelet"},
-		"Intel's DRA driver":      {"profile: generic, intel: {allocation: dra}", both(k0s, traits(stacktest.Intel), noGPU), "error wrong-runtime", "intel-dra"},
-		"k0s with another engine": {"profile: generic, runtime: crio, nvidia: {allocation: dra}", both(k0s, engine("cri-o://1.34.0")), "error wrong-runtime", "under `runtimes`"},
-		"Docker":                  {ubuntu, engine("docker://27.0.0"), "error wrong-runtime", "move the node"},
-		"k3s on Flatcar":          {"profile: flatcar, nvidia: {}", both(kubelet("v1.34.3+k3s1"), osImage("Flatcar Container Linux by Kinvolk 4459.0.0 (Oklo)")), "warning wrong-runtime", "`profile: generic`"},
-		"an own one, unmarked":    {own(""), nil, "info wrong-runtime", "cannot tell"},
-		"an own one, seen":        {own(", kubeletVersion: '.*acme'"), kubelet("v1.34.3+acme"), "", ""},
-		"an own one, not seen":    {own(", kubeletVersion: '.*acme'"), nil, "error wrong-runtime", "runs containerd"},
+		"containerd on k0s":        {ubuntu, k0s, "error wrong-runtime", "write `runtime: k0s`"},
+		"k0s on k0s":               {ubuntu + ", runtime: k0s", k0s, "", ""},
+		"k0s elsewhere":            {ubuntu + ", runtime: k0s", nil, "error wrong-runtime", "write `runtime: containerd`"},
+		"containerd on MicroK8s":   {ubuntu, traits("microk8s.io/cluster=true"), "error wrong-runtime", "write `runtime: microk8s`"},
+		"k3s on RKE2":              {ubuntu + ", runtime: k3s", kubelet("v1.34.3+rke2r1"), "", ""},
+		"the host's toolkit":       {"profile: generic, nvidia: {}", k0s, "", ""},
+		"an exporter's mount":      {"profile: generic, nvidia: {metrics: {enabled: true}}", k0s, "warning wrong-runtime", "/var/lib/k0s/kubelet"},
+		"Intel's DRA driver":       {"profile: generic, intel: {allocation: dra}", both(k0s, traits(stacktest.Intel), noGPU), "error wrong-runtime", "intel-dra"},
+		"k0s with another engine":  {"profile: generic, runtime: crio, nvidia: {allocation: dra}", both(k0s, engine("cri-o://1.34.0")), "error wrong-runtime", "under `runtimes`"},
+		"Docker":                   {ubuntu, engine("docker://27.0.0"), "error wrong-runtime", "move the node"},
+		"a handler on Docker":      {"profile: generic, nvidia: {}", engine("docker://27.0.0"), "warning wrong-runtime", "runtime handler nvidia"},
+		"DRA on Docker":            {"profile: generic, amd: {allocation: dra}", both(traits(model.AMD.Present+"=true"), noGPU, engine("docker://27.0.0")), "warning wrong-runtime", "CDI"},
+		"Intel's plugin on Docker": {"profile: generic, intel: {}", both(traits(stacktest.Intel), noGPU, engine("docker://27.0.0")), "", ""},
+		"k3s on Flatcar":           {"profile: flatcar, nvidia: {}", both(kubelet("v1.34.3+k3s1"), osImage("Flatcar Container Linux by Kinvolk 4459.0.0 (Oklo)")), "warning wrong-runtime", "`profile: generic`"},
+		"an own one, unmarked":     {own(""), nil, "info wrong-runtime", "cannot tell"},
+		"an own one, seen":         {own(", kubeletVersion: '.*acme'"), kubelet("v1.34.3+acme"), "", ""},
+		"an own one, not seen":     {own(", kubeletVersion: '.*acme'"), nil, "error wrong-runtime", "runs containerd"},
 	})
 }
 
@@ -150,6 +153,9 @@ func TestAGPUThatPCICannotShow(t *testing.T) {
 		"an earlier plugin":  {"profile: generic, nvidia: {}", both(jetson, offering(1)), "error gpu-not-on-pci", "nvidia.detect"},
 		"not yet labelled":   {detect, jetson, "error gpu-not-on-pci", "a=b"},
 		"labelled":           {detect, both(traits("a=b"), jetson), "", ""},
+		"MPS":                {"profile: generic, nvidia: {detect: {a: b}, sharing: {strategy: mps, replicas: 2}}", both(traits("a=b"), jetson), "warning gpu-not-on-pci", "timeSlicing"},
+		"time-slicing":       {"profile: generic, nvidia: {detect: {a: b}, sharing: {replicas: 2}}", both(traits("a=b"), jetson), "", ""},
+		"the exporter":       {"profile: generic, nvidia: {detect: {a: b}, metrics: {enabled: true}}", both(traits("a=b"), jetson), "warning gpu-not-on-pci", "nvidia-dcgm-exporter"},
 		"WSL may have none":  {"profile: generic, nvidia: {}", wsl, "warning gpu-not-on-pci", "WSL"},
 		"WSL's path":         {detect, both(traits("a=b"), wsl), "error wrong-profile", "/usr/lib/wsl/lib/nvidia-smi"},
 	})
@@ -165,7 +171,7 @@ func TestThePlatformsPlugin(t *testing.T) {
 	play(t, map[string]scene{
 		"Google's plugin":      {gke, both(googles, job("")), "info own-plugin", "adds none"},
 		"in a pool":            {gke + ", pools: [{name: a, nvidia: {metrics: {enabled: true}}}]", both(googles, traits(onGKE+"gpuloom.dev/pool=a")), "", ""},
-		"it offers nothing":    {gke, both(googles, offering(0)), "warning no-platform-plugin", "no nvidia GPU now"},
+		"it offers nothing":    {gke, both(googles, offering(0)), "warning no-platform-plugin", "waiting cannot help, so install a driver"},
 		"no validator":         {gke + ", nfd: {mode: existing}", both(googles, traits(onGKE+stacktest.OS("cos", "121")), noGPU), "warning node-left-out", "none of its other pods"},
 		"off, from a listing":  {gke, off, "warning host-driver", "only --cluster"},
 		"off, no installer":    {gke, both(off, inCluster()), "error host-driver", "none reaches it"},
@@ -211,4 +217,92 @@ func TestEveryUseOfDRA(t *testing.T) {
 		"domains, twice":       {domains, live(Live{DaemonSets: []*rendered.Workload{nvidias}}), "error other-plugin", "ComputeDomains"},
 		"no controller":        {domains + ", nfd: {mode: none}", traits("dedicated:NoSchedule"), "error no-node-for-nfd", "nvidia-compute-domain-controller"},
 	})
+}
+
+func TestARuntimeClassNeedsItsHandlerOnTheNode(t *testing.T) {
+	const gke = "profile: gke, nvidia: {}"
+	named, googles := job("runtimeClassName: nvidia"), both(cos, traits(onGKE), offering(1))
+	play(t, map[string]scene{
+		"Google's plugin": {gke, both(googles, named), "error unknown-runtime-class", "have no toolkit"},
+		"ours":            {gke, both(cos, traits(onGKE+pluginOff), offering(1), named), "", ""},
+		"either":          {gke, both(googles, alsoWith(pluginOff), named), "warning unknown-runtime-class", ""},
+		"no nodes":        {gke, both(named, func(in *Input) { in.Nodes = nil }), "warning unknown-runtime-class", ""},
+		"another pool's class": {"profile: aks, nvidia: {}, pools: [{name: a, profile: ubuntu}]", both(traits(onAKS), named),
+			"warning pool-matches-no-node, warning unknown-runtime-class", "nvidia-container-runtime"},
+	})
+}
+
+// alsoWith adds a copy of the node, with one more label.
+func alsoWith(label string) change {
+	key, value, _ := strings.Cut(label, "=")
+	return both(twin("b"), func(in *Input) { in.Nodes[1].Labels[key] = value })
+}
+
+func TestClaimsAreJudgedAsResourcesAre(t *testing.T) {
+	const dra, plugin, nvidia = "profile: generic, nvidia: {allocation: dra}", "profile: generic, nvidia: {}", "{exactly: {deviceClassName: gpu.nvidia.com}}"
+	manifests := func(documents ...string) change {
+		return func(in *Input) {
+			for _, document := range documents {
+				_, err := in.Add("a.yaml", []byte(document))
+				assert.NoError(t, err)
+			}
+		}
+	}
+	pod := func(key string) string {
+		return "{kind: Pod, metadata: {namespace: a}, spec: {containers: [], resourceClaims: [{" + key + ": g}]}}"
+	}
+	template := func(request string) change {
+		return manifests(pod("resourceClaimTemplateName"), "{kind: ResourceClaimTemplate, metadata: {name: g}, spec: {spec: {devices: {requests: ["+request+"]}}}}")
+	}
+	claimIn := func(namespace string) change {
+		return manifests(pod("resourceClaimName"),
+			"{kind: List, items: [{kind: ResourceClaim, metadata: {name: g, namespace: "+namespace+"}, spec: {devices: {requests: [{deviceClassName: gpu.nvidia.com}]}}}]}")
+	}
+	either := template("{firstAvailable: [{deviceClassName: gpu.amd.com}, {deviceClassName: gpu.nvidia.com}]}")
+	play(t, map[string]scene{
+		"offered":           {dra, template(nvidia), "", ""},
+		"a device plugin":   {plugin, template(nvidia), "error resource-not-offered", "`allocation: dra`"},
+		"Google's plugin":   {"profile: gke, nvidia: {allocation: dra}", both(cos, traits(onGKE), offering(1), template(nvidia)), "error resource-not-offered, warning own-plugin", "the class gpu.nvidia.com"},
+		"another vendor":    {dra, template("{exactly: {deviceClassName: gpu.amd.com}}"), "error resource-not-offered", "amd: {allocation: dra}"},
+		"one of two":        {dra, either, "", ""},
+		"neither":           {plugin, either, "error resource-not-offered", "gpu.amd.com or gpu.nvidia.com"},
+		"a taint":           {dra, both(traits("nvidia.com/gpu:NoSchedule"), template(nvidia)), "error missing-toleration", ""},
+		"the first API":     {plugin, claimIn("a"), "error resource-not-offered", ""},
+		"another namespace": {plugin, claimIn("b"), "info resource-not-offered", "ResourceClaim g, which is not among"},
+		"an unknown class":  {plugin, template("{exactly: {deviceClassName: nic.example}}"), "info resource-not-offered", "cannot judge"},
+		"another's driver":  {"profile: generic, nvidia: {allocation: platform}", both(offering(1), theirs("nvcr.io/nvidia/k8s-dra-driver-gpu:v1"), template(nvidia)), "", ""},
+	})
+}
+
+func TestASettingThatReachesNoNode(t *testing.T) {
+	const shared, warns = "profile: gke, nvidia: {sharing: {replicas: 4}}", "warning own-plugin"
+	googles := both(cos, traits(onGKE), offering(1))
+	inPool := both(googles, alsoWith(pluginOff), func(in *Input) { in.Nodes[0].Labels["gpuloom.dev/pool"] = "a" })
+	play(t, map[string]scene{
+		"DRA":              {"profile: gke, nvidia: {allocation: dra}", googles, warns, "spec.nvidia.allocation"},
+		"sharing":          {shared, googles, warns, pluginOff},
+		"isolation":        {"profile: aks, nvidia: {isolation: true}", both(traits(onAKS+managed), offering(1)), warns, "spec.nvidia.isolation"},
+		"Auto Mode":        {"profile: generic, nvidia: {sharing: {replicas: 4}}", traits("eks.amazonaws.com/compute-type=auto"), warns, "does not manage"},
+		"it reaches one":   {shared, both(googles, alsoWith(pluginOff)), "info own-plugin", ""},
+		"an inherited one": {shared + ", pools: [{name: a}]", inPool, "info own-plugin", ""},
+		"a pool's own":     {shared + ", pools: [{name: a, nvidia: {sharing: {replicas: 2}}}]", inPool, warns, "pools[0].nvidia.sharing"},
+	})
+}
+
+func TestEachFixOnFlatcarWithK3sLeadsToACleanSpec(t *testing.T) {
+	node := both(kubelet("v1.34.3+k3s1"), osImage("Flatcar Container Linux by Kinvolk 4459.0.0 (Oklo)"))
+	play(t, map[string]scene{
+		"a toolkit container": {"profile: generic, runtime: k3s, nvidia: {toolkit: {mode: container}}", node, "error wrong-profile", "`toolkit: {mode: preinstalled}`"},
+		"another OS":          {"profile: debian, nvidia: {}", node, "error wrong-profile, error stack-matches-no-node", "`profile: generic` and `runtime: k3s`"},
+		"cured":               {"profile: generic, runtime: k3s, nvidia: {toolkit: {mode: preinstalled}}", node, "", ""},
+	})
+}
+
+func TestANodeThatNoSpecServesIsNotSentToInit(t *testing.T) {
+	for label, says := range map[string]string{"kubernetes.io/os=windows": "they run Windows", "nvidia.com/gpu.deploy.operands=false": "gpu.deploy.operands"} {
+		findings := run(t, "profile: generic, nvidia: {}", traits(label)).Findings
+		i := slices.IndexFunc(findings, func(f finding.Finding) bool { return f.ID == stackMatchesNoNode.id })
+		assert.Contains(t, findings[i].Message, says)
+		assert.NotContains(t, findings[i].Fix, "init")
+	}
 }

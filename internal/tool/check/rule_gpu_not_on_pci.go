@@ -14,6 +14,7 @@ import (
 // gpuNotOnPCI gives only a warning if the board may have no GPU, or if detect finds other nodes and so may be meant to leave it out.
 var gpuNotOnPCI = rule{id: "gpu-not-on-pci", whole: func(f *forecast, all *finding.List) {
 	for _, n := range f.nodes {
+		reportFailingOnBoard(n, all)
 		if n.Board == nil || !f.awaitsDetect(n, n.Board.Vendor) {
 			continue
 		}
@@ -28,6 +29,19 @@ var gpuNotOnPCI = rule{id: "gpu-not-on-pci", whole: func(f *forecast, all *findi
 			"PCI does not show a GPU on %s, so NFD will never find one, and the node gets no plugin", n.Board.Title))
 	}
 }}
+
+// reportFailingOnBoard only warns, as a later driver or image may work.
+func reportFailingOnBoard(n *node, all *finding.List) {
+	if n.Board == nil {
+		return
+	}
+	for _, w := range n.created {
+		if cure, fails := n.Board.Failing[w.component]; fails {
+			all.Add(n.Name, finding.New(finding.Warning, cure+", in a pool if other nodes differ",
+				"the node gets %s, which is reported to fail on the GPU of %s", w.component, n.Board.Title))
+		}
+	}
+}
 
 // awaitsDetect reports whether the node gets no plugin for want of a label that NFD cannot set there.
 func (f *forecast) awaitsDetect(n *node, vendor *model.Vendor) bool {

@@ -12,7 +12,7 @@ import (
 
 var missingRuntimeClass = rule{id: "missing-runtime-class", whole: func(f *forecast, all *finding.List) {
 	for _, r := range f.requests() {
-		if r.Spec.RuntimeClassName != nil || vendorOf(r.resource) != model.NVIDIA {
+		if r.Spec.RuntimeClassName != nil || r.vendor != model.NVIDIA || r.byClaim {
 			continue
 		}
 		if class := f.classFor(r); class != "" {

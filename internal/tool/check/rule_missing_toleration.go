@@ -12,7 +12,7 @@ var missingToleration = rule{id: "missing-toleration", whole: func(f *forecast, 
 		if len(r.selected) > 0 && !slices.ContainsFunc(r.selected, func(n *node) bool { return r.place.LastingTaint(n.Node.Node) == nil }) {
 			taint := r.place.LastingTaint(r.selected[0].Node.Node)
 			all.Add("", finding.New(finding.Error, fmt.Sprintf("add the toleration {key: %s, operator: Exists}", taint.Key),
-				"%s is kept off every node with %s by a taint, such as %s", r.Source, r.resource, taint.ToString()))
+				"%s is kept off every node with %s by a taint, such as %s", r.Source, r.wanted, taint.ToString()))
 		}
 	}
 }}

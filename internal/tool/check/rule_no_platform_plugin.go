@@ -20,7 +20,8 @@ var noPlatformPlugin = rule{id: "no-platform-plugin", gpu: func(f *forecast, g *
 	case known && (offered || len(g.Status.Allocatable) == 0):
 		return nil
 	case known:
-		return finding.New(finding.Warning, "nothing, if the node is new; otherwise see that its plugin is on and has a driver",
+		return finding.New(finding.Warning, "if the node was made with the platform's driver turned off, waiting cannot help, so install a driver on it; "+
+			"otherwise wait if it is new, and then see that its plugin is on",
 			"the stack counts on the platform's plugin, and the node offers no %s GPU now", g.vendor)
 	case offered:
 		return finding.New(finding.Info, "nothing, if that plugin will stay; if it is the stack's own, "+cure,

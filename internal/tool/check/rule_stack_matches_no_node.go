@@ -3,6 +3,8 @@ package check
 import (
 	"slices"
 
+	"github.com/gpuloom/gpuloom/internal/cluster/placement"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
@@ -17,8 +19,7 @@ var stackMatchesNoNode = rule{id: "stack-matches-no-node", whole: func(f *foreca
 		return g.lead != nil || g.OwnPlugin(g.vendor) != "" || g.awaitsOS() || f.awaitsDetect(g.node, g.vendor)
 	}
 	if len(f.gpus) > 0 && !slices.ContainsFunc(f.gpus, served) {
-		all.Add("", finding.New(finding.Error, "see the findings on each GPU node; `gpuloom init` writes a spec that fits them",
-			"the cluster has GPU nodes, and none of them gets a plugin"))
+		all.Add("", f.noneServed())
 		return
 	}
 	for _, vendor := range f.Vendors() {
@@ -29,3 +30,17 @@ var stackMatchesNoNode = rule{id: "stack-matches-no-node", whole: func(f *foreca
 		}
 	}
 }}
+
+// noneServed points to init only where another spec could help, since init prints this finding too.
+func (f *forecast) noneServed() *finding.Finding {
+	const message = "the cluster has GPU nodes, and none of them gets a plugin"
+	onLinux := lists.Where(f.gpus, func(g *gpu) bool { return !g.RunsWindows() })
+	switch {
+	case len(onLinux) == 0:
+		return finding.New(finding.Error, "add a GPU node that runs Linux", message+": they run Windows, and the stack serves only Linux")
+	case !slices.ContainsFunc(onLinux, func(g *gpu) bool { return g.noPlugin.First(placement.Choice) == nil }):
+		return finding.New(finding.Error, "change the labels, or the selector, that leave them out",
+			message+"; on the first, %s", onLinux[0].noPlugin.First(placement.Choice))
+	}
+	return finding.New(finding.Error, "see the findings on each GPU node; `gpuloom init` writes a spec that fits them", message)
+}

@@ -43,13 +43,15 @@ func isBuiltIn(profile *spec.Profile) bool { return catalog.Profiles.Get(profile
 
 // rightProfile is the cure that names the node's own profile.
 func (f *forecast) rightProfile(n *node) string {
-	right := cmp.Or(n.Profile, nodes.AnyLinux())
+	right := n.BestProfile()
 	shadows := func(p *spec.Profile) bool { return p.Name == right.Name && p != right }
 	switch {
 	case !n.MayRun(right):
 		return fmt.Sprintf("write a profile of your own, with `extends: %s` and `os: {ids: []}`, as `gpuloom init` does", right.Name)
 	case slices.ContainsFunc(f.Profiles(), shadows):
 		return fmt.Sprintf("the spec's own profile %s hides the built-in one; remove it, or give it `extends: %[1]s`", right.Name)
+	case n.Profile != nil && right != n.Profile:
+		return fmt.Sprintf("write `profile: %s` and `runtime: %s`, in a pool if other nodes differ", right.Name, n.Runtime())
 	case right.SecurityContextConstraints || right.CriticalPodQuota:
 		return fmt.Sprintf("write `profile: %s`", right.Name)
 	}
@@ -129,7 +131,11 @@ func (f *forecast) wrongHost(g *gpu) *finding.Finding {
 	host := g.Profile.NVIDIA
 	// A platform's node may have been made without the platform's toolkit. So only the OS can rule out ours.
 	if os := g.OSProfile; os != nil && n.InstallToolkit && !slices.Contains(os.NVIDIA.ToolkitModes, spec.Container) {
-		return cannot("installs a toolkit that %s cannot take: %s", g.OS, os.NVIDIA.ModesReason)
+		found := cannot("installs a toolkit that %s cannot take: %s", g.OS, os.NVIDIA.ModesReason)
+		if has == g.BestProfile() {
+			found.Fix = "put the toolkit on the host and write `toolkit: {mode: preinstalled}`, in a pool if other nodes differ"
+		}
+		return found
 	}
 	namesHostHandler := !n.InstallToolkit && n.Handler != "" && has.NVIDIA.RuntimeHandler == ""
 	switch {

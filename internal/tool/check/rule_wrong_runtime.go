@@ -31,7 +31,7 @@ var wrongRuntime = rule{id: "wrong-runtime", gpu: func(f *forecast, g *gpu) *fin
 	case isNVIDIA && planned.OwnsRuntimeClass && !actual.OwnsRuntimeClass && g.pool.NVIDIA.Handler == names.RuntimeClass:
 		return finding.New(finding.Error, fix, "the node runs %s, and the spec counts on %s for the RuntimeClass nvidia", actual.Name, planned.Name)
 	}
-	if found := g.wrongKubeletRoot(actual, fix); found != nil || !isNVIDIA {
+	if found := gravest(g.unknownEngine(actual), g.wrongKubeletRoot(actual, fix)); found != nil || !isNVIDIA {
 		return found
 	}
 	switch {
@@ -44,6 +44,21 @@ var wrongRuntime = rule{id: "wrong-runtime", gpu: func(f *forecast, g *gpu) *fin
 	}
 	return nil
 }}
+
+// unknownEngine finds what the stack needs of an engine, such as Docker, that no runtime describes. The node does not show whether it is there.
+func (g *gpu) unknownEngine(actual *spec.Runtime) *finding.Finding {
+	const move = "move the node to containerd or CRI-O"
+	switch engine, _ := g.Engine(); {
+	case actual.Engine != "":
+	case g.draDriver() != nil:
+		return finding.New(finding.Warning, move+", or do without DRA there",
+			"%s hands out devices through CDI, and %s is not known to pass those to a pod, which would then start without them", g.draDriver().component, engine)
+	case g.vendor == model.NVIDIA && g.pool.NVIDIA.Handler != "":
+		return finding.New(finding.Warning, "see that "+engine+" has a runtime of that name, and that its CRI shim takes handlers; or "+move,
+			"the stack's pods need the runtime handler %s, and what `gpuloom host` says of that does not hold for %s", g.pool.NVIDIA.Handler, engine)
+	}
+	return nil
+}
 
 // ownRuntimes lists the spec's own runtimes that some pool uses.
 func ownRuntimes(p *plan.Plan) (own []*spec.Runtime) {

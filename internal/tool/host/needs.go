@@ -110,7 +110,12 @@ func mig(pool *plan.Pool) (list []string) {
 
 func hostDriver(pool *plan.Pool) string {
 	facts := pool.Profile.NVIDIA
-	text := "NVIDIA's driver, with " + layout.Or(facts.SMIPaths) + ", and with the modules nvidia and nvidia-uvm loaded at boot."
+	// Only the pods that write a CDI spec wait for nvidia-uvm, which an older Jetson lacks.
+	modules := "its modules loaded at boot, including nvidia-uvm if it has that one."
+	if pool.NVIDIA.InstallToolkit || pool.NVIDIA.DRA || pool.HasComputeDomains() {
+		modules = "the modules nvidia and nvidia-uvm loaded at boot."
+	}
+	text := "NVIDIA's driver, with " + layout.Or(facts.SMIPaths) + ", and with " + modules
 	switch plugin := facts.PlatformPlugin; {
 	case pool.NVIDIA.NoToolkit:
 		return "The driver that the platform installs with its plugin, in " + facts.DriverRoot + ". No toolkit is needed."

@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"path"
 
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/model/names"
@@ -24,8 +25,14 @@ func nvidiaToolkit(pool *plan.Pool) []string {
 	if n.Handler != names.RuntimeClass {
 		return []string{toolkit + "."}
 	}
-	if lasting := cmp.Or(runtime.ConfigTemplate, runtime.ConfigInclude); lasting != "" {
-		return []string{toolkit + ". Add that in " + lasting + ", since " + runtime.Name + " writes " + runtime.Config + " anew at each start. Then restart " + runtime.Name + "."}
+	since := ", since " + runtime.Name + " writes " + runtime.Config + " anew at each start. Then restart " + runtime.Name + "."
+	if runtime.ConfigTemplate != "" {
+		return []string{toolkit + ". Add that in " + runtime.ConfigTemplate + since}
+	}
+	// The file that configInclude names belongs to the toolkit's pod, which would overwrite it.
+	if runtime.ConfigInclude != "" {
+		return []string{toolkit + ". Add that in a file of your own in " + path.Dir(runtime.ConfigInclude) + since +
+			" Under containerd 2, give the file version 3 or none: k0s 1.36, for one, does not start with a version 2 file there."}
 	}
 	command := "nvidia-ctk runtime configure --runtime=" + runtime.Engine
 	usual := catalog.Runtimes.Get(runtime.Engine)

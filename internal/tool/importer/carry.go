@@ -51,15 +51,22 @@ func (im *importer) carryText(from *node, change func(*spec.Stack, string)) {
 	}
 }
 
+// otherHomes are upstream's own repositories for images that the release takes from elsewhere. A chart's default may name one.
+var otherHomes = []string{
+	"registry.k8s.io/dra-driver-nvidia/dra-driver-nvidia-gpu", "nvcr.io/nvidia/k8s-dra-driver-gpu", "docker.io/intel/intel-gpu-resource-driver",
+}
+
 // carryImage overrides the repository of one of the release's images with the parts, joined by slashes.
 func (im *importer) carryImage(from *node, image string, parts ...string) {
 	upstream := imageref.Parse(image).Repository()
 	override := spec.ImageOverride{Name: upstream, NewName: strings.Join(parts, "/")}
-	switch {
+	switch repository := imageref.Parse(override.NewName).Repository(); {
 	case strings.Contains(override.NewName, "@"):
 		im.note(from, Lost, "It holds a login or a digest. Write the bare repository in images.overrides, and run `gpuloom lock`.")
-	case imageref.Parse(override.NewName).Repository() != upstream && !slices.Contains(im.stack.Images.Overrides, override):
-		im.carry(from, func(s *spec.Stack) { s.Images.Overrides = append(s.Images.Overrides, override) })
+	case repository == upstream || slices.Contains(otherHomes, repository) || slices.Contains(im.stack.Images.Overrides, override):
+	case im.carry(from, func(s *spec.Stack) { s.Images.Overrides = append(s.Images.Overrides, override) }):
+		im.assume("images.overrides keeps the old stack's repositories, but not its tags, so they may lack the images that the spec runs. " +
+			"`gpuloom lock` shows whether each exists. Remove an entry that is only an old chart's default.")
 	}
 }
 

@@ -121,16 +121,10 @@ func (im *importer) nvidiaDRA(values *node) {
 	} else if len(labels) > 0 {
 		im.note(selector, Lost, "It is not for the device plugin's nodes. For ComputeDomains on only some nodes, set nvidia.dra in a pool (docs/pools.md).")
 	}
-	// The image has had these homes, and the release names one of them.
-	if repository := values.at("image.repository"); slices.Contains(nvidiaDRAHomes, repository.value) {
-		repository.settled = true
-	}
 	im.draBasics(values, im.release.Images.NVIDIADRA, claims || domains)
 }
 
 const draEvictionLabel = "nvidia.com/dra-kubelet-plugin"
-
-var nvidiaDRAHomes = []string{"registry.k8s.io/dra-driver-nvidia/dra-driver-nvidia-gpu", "nvcr.io/nvidia/k8s-dra-driver-gpu"}
 
 // draBasics carries the image and the kubelet's directories, if the spec runs a pod of that image.
 func (im *importer) draBasics(values *node, image string, runs bool) {

@@ -148,6 +148,9 @@ func (o operator) toolkit() {
 		return
 	}
 	if !o.container(block, o.Profile.NVIDIA.ToolkitModes, func(s *spec.Stack) { s.NVIDIA.Toolkit = &spec.Toolkit{Mode: spec.Container} }) {
+		if o.runsToolkit() {
+			o.warnOfLostRuntime(distributionIn(block.field("env")))
+		}
 		return
 	}
 	o.operand(block, o.release.Images.NVIDIAToolkit)

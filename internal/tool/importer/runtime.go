@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -98,6 +99,24 @@ func distributionWith(written spec.Runtime) *spec.Runtime {
 	return nil
 }
 
+// distributionIn is distributionWith for the variables of a toolkit container that the spec does not run. It settles none of them.
+func distributionIn(env *node) *spec.Runtime {
+	value := func(name string) string { return variableOf(env, name).value() }
+	return distributionWith(spec.Runtime{
+		Config: cmp.Or(value("CONTAINERD_CONFIG"), value("RUNTIME_CONFIG")),
+		DropIn: value("RUNTIME_DROP_IN_CONFIG"),
+		Socket: cmp.Or(value("CONTAINERD_SOCKET"), value("RUNTIME_SOCKET")),
+	})
+}
+
+// warnOfLostRuntime is for a distribution that the files show, which may be nil.
+func (im *importer) warnOfLostRuntime(distribution *spec.Runtime) {
+	if distribution != nil && !slices.Contains(im.Profile.Runtimes, distribution.Name) {
+		im.assume(fmt.Sprintf("The files have the paths of %s, a runtime that profile %s does not take. If the nodes run it, import again with --profile %s.",
+			distribution.Name, im.Profile.Name, catalog.AnyLinux))
+	}
+}
+
 func (im *importer) carryOwnRuntime(from *node, runtime spec.Runtime) bool {
 	runtime.Name = strings.TrimSuffix(runtime.Name, ownSuffix) + ownSuffix
 	return im.carry(from, func(s *spec.Stack) { s.Runtime, s.Runtimes = runtime.Name, []spec.Runtime{runtime} })
@@ -122,6 +141,7 @@ func (im *importer) kubeletRoot(key *node, below string) {
 		return
 	}
 	distribution := lists.First(catalog.Runtimes.All(), func(r *spec.Runtime) bool { return r.KubeletRoot == root })
+	im.warnOfLostRuntime(distribution)
 	switch {
 	case len(im.stack.Runtimes) > 0 && current.KubeletRoot != catalog.Runtimes.Get(strings.TrimSuffix(current.Name, ownSuffix)).KubeletRoot:
 		im.note(key, Lost, "An earlier key names another directory for the kubelet. Correct the kubeletRoot under runtimes if that one is wrong.")

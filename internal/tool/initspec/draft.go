@@ -65,7 +65,7 @@ func (d draft) text() string {
 	}
 	d.writeOwnProfiles(p)
 	if len(d.groups) > 1 {
-		p.comment("The nodes differ. Those that are in no pool get the settings above.")
+		p.comment(d.poolNote())
 		p.line("poolLabel: %s", d.poolLabel)
 		p.line("pools:")
 	}

@@ -3,6 +3,7 @@ package initspec
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -44,10 +45,13 @@ func groupNodes(served []*nodes.Node, facts Facts, vendors []*model.Vendor) []*g
 	return groups
 }
 
-// tellApart finds a label that no two groups share a value of, and fills in their values.
+// tellApart finds a label that no two groups share a value of, and fills in their values. It may choose another top level.
 func tellApart(groups []*group) (string, error) {
 	if len(groups) == 1 {
 		return "", nil
+	}
+	if label := byOptOut(groups); label != "" {
+		return label, nil
 	}
 	// Labels that a new node will also have come first.
 	for _, label := range slices.Concat([]string{names.OSID, names.OSVersionID}, names.NodeGroupLabels,
@@ -58,6 +62,23 @@ func tellApart(groups []*group) (string, error) {
 	}
 	return "", errors.New("the nodes need different settings, and no label tells them apart; " +
 		"run init on each kind with `kubectl get nodes -l LABEL -o yaml`, and join the results as pools")
+}
+
+// byOptOut returns the label that turns a platform's plugin off, if that tells the groups apart. The nodes that
+// run the plugin lack it, so their group moves to the top level. Then no new node can get two plugins.
+func byOptOut(groups []*group) string {
+	i := slices.IndexFunc(groups, func(g *group) bool { return g.ownPlugin != "" })
+	if i < 0 {
+		return ""
+	}
+	reordered := slices.Concat(groups[i:i+1], groups[:i], groups[i+1:])
+	for _, label := range slices.Sorted(maps.Keys(groups[i].nodes[0].PluginProfile().NVIDIA.PlatformPlugin.Unless)) {
+		if separates(label, reordered) {
+			copy(groups, reordered)
+			return label
+		}
+	}
+	return ""
 }
 
 func separates(label string, groups []*group) bool {

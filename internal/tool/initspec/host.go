@@ -1,7 +1,6 @@
 package initspec
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -32,13 +31,9 @@ type host struct {
 
 // hostOf decides a node's settings. NVIDIA's are left at their defaults unless the node may get NVIDIA's pods.
 func hostOf(n *nodes.Node, getsNVIDIA bool) host {
-	h := host{profile: cmp.Or(n.Profile, nodes.AnyLinux())}
+	h := host{profile: n.BestProfile()}
 	if getsNVIDIA && n.Board != nil {
 		h.profile, h.board = nodes.AnyLinux(), n.Board
-	}
-	// What such a profile says of the toolkit is true only of the runtime that comes with the OS.
-	if len(h.profile.NodeLabels) == 0 && n.Distribution() != nil && !slices.Contains(h.profile.Runtimes, n.Runtime()) && h.profile.NVIDIA.DefaultRuntime {
-		h.profile = nodes.AnyLinux()
 	}
 	h.runtime, h.anyOS = h.profile.Runtimes[0], !n.MayRun(h.profile)
 	if slices.Contains(h.profile.Runtimes, n.Runtime()) {

@@ -45,9 +45,9 @@ func ForNodes(facts Facts, vendors []*model.Vendor) (string, error) {
 	for _, n := range all {
 		n.Foresee(nil)
 	}
-	all = slices.DeleteFunc(all, func(n *nodes.Node) bool {
-		return n.Labels[corev1.LabelOSStable] == "windows" || n.SkippedFor() != ""
-	})
+	unfit := func(n *nodes.Node) bool { return n.RunsWindows() || n.SkippedFor() != "" }
+	lost := lists.First(all, func(n *nodes.Node) bool { return unfit(n) && len(n.GPUs) > 0 })
+	all = slices.DeleteFunc(all, unfit)
 	if len(all) == 0 {
 		return "", errors.New("no node can take a stack: each runs Windows, or is kept by its platform to itself; write a spec for later nodes with --profile")
 	}
@@ -58,6 +58,8 @@ func ForNodes(facts Facts, vendors []*model.Vendor) (string, error) {
 	}
 	if board := lists.First(all, func(n *nodes.Node) bool { return n.Board != nil }); len(vendors) == 0 && board != nil {
 		return "", fmt.Errorf("PCI does not show a GPU on %s; if there is one, pass --vendor %s, and the spec will ask for a label under detect", board.Board.Title, board.Board.Vendor)
+	} else if len(vendors) == 0 && lost != nil {
+		return "", errors.New("the only nodes that show a GPU can take no stack: each runs Windows, or is kept by its platform to itself; write a spec for later nodes with --profile")
 	} else if len(vendors) == 0 {
 		return "", errors.New("nothing on these nodes shows a GPU, as is usual before NFD runs; name the vendor with --vendor " + layout.Or(model.VendorNames()))
 	}

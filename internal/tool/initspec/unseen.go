@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
@@ -61,4 +62,16 @@ func (g *group) nvidiaNotes() (notes []string) {
 		note += ": " + facts.ModesReason
 	}
 	return append(notes, note+".")
+}
+
+// poolNote says what becomes of a node that the listing does not have.
+func (d draft) poolNote() string {
+	note := "The nodes differ. Those that are in no pool get the settings above."
+	if d.poolLabel == corev1.LabelHostname {
+		note += " Only their names tell them apart, so a new or replaced node is in no pool. Give each kind a label that such a node will have too, and write that here."
+	}
+	if d.groups[0].ownPlugin == "" && slices.ContainsFunc(d.groups, func(g *group) bool { return g.ownPlugin != "" }) {
+		note += " A node that runs the platform's plugin gets a second one, unless it is in a pool that has `allocation: platform`."
+	}
+	return note
 }
