@@ -22,7 +22,7 @@ spec:
         gpuloom.dev/workload: nvidia-dcgm-exporter
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-d0dbff9295472a7b
+        gpuloom.dev/config-checksum: sha256-d3793a29cdd60f00
     spec:
       volumes:
       - name: host-root

@@ -143,9 +143,9 @@ data:
     # has no cache, and on some platforms no toolkit writes one that does.
     set -eu
 
-    case $(ldconfig -p 2>/dev/null) in
+    case $(/sbin/ldconfig -p 2>/dev/null) in
     *libdcgm.so*) ;;
-    *) ldconfig ;;
+    *) /sbin/ldconfig ;;
     esac
     exec /usr/bin/dcgm-exporter "$@"
   toolkit-spec.sh: |

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/decode"
@@ -140,15 +141,28 @@ func (p poolPlanner) splitOffPlatform() {
 	}
 }
 
-// warnOfUnreached names the settings that do nothing on the nodes that run the platform's plugin.
-func (p poolPlanner) warnOfUnreached() {
+// PluginSettings lists the fields, as the spec writes them, that take effect only on the pool's nodes that get NVIDIA's plugin from the stack.
+func (p *Pool) PluginSettings() (fields []string) {
 	n := p.NVIDIA
+	if n == nil || n.ByPlatform() {
+		return nil
+	}
 	for setting, used := range sorted(map[string]bool{
 		"driver": n.Driver != nil, "allocation": n.DRA, "isolation": n.Isolation, "sharing": n.Sharing != nil, "mig": n.MIG.Layout != "",
 	}) {
+		if field := p.at("nvidia." + setting); used && p.report.Wrote(field) {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
+// warnOfUnreached names the settings that do nothing on the nodes that run the platform's plugin.
+func (p poolPlanner) warnOfUnreached() {
+	for _, field := range p.PluginSettings() {
 		// A pool that inherits the setting would only repeat the top level's warning.
-		if used && (p.Name == "" || p.Sets("nvidia."+setting) || p.Sets("profile")) {
-			p.Warnf(p.at("nvidia."+setting), "this does not reach nodes on which the platform runs the device plugin; for it to apply, %s", p.turnOff())
+		if strings.HasPrefix(field, p.path+".") || p.Sets("profile") {
+			p.Warnf(field, "this does not reach nodes on which the platform runs the device plugin; for it to apply, %s", p.turnOff())
 		}
 	}
 }

@@ -31,22 +31,6 @@ type Pool struct {
 	origin
 }
 
-// PluginSettings lists the fields, as the spec writes them, that take effect only on the pool's nodes that get NVIDIA's plugin from the stack.
-func (p *Pool) PluginSettings() (fields []string) {
-	n := p.NVIDIA
-	if n == nil || n.ByPlatform() {
-		return nil
-	}
-	for setting, used := range sorted(map[string]bool{
-		"driver": n.Driver != nil, "allocation": n.DRA, "isolation": n.Isolation, "sharing": n.Sharing != nil, "mig": n.MIG.Layout != "",
-	}) {
-		if field := p.at("nvidia." + setting); used && p.report.Wrote(field) {
-			fields = append(fields, field)
-		}
-	}
-	return fields
-}
-
 // poolPlanner plans one pool.
 type poolPlanner struct {
 	planner

@@ -71,10 +71,14 @@ func TestAProfileIsAnErrorOnlyWhereItsPodsCannotWork(t *testing.T) {
 	}
 	const emptyPool = "warning pool-matches-no-node"
 	play(t, map[string]scene{
-		"generic on Debian":          {generic, osImage("Debian GNU/Linux 13 (trixie)"), "", ""},
-		"generic on Flatcar":         {generic, both(flatcar, job("")), "info wrong-profile", "profile flatcar is made for"},
-		"a toolkit on Flatcar":       {"profile: generic, nvidia: {toolkit: {mode: container}}", flatcar, "error wrong-profile", "cannot take"},
-		"generic on AKS":             {generic, traits(onAKS), "error wrong-profile", "nvidia-container-runtime"},
+		"generic on Debian":    {generic, osImage("Debian GNU/Linux 13 (trixie)"), "", ""},
+		"generic on Flatcar":   {generic, both(flatcar, job("")), "info wrong-profile", "profile flatcar is made for"},
+		"a toolkit on Flatcar": {"profile: generic, nvidia: {toolkit: {mode: container}}", flatcar, "error wrong-profile", "cannot take"},
+		"generic on AKS":       {generic, traits(onAKS), "error wrong-profile", "nvidia-container-runtime"},
+		"AMD beside OKE's plugin": {
+			"profile: oracle, amd: {}", both(noGPU, osImage("Oracle Linux Server 9.6"), traits("feature.node.kubernetes.io/amd-gpu=true oci.oraclecloud.com/fault-domain=a")),
+			"error no-plugin, error stack-matches-no-node", "disable-gpu-device-plugin=true",
+		},
 		"generic on GKE":             {generic, gke, "error wrong-profile", "write `profile: gke`"},
 		"GKE with no GPU node":       {generic, both(cos, traits("cloud.google.com/gke-nodepool=a"), noGPU), "error wrong-profile, warning stack-matches-no-node", "ResourceQuota"},
 		"GKE in another's namespace": {ubuntu + ", createNamespace: false", traits(onGKE + pluginOff), "warning wrong-profile", "ResourceQuota"},

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/cluster/placement"
+	"github.com/gpuloom/gpuloom/internal/model/marks"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
@@ -14,7 +15,11 @@ var noPlugin = rule{id: "no-plugin", gpu: func(f *forecast, g *gpu) *finding.Fin
 		return nil
 	}
 	severity, fix := finding.Error, "label the node, or list labels that it already has under "+g.vendor.Name+".detect"
+	other := g.pool.OtherPlugin(g.vendor)
 	switch {
+	case other != nil && len(other.Unless) > 0 && marks.All(other.When, g.Labels) && !marks.Any(other.Unless, g.Labels):
+		return finding.New(severity, "label the node "+marks.Text(other.Unless)+", which turns the platform's plugin off; to keep that one, remove "+g.vendor.Name+" from the spec",
+			"the node's %s GPU gets no pod of ours, as the platform runs a device plugin there", g.vendor)
 	case g.noPlugin.First(placement.Taint) != nil:
 		fix = "add the taint to `tolerations`, or remove that key to tolerate every taint"
 	case g.noPlugin.First(placement.Pause) != nil:
