@@ -29,6 +29,10 @@ func TestEveryExampleAppliesInOnePass(t *testing.T) {
 					require.Equal(t, "kubernetes-oldest", os.Getenv("GPULOOM_KUBERNETES"), "only a Kubernetes before 1.34 lacks DRA")
 					return
 				}
+				if strings.Contains(string(s.YAML), "extendedResourceName:") {
+					// Otherwise the API server drops that field, and every apply reports a change.
+					c = controlplane.NewWithGate(t, "DRAExtendedResource")
+				}
 				provideCRDs(t, c, s)
 				provideRuntimeClass(c, example)
 

@@ -75,7 +75,18 @@ func New(t testing.TB) *Cluster {
 // NewLimitingCriticalPods starts a cluster for one test. As GKE does, it admits a pod of a critical priority class only under a ResourceQuota.
 func NewLimitingCriticalPods(t testing.TB) *Cluster {
 	t.Helper()
-	s := &servers{dir: t.TempDir(), admission: "critical-pods.yaml"}
+	return startOwn(t, &servers{admission: "critical-pods.yaml"})
+}
+
+// NewWithGate starts a cluster for one test, with a feature gate turned on in the API server.
+func NewWithGate(t testing.TB, gate string) *Cluster {
+	t.Helper()
+	return startOwn(t, &servers{gates: gate + "=true"})
+}
+
+func startOwn(t testing.TB, s *servers) *Cluster {
+	t.Helper()
+	s.dir = t.TempDir()
 	t.Cleanup(s.stop)
 	s.start(t)
 	return s.lend(t)

@@ -25,7 +25,9 @@ var configFiles embed.FS
 type servers struct {
 	dir string
 	// admission is the file that configures admission, if it is not the usual one.
-	admission  string
+	admission string
+	// gates are the API server's feature gates, as its flag takes them.
+	gates      string
 	etcdURL    string
 	apiAddress string
 	adminToken string
@@ -91,6 +93,7 @@ func (s *servers) startAPIServer(t testing.TB) {
 		"--service-account-signing-key-file="+s.path(keyFile),
 		"--authorization-mode=Node,RBAC",
 		"--allow-privileged",
+		"--feature-gates="+s.gates,
 		"--admission-control-config-file="+s.path(cmp.Or(s.admission, "admission.yaml")),
 		// OpenShift has this one on, and it asks more of a ServiceAccount.
 		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
