@@ -103,8 +103,10 @@ func TestTheFirstReleasesToolkitTakesTheNodeDown(t *testing.T) {
 				pod := h.newToolkitPod(oldPod(t, "containerd").With(t, stack.Released(t, "scripts")))
 				running := pod.start()
 				h.await("containerd to refuse the drop-in", func() error {
-					// Under load the installer may take containerd's process ID for 0, and so end itself.
+					// Under load the installer may take containerd's process ID for 0, and so end itself. With the drop-in
+					// that it leaves, containerd could not dump its settings, and the next try would write a harmless one.
 					if running.Running() != nil {
+						require.NoError(t, os.RemoveAll(nvidiaDropIn))
 						running = pod.restart()
 					}
 					refusal := fmt.Sprint("drop-in config version 4 higher than root config version ", version)
