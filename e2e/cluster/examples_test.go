@@ -171,12 +171,17 @@ var exampleNodes = map[string]map[string]exampleNode{
 
 func TestExamplesOnNodesThatFitThem(t *testing.T) {
 	t.Parallel()
-	for _, example := range slices.Sorted(maps.Keys(exampleNodes)) {
+	applyEach(t, exampleNodes)
+}
+
+// applyEach gives each example a cluster with its nodes.
+func applyEach(t *testing.T, nodesOf map[string]map[string]exampleNode) {
+	for _, example := range slices.Sorted(maps.Keys(nodesOf)) {
 		t.Run(example, func(t *testing.T) {
 			t.Parallel()
 			c := install(t, stack.Example(t, example))
 			provideRuntimeClass(c, example)
-			requireServed(t, c, exampleNodes[example])
+			requireServed(t, c, nodesOf[example])
 		})
 	}
 }

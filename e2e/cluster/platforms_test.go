@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"maps"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -91,14 +89,7 @@ var platformNodes = map[string]map[string]exampleNode{
 
 func TestPlatformsOnNodesShapedLikeTheirs(t *testing.T) {
 	t.Parallel()
-	for _, example := range slices.Sorted(maps.Keys(platformNodes)) {
-		t.Run(example, func(t *testing.T) {
-			t.Parallel()
-			c := install(t, stack.Example(t, example))
-			provideRuntimeClass(c, example)
-			requireServed(t, c, platformNodes[example])
-		})
-	}
+	applyEach(t, platformNodes)
 }
 
 func TestGKEUnderItsRuleOnCriticalPods(t *testing.T) {

@@ -27,6 +27,9 @@ func (p *Pool) HasComputeDomains() bool {
 	return n != nil && n.ComputeDomains
 }
 
+// ServesResourceByDRA reports whether a DRA driver also serves the pods that ask for a resource.
+func (o *Offer) ServesResourceByDRA() bool { return o.DeviceClass != "" && o.Resources != nil }
+
 // useDRA puts the vendor's DRA driver in the place of its device plugin.
 func (o *Offer) useDRA() {
 	o.Plugin, o.DeviceClass = o.Vendor.Doing(model.OffersClaims), o.Vendor.DRADriver

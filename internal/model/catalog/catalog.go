@@ -23,9 +23,9 @@ const AnyLinux = "generic"
 
 // These hold the built-in data. Each file is decoded only when it is asked for.
 var (
-	Profiles = Shelf[spec.Profile]{"distributions", readProfile}
-	Runtimes = Shelf[spec.Runtime]{"runtimes", readAlone[spec.Runtime]}
-	Releases = Shelf[Release]{"releases", readAlone[Release]}
+	Profiles = Shelf[spec.Profile]{dir: "distributions", base: parentOf}
+	Runtimes = Shelf[spec.Runtime]{dir: "runtimes"}
+	Releases = Shelf[Release]{dir: "releases"}
 )
 
 // NewestRelease is the one that init and import write into a new spec.
@@ -42,6 +42,7 @@ func FindProfile(name string) (*spec.Profile, error) {
 // SuggestProfile is the cure for a word that is none of these names. A proper noun in a built-in profile's
 // description, such as OKE, counts for more than a like spelling, which may be another platform's name.
 func SuggestProfile(word string, names []string) string {
+	properNoun := regexp.MustCompile(`\b[A-Z]\w+`)
 	described := lists.Where(Profiles.Names(), func(name string) bool {
 		return slices.ContainsFunc(properNoun.FindAllString(Profiles.Get(name).Description, -1), func(noun string) bool { return strings.EqualFold(noun, word) })
 	})
@@ -50,8 +51,6 @@ func SuggestProfile(word string, names []string) string {
 	}
 	return problem.Suggest(word, names)
 }
-
-var properNoun = regexp.MustCompile(`\b[A-Z]\w+`)
 
 // ProfileUnder returns the profile for a host of this profile's once a distribution of Kubernetes, which may be nil, has
 // brought its own runtime. An OS makes NVIDIA's runtime the default only in the containerd that comes with it.
@@ -66,7 +65,7 @@ func ProfileUnder(profile *spec.Profile, distribution *spec.Runtime) *spec.Profi
 // RunsPlatformPlugin reports whether a profile's platform runs NVIDIA's device plugin, by default, on a GPU node with these labels.
 func RunsPlatformPlugin(profile *spec.Profile, labels map[string]string) bool {
 	plugin := profile.NVIDIA.PlatformPlugin
-	return plugin != nil && marks.All(plugin.When, labels) && !marks.Any(plugin.Unless, labels)
+	return plugin != nil && marks.AllBut(plugin.When, plugin.Unless, labels)
 }
 
 var patterns sync.Map

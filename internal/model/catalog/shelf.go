@@ -15,8 +15,9 @@ import (
 
 // Shelf is a directory of built-in files of one type.
 type Shelf[T any] struct {
-	dir  string
-	read func(file string) *T
+	dir string
+	// base, if set, returns the entry that a file's own fields are written over.
+	base func(shelf Shelf[T], file string) *T
 }
 
 // Names lists what is on the shelf, in alphabetical order.
@@ -45,17 +46,25 @@ func (s Shelf[T]) Get(name string) *T {
 	return entry.(*T)
 }
 
-func readAlone[T any](file string) *T { return readOver(new(T), file) }
-
-// readProfile starts from the profile that the file extends, or else from the facts that hold everywhere.
-func readProfile(file string) *spec.Profile {
-	if parent := readAlone[spec.Profile](file).Extends; parent != "" {
-		return readOver(readProfile(path.Join(path.Dir(file), parent+".yaml")), file)
+func (s Shelf[T]) read(file string) *T {
+	entry := new(T)
+	if s.base != nil {
+		*entry = *s.base(s, file)
 	}
-	return readOver(readAlone[spec.Profile]("base.yaml"), file)
+	return readOver(entry, file)
 }
 
-// readOver sets the fields that a file writes. A list or map is replaced, not merged.
+// parentOf is the profile that a file extends, or else the facts that hold everywhere.
+func parentOf(shelf Shelf[spec.Profile], file string) *spec.Profile {
+	if parent := readOver(new(spec.Profile), file).Extends; parent != "" {
+		return shelf.Get(parent)
+	}
+	return everywhere()
+}
+
+var everywhere = sync.OnceValue(func() *spec.Profile { return readOver(new(spec.Profile), "base.yaml") })
+
+// readOver sets the fields that a file writes. A list, map or pointer is replaced, so the entry may be a shallow copy of a shared one.
 func readOver[T any](entry *T, file string) *T {
 	data, _ := profiles.FS.ReadFile(file) // A missing file is refused below, as an empty one.
 	report, err := decode.Into(file, data, entry)

@@ -18,6 +18,11 @@ func All(marks, labels map[string]string) bool { return count(marks, labels) == 
 // Any reports whether the labels have one of the marks.
 func Any(marks, labels map[string]string) bool { return count(marks, labels) > 0 }
 
+// AllBut reports whether the labels have every mark of when, and none of unless.
+func AllBut(when, unless, labels map[string]string) bool {
+	return All(when, labels) && !Any(unless, labels)
+}
+
 func count(marks, labels map[string]string) (found int) {
 	for key, wanted := range marks {
 		if value, has := labels[key]; has && (wanted == AnyValue || wanted == value) {

@@ -42,8 +42,6 @@ func UseSCC(name string) Call {
 	return call
 }
 
-func usePrivilegedSCC() Call { return UseSCC(privilegedSCC) }
-
 // AddAccount adds a ServiceAccount for pods that a controller of the stack creates.
 func (s *Set) AddAccount(name string, calls []Call) { s.grant(name, calls) }
 

@@ -1,13 +1,10 @@
 package kube
 
-import (
-	"cmp"
-	"path"
-)
+import "path"
 
 // Kubelet mounts a directory below the kubelet's root, at the same path. The directory of device plugins is not one of these: it never moves.
 func (s Scope) Kubelet(volume, dir string) Mount {
-	return HostPath(volume, path.Join(cmp.Or(s.Runtime.KubeletRoot, "/var/lib/kubelet"), dir))
+	return HostPath(volume, path.Join(s.KubeletRoot(), dir))
 }
 
 // PodResources is where the kubelet says which pod has which device. The exporters look for it in the usual place.

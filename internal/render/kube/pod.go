@@ -53,7 +53,7 @@ func (s *Set) template(component *model.Component, workload string, pod Pod) cor
 
 	s.grant(component.Name, pod.Calls)
 	if s.Plan.UsesSCC() && reachesHost(t.Spec) {
-		s.grant(component.Name, []Call{usePrivilegedSCC()})
+		s.grant(component.Name, []Call{UseSCC(privilegedSCC)})
 		t.Annotations["openshift.io/required-scc"] = privilegedSCC
 	}
 	return t

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/model/podspec"
 	"github.com/gpuloom/gpuloom/internal/plan"
@@ -77,8 +78,10 @@ func (s *Set) AddDaemonSet(component *model.Component, pool *plan.Pool, d Daemon
 	return &daemonSet.Spec.Template.Spec
 }
 
-// AddDeployment adds one pod for the whole cluster, which tolerates the given taints.
-func (s *Set) AddDeployment(component *model.Component, taints []string, pod Pod) {
+// AddDeployment adds one pod for the whole cluster. It tolerates the control plane's taints, and those that people name after these
+// resources on GPU nodes. It must not tolerate every taint, or it would return to a node that is being drained, and stay on a dead one.
+func (s *Set) AddDeployment(component *model.Component, gpus []corev1.ResourceName, pod Pod) {
+	taints := append([]string{"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"}, lists.Map(gpus, corev1.ResourceName.String)...)
 	t := s.template(component, component.Name, pod)
 	t.Spec.NodeSelector = map[string]string{corev1.LabelOSStable: "linux"}
 	t.Spec.Tolerations = podspec.Tolerating(corev1.TaintEffectNoSchedule, taints...)

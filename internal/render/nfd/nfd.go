@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
-	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/render/kube"
 )
 
@@ -24,17 +23,11 @@ const nodeFeatures = "nodefeatures.nfd.k8s-sigs.io"
 // Add adds NFD to a stack, with a rule to label the nodes of each vendor that is on.
 func Add(set *kube.Set) {
 	set.AddCRDs(model.NFDMaster, crds)
-	set.AddDeployment(model.NFDMaster, controllerTaints(), master(set.Plan.Release.Images.NFD))
-	set.AddDeployment(model.NFDCollector, controllerTaints(), gc(set.Plan.Release.Images.NFD))
+	// This order is part of the output.
+	gpus := slices.Concat(model.NVIDIA.WholeGPUs(), model.AMD.WholeGPUs(), model.Intel.WholeGPUs())
+	set.AddDeployment(model.NFDMaster, gpus, master(set.Plan.Release.Images.NFD))
+	set.AddDeployment(model.NFDCollector, gpus, gc(set.Plan.Release.Images.NFD))
 	set.AddDaemonSet(model.NFDWorker, set.Plan.Pools[0], worker(set.Plan))
-}
-
-// controllerTaints are the taints that nfd-master and nfd-gc tolerate. They must not tolerate
-// every taint, or they would return to a node that is being drained, and stay on a dead one.
-func controllerTaints() []string {
-	// People taint GPU nodes with the name of their resource. This order is part of the output.
-	resources := slices.Concat(model.NVIDIA.WholeGPUs(), model.AMD.WholeGPUs(), model.Intel.WholeGPUs())
-	return append([]string{"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"}, lists.Map(resources, corev1.ResourceName.String)...)
 }
 
 // program is a container that runs one of the three programs in NFD's image.

@@ -109,9 +109,7 @@ func addComputeDomains(set *kube.Set) {
 	}
 	set.AddCRDs(model.NVIDIADomainController, domainCRDs)
 	set.AddComponents(operandNodes, domainPlugin)
-	// Like NFD's master, it must not tolerate every taint, or it would return to a node that is being drained.
-	taints := []string{"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", plan.GPUResource}
-	set.AddDeployment(model.NVIDIADomainController, taints, domainController(set.Plan))
+	set.AddDeployment(model.NVIDIADomainController, model.NVIDIA.WholeGPUs(), domainController(set.Plan))
 	set.AddAccount(daemonAccount, daemonCalls(set.Plan))
 	firstChannel := fmt.Sprintf("%s && device.attributes['%s'].id == 0", ofType(domainDriver, "channel"), domainDriver)
 	set.Add(

@@ -9,7 +9,7 @@ import (
 
 var devicePlugin = kube.Component{
 	Is:   model.NVIDIAPlugin,
-	Runs: func(s kube.Scope) bool { return s.NVIDIA.Plugin == s.Component },
+	Runs: kube.IsPlugin,
 	Reads: func(s kube.Scope) []string {
 		settings := reads(pluginConfigReads...)(s)
 		if s.NVIDIA.InstallToolkit {

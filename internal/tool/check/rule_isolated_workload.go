@@ -17,10 +17,14 @@ var isolatedWorkload = rule{id: "isolated-workload", whole: func(f *forecast, al
 	some := func(isolated bool) bool {
 		return f.Any(func(pool *plan.Pool) bool { return pool.NVIDIA != nil && pool.NVIDIA.Isolation == isolated })
 	}
+	if !some(true) {
+		return
+	}
+	severity := finding.ErrorIf(!some(false))
 	for _, pod := range f.Pods {
 		for _, c := range podspec.Containers(&pod.Spec) {
-			if some(true) && takesGPUsByVariable(c) {
-				all.Add("", finding.New(finding.ErrorIf(!some(false)), "ask for a GPU, or make the container privileged",
+			if takesGPUsByVariable(c) {
+				all.Add("", finding.New(severity, "ask for a GPU, or make the container privileged",
 					"container %s of %s sets %s and asks for no GPU, so under nvidia.isolation it gets none", c.Name, pod.Source, visibleDevices))
 			}
 		}

@@ -17,7 +17,7 @@ var noPlugin = rule{id: "no-plugin", gpu: func(f *forecast, g *gpu) *finding.Fin
 	severity, fix := finding.Error, "label the node, or list labels that it already has under "+g.vendor.Name+".detect"
 	other := g.pool.OtherPlugin(g.vendor)
 	switch {
-	case other != nil && len(other.Unless) > 0 && marks.All(other.When, g.Labels) && !marks.Any(other.Unless, g.Labels):
+	case other != nil && len(other.Unless) > 0 && marks.AllBut(other.When, other.Unless, g.Labels):
 		return finding.New(severity, "label the node "+marks.Text(other.Unless)+", which turns the platform's plugin off; to keep that one, remove "+g.vendor.Name+" from the spec",
 			"the node's %s GPU gets no pod of ours, as the platform runs a device plugin there", g.vendor)
 	case g.noPlugin.First(placement.Taint) != nil:

@@ -106,11 +106,9 @@ func (f *forecast) rightRuntime(n *node, actual *spec.Runtime) string {
 	return "write `runtime: " + actual.Name + "` and `profile: " + nodes.AnyLinux().Name + "`, in a pool if other nodes differ"
 }
 
-const usualKubeletRoot = "/var/lib/kubelet"
-
 // wrongKubeletRoot is an error for a DRA driver, which the kubelet would never find. Any other pod loses only a part of its work.
 func (g *gpu) wrongKubeletRoot(actual *spec.Runtime, fix string) (found *finding.Finding) {
-	has, planned := cmp.Or(actual.KubeletRoot, usualKubeletRoot), cmp.Or(g.pool.Runtime.KubeletRoot, usualKubeletRoot)
+	has, planned := cmp.Or(actual.KubeletRoot, plan.UsualKubeletRoot), g.pool.KubeletRoot()
 	below := func(v corev1.Volume) bool {
 		// The directory of device plugins never moves.
 		return v.HostPath != nil && strings.HasPrefix(v.HostPath.Path, planned+"/") && path.Base(v.HostPath.Path) != "device-plugins"

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"cmp"
 	"reflect"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
@@ -37,11 +36,11 @@ func cautions(p passage) (all []string) {
 	if offer == nil {
 		return nil
 	}
-	if offer.DeviceClass != "" && offer.Resources != nil && (p.old.Offer(p.vendor).DeviceClass == "" || p.old.Offer(p.vendor).Resources == nil) {
+	if offer.ServesResourceByDRA() && !p.old.Offer(p.vendor).ServesResourceByDRA() {
 		all = append(all, "DRA serves pods that ask for "+string(offer.Resources[0])+" only from Kubernetes 1.36, or with the feature gate DRAExtendedResource")
 	}
-	if root := p.current.Runtime.KubeletRoot; root != p.old.Runtime.KubeletRoot && p.current.UsesKubeletRoot(p.vendor) {
-		all = append(all, "the kubelet's directory is now taken to be "+cmp.Or(root, "/var/lib/kubelet")+"; DRA drivers and exporters work only if the nodes have it there")
+	if p.current.Runtime.KubeletRoot != p.old.Runtime.KubeletRoot && p.current.UsesKubeletRoot(p.vendor) {
+		all = append(all, "the kubelet's directory is now taken to be "+p.current.KubeletRoot()+"; DRA drivers and exporters work only if the nodes have it there")
 	}
 	old, current := p.nvidia()
 	if current == nil {

@@ -49,7 +49,7 @@ func kubernetes(pool *plan.Pool, vendor *model.Vendor) (list []string) {
 	default:
 		list = append(list, "For DRA: Kubernetes 1.34 at least, and CDI turned on in the runtime, which must read /var/run/cdi.")
 	}
-	if offer.DeviceClass != "" && offer.Resources != nil {
+	if offer.ServesResourceByDRA() {
 		list = append(list, "For pods that ask for "+string(offer.Resources[0])+": Kubernetes 1.36, or the feature gate DRAExtendedResource "+
 			"on the control plane and the kubelet.")
 	}

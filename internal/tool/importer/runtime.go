@@ -11,12 +11,12 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
 const (
 	// ownSuffix follows a built-in runtime's name, in that of the changed copy which import writes under runtimes.
-	ownSuffix        = "-imported"
-	usualKubeletRoot = "/var/lib/kubelet"
+	ownSuffix = "-imported"
 )
 
 // runtime carries the paths at which the toolkit container finds the container runtime.
@@ -137,7 +137,7 @@ func (im *importer) kubeletRoot(key *node, below string) {
 		root = path.Dir(root)
 	}
 	// Charts and ClusterPolicies restate the usual root, even on a distribution that has its own.
-	if root == usualKubeletRoot || root == current.KubeletRoot {
+	if root == plan.UsualKubeletRoot || root == current.KubeletRoot {
 		return
 	}
 	distribution := lists.First(catalog.Runtimes.All(), func(r *spec.Runtime) bool { return r.KubeletRoot == root })
