@@ -102,6 +102,7 @@ func TestRefusedDrivers(t *testing.T) {
 func TestRefusedSharingAndMIG(t *testing.T) {
 	nvidia := func(settings string) string { return "profile: ubuntu, nvidia: {" + settings + "}" }
 	devices := func(list string) string { return nvidia("mig: {strategy: mixed, devices: [" + list + "]}") }
+	layouts := func(list string) string { return nvidia("mig: {strategy: mixed, layouts: [" + list + "]}") }
 	const sharing, mig = "spec.nvidia.sharing", "spec.nvidia.mig"
 	assertRefusals(t, map[string]string{
 		nvidia("sharing: {strategy: mps}"):                                                           sharing + ".replicas: missing",
@@ -128,6 +129,16 @@ func TestRefusedSharingAndMIG(t *testing.T) {
 		devices("{profiles: {1c.3g.20gb: 1}}"): mig + ".devices[0].profiles[1c.3g.20gb]: not a MIG profile",
 		devices("{profiles: {1g.5gb: 0}}"):     mig + ".devices[0].profiles[1g.5gb]: found 0",
 		devices("{profiles: {4g.20gb: 2}}"):    mig + ".devices[0].profiles: these take 8 slices",
+
+		nvidia("mig: {layout: from-label}"):                                                       mig + ".strategy: with strategy none",
+		nvidia("mig: {strategy: mixed, layout: fromLabel}"):                                       mig + `.layout: "fromLabel" is no stock layout; did you mean "from-label"?`,
+		nvidia("mig: {strategy: mixed, layout: from-label, layouts: [{name: a, devices: [{}]}]}"): mig + ".layouts: layouts says how to partition",
+		layouts(""):                                    mig + ".layouts: found 0 entries",
+		layouts("{name: a}"):                           mig + ".layouts[0].devices: the list is empty",
+		layouts("{name: a b, devices: [{}]}"):          mig + `.layouts[0].name: "a b" cannot be a label's value`,
+		layouts("{name: all-disabled, devices: [{}]}"): mig + ".layouts[0].name: all-disabled is always there",
+		layouts(`{name: a, deviceIDs: ["0x20B010DE"], devices: [{}]}`):                     mig + `.layouts[0].deviceIDs[0]: "0x20B010DE" is not a PCI device ID`,
+		layouts(`{name: a, devices: [{}]}, {name: a, deviceIDs: ["20b0"], devices: [{}]}`): mig + ".layouts[1].name: an earlier entry defines a",
 	})
 }
 
@@ -220,13 +231,14 @@ func TestHabitsFromOtherToolsGetTheirCure(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for body, want := range map[string]string{
-		"profile: rhel, nvidia: {}, pools: [{name: a}]":                                                   "the pool sets nothing",
-		"profile: rhel, nvidia: {}, pools: [{name: a, runtime: k3s}]":                                     "k3s makes the RuntimeClass nvidia",
-		"profile: rhel, nvidia: {driver: {mode: preinstalled}}, pools: [{name: a, nvidia: {driver: {}}}]": "its nodes get a driver container",
-		"profile: rhel, nvidia: {sharing: {strategy: mps, replicas: 2}, mig: {strategy: single}}":         "MPS fails on a node where MIG is on",
-		`profile: rhel, nvidia: {driver: {build: {proxy: {http: "http://u:secret@p"}}}}`:                  "the login in this URL will be in the rendered pods",
-		"profile: rhel, nvidia: {toolkit: {mode: preinstalled}}":                                          "the host's toolkit must be set to find the driver",
-		"profile: talos, nfd: {mode: none}, intel: {}":                                                    "nothing in profile talos labels these GPU nodes",
+		"profile: rhel, nvidia: {}, pools: [{name: a}]":                                                                          "the pool sets nothing",
+		"profile: rhel, nvidia: {}, pools: [{name: a, runtime: k3s}]":                                                            "k3s makes the RuntimeClass nvidia",
+		"profile: rhel, nvidia: {driver: {mode: preinstalled}}, pools: [{name: a, nvidia: {driver: {}}}]":                        "its nodes get a driver container",
+		"profile: rhel, nvidia: {sharing: {strategy: mps, replicas: 2}, mig: {strategy: single}}":                                "MPS fails on a node where MIG is on",
+		"profile: rhel, nvidia: {mig: {strategy: single, layouts: [{name: a, devices: [{profiles: {1g.5gb: 1, 2g.10gb: 1}}]}]}}": "whose label names a;",
+		`profile: rhel, nvidia: {driver: {build: {proxy: {http: "http://u:secret@p"}}}}`:                                         "the login in this URL will be in the rendered pods",
+		"profile: rhel, nvidia: {toolkit: {mode: preinstalled}}":                                                                 "the host's toolkit must be set to find the driver",
+		"profile: talos, nfd: {mode: none}, intel: {}":                                                                           "nothing in profile talos labels these GPU nodes",
 	} {
 		if warnings := Render(t, body).Warnings; assert.Len(t, warnings, 1, body) {
 			assert.ErrorContains(t, warnings[0], want)

@@ -124,6 +124,8 @@ var settingChanges = []struct{ field, block, from, to, rolls string }{
 	{"nvidia.mig.strategy", "nvidia.mig", "", "{strategy: single}", "device-plugin gfd"},
 	{"nvidia.mig.layout", "nvidia.mig", "{strategy: single}", "{strategy: single, layout: all-1g.5gb}", "device-plugin +mig-manager validator"},
 	{"nvidia.mig.layout", "nvidia.mig", "{strategy: single, layout: all-1g.5gb}", "{strategy: single, layout: all-2g.10gb}", "mig-manager"},
+	{"nvidia.mig.layouts", "nvidia.mig", "{strategy: mixed, layouts: [{name: a, devices: [{}]}]}", "{strategy: mixed, layouts: [{name: b, devices: [{}]}]}", "mig-manager"},
+	{"nvidia.mig.layout", "nvidia.mig", "{strategy: single}", "{strategy: single, layout: from-label}", "+mig-manager validator"},
 	{"nvidia.mig.devices", "nvidia.mig", "{strategy: mixed, devices: [{profiles: {1g.5gb: 1}}]}", "{strategy: mixed, devices: [{profiles: {1g.5gb: 2}}]}", "mig-manager"},
 	{"nvidia.metrics.enabled", "nvidia.metrics", "", "{}", "-dcgm-exporter"},
 	{"nvidia.metrics.serviceMonitor", "nvidia.metrics", "", "{enabled: true, serviceMonitor: {interval: 5s}}", ""},

@@ -36,6 +36,7 @@ var everyTextField = []string{
    build: {proxy: {http: "http://p", https: "http://p", noProxy: h}, caConfigMap: c, repoConfigMap: r, hostSubscription: true}},
   sharing: {strategy: timeSlicing, replicas: 2}, mig: {strategy: mixed, devices: [{profiles: {1g.5gb: 1}}]},
   metrics: {enabled: true, counters: "DCGM_FI_A, gauge, help", serviceMonitor: {labels: {k: v}, interval: 5s}, alerts: {labels: {k: v}}, dashboard: {labels: {k: v}}}}`,
+	`profile: ubuntu, nvidia: {mig: {strategy: mixed, layouts: [{name: a, deviceIDs: ["20b0"], devices: [{profiles: {1g.5gb: 1}}]}]}}`,
 	`profile: ubuntu, nvidia: {driver: {kernels: [6.8.0-1-aws]}, mig: {layout: all-disabled}},
  amd: {detect: {k: v}, resourceNaming: mixed, metrics: {enabled: true, serviceMonitor: {labels: {k: v}, interval: 5s}, alerts: {labels: {k: v}}, dashboard: {labels: {k: v}}}}`,
 	`profile: generic, nfd: {mode: existing}, intel: {detect: {k: v}, sharing: {replicas: 2, policy: packed}, devices: {allow: [56a6]},

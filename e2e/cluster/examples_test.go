@@ -136,6 +136,20 @@ var exampleNodes = map[string]map[string]exampleNode{
 		},
 		"rocky": {labels: machine("rocky", "9.7", nvidiaPresent), want: nfdOnly},
 	},
+	"mig-by-label": {
+		"whole": {
+			labels: machine("ubuntu", "24.04", nvidiaPresent), driver: "580.178.04-ubuntu24.04",
+			want: []string{worker, driver, toolkit, plugin, gfd, validator},
+		},
+		"halves": {
+			labels: machine("ubuntu", "24.04", nvidiaPresent, "nvidia.com/mig.config=halves"), driver: "580.178.04-ubuntu24.04",
+			want: []string{worker, driver, toolkit, plugin, gfd, validator, migManager},
+		},
+		"stock": {
+			labels: machine("ubuntu", "24.04", nvidiaPresent, inPool+"stock", "nvidia.com/mig.config=all-balanced"), driver: "580.178.04-ubuntu24.04",
+			want: []string{worker, driver, toolkit, plugin, gfd, validator, migManager}, pool: "stock", own: []string{plugin, gfd, validator, migManager},
+		},
+	},
 	"rhel-mig-canary": {
 		"plain": {labels: rhelGPU, want: containerDriver, driver: "580.178.04-rhel9"},
 		"mig": {

@@ -20,9 +20,22 @@ type MIG struct {
 	// profile has its own resource, such as nvidia.com/mig-1g.10gb. Default: none.
 	Strategy string `json:"strategy,omitzero" enum:"none,single,mixed"`
 	// One of NVIDIA's stock layouts to partition the GPUs by. Write all-disabled, all-balanced, or all- followed by a MIG
-	// profile, as in all-1g.10gb.
+	// profile, as in all-1g.10gb. With from-label, each node gets the stock layout that its label nvidia.com/mig.config names.
 	Layout string `json:"layout,omitzero"`
 	// A layout of your own to partition the GPUs by. MIG is turned off on any GPU that no entry lists.
+	Devices []MIGDevices `json:"devices,omitzero"`
+	// Several layouts of your own. Each node gets the one that its label nvidia.com/mig.config names. The layout
+	// all-disabled is always there too. A node without the label is left as it is.
+	Layouts []MIGLayout `json:"layouts,omitzero"`
+}
+
+// MIGLayout is a layout that a node can ask for by name.
+type MIGLayout struct {
+	// The value of the label nvidia.com/mig.config that chooses this layout. Entries may share a name if their deviceIDs differ.
+	Name string `json:"name,omitzero"`
+	// The PCI device IDs of the GPUs that this entry is for, such as "0x20b0". Default: every model.
+	DeviceIDs []string `json:"deviceIDs,omitzero"`
+	// How to partition those GPUs. MIG is turned off on any of them that no entry lists.
 	Devices []MIGDevices `json:"devices,omitzero"`
 }
 

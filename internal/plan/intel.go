@@ -40,7 +40,8 @@ func (p poolPlanner) intel(s *spec.Intel) *Intel {
 		}
 		return intel
 	}
-	intel.Allow, intel.Deny = p.deviceIDs(p.at("intel.devices.allow"), devices.Allow), p.deviceIDs(p.at("intel.devices.deny"), devices.Deny)
+	intel.Allow = p.deviceIDs(p.at("intel.devices.allow"), model.Intel, devices.Allow)
+	intel.Deny = p.deviceIDs(p.at("intel.devices.deny"), model.Intel, devices.Deny)
 	if replicas := p.at("intel.sharing.replicas"); intel.Replicas < 1 || intel.Replicas > maxReplicas {
 		p.Errorf(replicas, "found %d; write from 1 to %d", intel.Replicas, maxReplicas)
 	} else if intel.Replicas == 1 && intel.Policy != "none" {
@@ -58,7 +59,7 @@ func (p poolPlanner) intel(s *spec.Intel) *Intel {
 // maxDeviceIDs keeps the DaemonSets small, since their node affinity has several terms for each allowed ID.
 const maxDeviceIDs = 32
 
-func (p poolPlanner) deviceIDs(field string, written []string) []string {
+func (p poolPlanner) deviceIDs(field string, vendor *model.Vendor, written []string) []string {
 	if written != nil && (len(written) == 0 || len(written) > maxDeviceIDs) {
 		p.Errorf(field, "found %d IDs; name from 1 to %d, or remove the key", len(written), maxDeviceIDs)
 	}
@@ -66,7 +67,7 @@ func (p poolPlanner) deviceIDs(field string, written []string) []string {
 	for i, text := range written {
 		id := strings.TrimPrefix(fold(text), "0x")
 		if !matches(`[0-9a-f]{4}`, id) {
-			p.Errorf(decode.Entry(field, i), `%.40q is not a PCI device ID; write it like "0x56a6", which lspci -nn shows as [8086:56a6]`, text)
+			p.Errorf(decode.Entry(field, i), `%.40q is not a PCI device ID; write it like "0x56a6", which lspci -nn shows as [%s:56a6]`, text, vendor.PCIVendor)
 		}
 		ids = append(ids, id)
 	}

@@ -35,7 +35,7 @@ func (p poolPlanner) isolation(n *NVIDIA, wanted bool) {
 	case n.InstallToolkit:
 	case n.ByPlatform() && !byDefault:
 		p.Errorf(field, "the platform runs both plugin and toolkit here, so the stack can neither set nor check this; "+
-			"remove the key, or %s and write `allocation: devicePlugin`", p.turnOff())
+			"remove the key, or %s, and write `allocation: devicePlugin`", p.turnOff())
 	case byDefault && (n.ByPlatform() || n.DRA):
 		p.Warnf(field, "the toolkit of %s does this by default, and the stack does not check that your hosts keep `%s`", p.Profile.Name, IgnoreVariable)
 	case n.DRA:

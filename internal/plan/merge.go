@@ -53,10 +53,16 @@ func vendorBlocks(top, pool *spec.Pool) (blocks []pair) {
 	return blocks
 }
 
-// rivals are settings of which a spec may have only one. So a pool that writes one does not inherit the other.
-var rivals = map[string]string{
-	"nvidia.mig.layout": "nvidia.mig.devices", "nvidia.mig.devices": "nvidia.mig.layout",
-	"intel.devices.allow": "intel.devices.deny", "intel.devices.deny": "intel.devices.allow",
+// rivals are groups of settings of which a spec may have only one. So a pool that writes one inherits none of the others.
+var rivals = [][]string{
+	{"nvidia.mig.layout", "nvidia.mig.devices", "nvidia.mig.layouts"},
+	{"intel.devices.allow", "intel.devices.deny"},
+}
+
+func (o origin) wroteRivalOf(setting string) bool {
+	return slices.ContainsFunc(rivals, func(group []string) bool {
+		return slices.Contains(group, setting) && slices.ContainsFunc(group, func(rival string) bool { return rival != setting && o.wrote(rival) })
+	})
 }
 
 // startsAfresh reports whether the pool's value shows that it wants none of the top level's: it is `{}`, or turns the whole block off.
@@ -84,9 +90,9 @@ func (o origin) compare(block pair) (leftOut, emptied []pair) {
 		return nil, nil
 	}
 	for _, p := range lists.Where(block.inner(), func(p pair) bool { return o.report.Wrote("spec." + p.setting) }) {
-		switch rival, kind := rivals[p.setting], p.top.Kind(); {
+		switch kind := p.top.Kind(); {
 		case !o.wrote(p.setting) || !p.own.IsValid():
-			if rival == "" || !o.wrote(rival) {
+			if !o.wroteRivalOf(p.setting) {
 				leftOut = append(leftOut, p)
 			}
 		case kind == reflect.String || kind == reflect.Slice:

@@ -7,19 +7,18 @@ import (
 	"strings"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
-	"github.com/gpuloom/gpuloom/internal/input/decode"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
-	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 // MIG is the plan for Multi-Instance GPU.
 type MIG struct {
 	Strategy string
-	// Layout is the value of the node label nvidia.com/mig.config. Without one
-	// there is no MIG manager.
+	// Layout is the value that the MIG manager's pod gives the node label nvidia.com/mig.config, or FromLabel.
+	// Without one there is no MIG manager.
 	Layout string
-	// Devices define the layout, with an entry for every GPU. They are nil if the MIG manager works it out from the hardware.
-	Devices []spec.MIGDevices
+	// Defined are the layouts that the MIG manager is given, each with an entry for every GPU. If there are none, it
+	// works out the stock layouts from the hardware.
+	Defined []spec.MIGLayout
 	// Profiles lists every MIG profile, such as 1g.10gb, that a node of the pool may have.
 	Profiles []string
 }
@@ -30,42 +29,71 @@ const (
 	NoMIG = "all-disabled"
 	// BalancedLayout is the one stock layout that mixes profiles on a GPU.
 	BalancedLayout = "all-balanced"
-	// slicesPerGPU is the most compute slices that any GPU has.
-	slicesPerGPU = 7
+	// noDevices is the stock layout that turns MIG on, and leaves it to another program to make the devices.
+	noDevices = "all-enabled"
+	// FromLabel stands for whichever layout the user has named in a node's label.
+	FromLabel = "from-label"
 )
 
-// everyGPU has the indexes of the largest server that supports MIG.
-var everyGPU = []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}
+// Partitions reports whether the layout makes MIG devices on every node of the pool.
+func (m MIG) Partitions() bool { return m.Layout != "" && !m.FollowsLabel() && len(m.Profiles) > 0 }
 
-// Partitions reports whether the layout makes MIG devices.
-func (m MIG) Partitions() bool { return m.Layout != "" && len(m.Profiles) > 0 }
+// FollowsLabel reports whether the user's label chooses each node's layout.
+func (m MIG) FollowsLabel() bool { return m.Layout == FromLabel }
+
+// Knows reports whether the MIG manager has a layout of this name.
+func (m MIG) Knows(name string) bool {
+	if m.Defined != nil {
+		return slices.ContainsFunc(m.Defined, func(l spec.MIGLayout) bool { return l.Name == name })
+	}
+	_, stock := stockLayouts(m.Profiles)[name]
+	return stock || name == noDevices
+}
 
 // partitionsEveryGPU reports whether the layout leaves no GPU whole.
 func (m MIG) partitionsEveryGPU() bool {
-	return m.Partitions() && !slices.ContainsFunc(m.Devices, func(d spec.MIGDevices) bool { return len(d.Profiles) == 0 })
+	return m.Partitions() && (m.Defined == nil || !slices.ContainsFunc(m.Defined[0].Devices, staysWhole))
 }
+
+func staysWhole(d spec.MIGDevices) bool { return len(d.Profiles) == 0 }
+
+// alike reports whether the entries make one kind of device, on all of their GPUs or on none.
+func alike(devices []spec.MIGDevices, profiles []string) bool {
+	return len(profiles) <= 1 && !slices.ContainsFunc(devices, func(d spec.MIGDevices) bool { return len(d.Profiles) != len(profiles) })
+}
+
+// WholeGPUs defines the layout NoMIG.
+func WholeGPUs() spec.MIGLayout { return spec.MIGLayout{Name: NoMIG, Devices: []spec.MIGDevices{{}}} }
 
 func (p poolPlanner) mig(s spec.MIG) MIG {
 	field := p.at("nvidia.mig")
 	mig := MIG{Strategy: cmp.Or(s.Strategy, "none")}
-	var oneProfile bool
+	oneProfile := true
 	switch {
+	case s.Layouts != nil:
+		if s.Layout != "" || s.Devices != nil {
+			p.Errorf(field+".layouts", "layouts says how to partition the GPUs, and so does layout or devices; keep only one of the three")
+		}
+		mig.Layout = FromLabel
+		mig.Defined, mig.Profiles = p.namedLayouts(field+".layouts", s.Layouts, mig.Strategy)
 	case s.Devices != nil:
 		if s.Layout != "" {
 			p.Errorf(field+".devices", "layout and devices both say how to partition the GPUs; remove one")
 		}
-		mig.Layout = customLayout
-		mig.Devices, mig.Profiles = p.migDevices(field+".devices", s.Devices)
-		oneProfile = len(mig.Profiles) <= 1 && !slices.ContainsFunc(s.Devices, func(d spec.MIGDevices) bool { return len(d.Profiles) != len(mig.Profiles) })
-		if mig.Strategy == "single" && oneProfile && len(mig.Devices) > len(s.Devices) {
+		devices, profiles := p.migDevices(field+".devices", s.Devices)
+		mig.Layout, mig.Defined, mig.Profiles = customLayout, []spec.MIGLayout{{Name: customLayout, Devices: devices}}, profiles
+		oneProfile = alike(s.Devices, profiles)
+		if mig.Strategy == "single" && oneProfile && len(devices) > len(s.Devices) {
 			p.Warnf(field+".devices", "with strategy single the plugin fails on a node that has more GPUs than are listed here; write `gpus: all`")
 		}
+	case fold(s.Layout) == FromLabel:
+		mig.Layout, mig.Profiles = FromLabel, strings.Fields(p.Release.MIGProfiles)
 	case s.Layout != "":
 		mig.Layout, mig.Profiles = p.stockLayout(field+".layout", s.Layout)
 		oneProfile = mig.Layout != BalancedLayout
 		if mig.Layout == NoMIG {
 			// If it had to work out this layout itself, the MIG manager would exit on a node whose GPUs do not support MIG.
-			mig.Devices = []spec.MIGDevices{{}}
+			mig.Defined = []spec.MIGLayout{WholeGPUs()}
 		}
 	default:
 		// Someone else may partition the GPUs, in any way.
@@ -78,7 +106,7 @@ func (p poolPlanner) mig(s spec.MIG) MIG {
 		p.Errorf(field, "the MIG manager needs systemd, which %s lacks; keep only strategy, and partition the GPUs another way", p.Profile.Name)
 	case p.Profile.NVIDIA.NoMIGManager != "":
 		p.Errorf(field, "profile %s takes no MIG manager: %s", p.Profile.Name, p.Profile.NVIDIA.NoMIGManager)
-	case mig.Strategy == "none" && mig.Partitions():
+	case mig.Strategy == "none" && len(mig.Profiles) > 0:
 		p.Errorf(field+".strategy", "with strategy none, the plugin would offer partitioned GPUs as whole ones; write `single` or `mixed`")
 	case mig.Strategy == "single" && !oneProfile:
 		p.Errorf(field+".strategy", "single needs one profile on every GPU, and this layout mixes them; write `mixed`")
@@ -86,17 +114,22 @@ func (p poolPlanner) mig(s spec.MIG) MIG {
 	return mig
 }
 
-func (p poolPlanner) stockLayout(field, written string) (layout string, profiles []string) {
-	all := strings.Fields(p.Release.MIGProfiles)
+// stockLayouts gives the profiles that each stock layout may make.
+func stockLayouts(all []string) map[string][]string {
 	layouts := map[string][]string{NoMIG: nil, BalancedLayout: all}
 	for _, profile := range all {
 		layouts["all-"+strings.ReplaceAll(profile, "+", ".")] = []string{profile}
 	}
+	return layouts
+}
+
+func (p poolPlanner) stockLayout(field, written string) (layout string, profiles []string) {
+	layouts := stockLayouts(strings.Fields(p.Release.MIGProfiles))
 	layout = fold(written)
 	profiles, stock := layouts[layout]
-	switch near := problem.Nearest(layout, slices.Sorted(maps.Keys(layouts))); {
+	switch near := problem.Nearest(layout, append(slices.Sorted(maps.Keys(layouts)), FromLabel)); {
 	case stock:
-	case layout == "all-enabled":
+	case layout == noDevices:
 		p.Errorf(field, "all-enabled makes no devices, and the plugin then fails; choose a layout such as all-1g.10gb")
 	case near != "":
 		p.Errorf(field, "%q is no stock layout; did you mean %q? Otherwise describe it under devices", written, near)
@@ -104,58 +137,4 @@ func (p poolPlanner) stockLayout(field, written string) (layout string, profiles
 		p.Errorf(field, "%.80q is no stock layout; write one like all-1g.10gb or all-balanced, or describe it under devices", written)
 	}
 	return layout, profiles
-}
-
-func (p poolPlanner) migDevices(field string, written []spec.MIGDevices) (devices []spec.MIGDevices, profiles []string) {
-	if len(written) == 0 {
-		p.Errorf(field, "the list is empty; add an entry, or write `layout: %s`", NoMIG)
-	}
-	covered := make([]bool, len(everyGPU))
-	for i, entry := range written {
-		gpus := decode.Entry(field, i) + ".gpus"
-		indexes := entry.GPUs
-		if indexes == nil {
-			indexes = everyGPU
-		} else if len(indexes) == 0 {
-			p.Errorf(gpus, "the list is empty; name a GPU, or write `all`")
-		}
-		for _, index := range indexes {
-			switch {
-			case index < 0 || index >= len(everyGPU):
-				p.Errorf(gpus, "found %d; write indexes from 0 to %d", index, len(everyGPU)-1)
-			case covered[index]:
-				p.Errorf(gpus, "GPU %d is listed twice, and entries do not override each other; list it once", index)
-			default:
-				covered[index] = true
-			}
-		}
-		p.migProfiles(decode.Entry(field, i)+".profiles", entry.Profiles)
-		profiles = slices.AppendSeq(profiles, maps.Keys(entry.Profiles))
-	}
-	devices = slices.Clone(written)
-	// The other GPUs get an entry with MIG off. If a GPU were left out, the MIG manager would
-	// never see its layout as applied, and would pause the plugin at each start.
-	if rest := lists.Where(everyGPU, func(index int) bool { return !covered[index] }); rest != nil {
-		devices = append(devices, spec.MIGDevices{GPUs: rest})
-	}
-	slices.Sort(profiles)
-	return devices, slices.Compact(profiles)
-}
-
-func (p poolPlanner) migProfiles(field string, counts map[string]int) {
-	used := 0
-	for profile, count := range sorted(counts) {
-		// The plugin has no resource for a profile that splits its compute, such as 1c.3g.20gb.
-		switch entry := decode.Entry(field, profile); {
-		case !matches(`[1-7]g\.[1-9][0-9]{0,3}gb(\+me|\+me\.all|\+gfx|-me)?`, profile):
-			p.Errorf(entry, "not a MIG profile that the plugin can offer; write it as `nvidia-smi mig -lgip` shows it, like 1g.10gb or 1g.10gb+me")
-		case count < 1 || count > slicesPerGPU:
-			p.Errorf(entry, "found %d; write from 1 to %d devices", count, slicesPerGPU)
-		default:
-			used += int(profile[0]-'0') * count
-		}
-	}
-	if used > slicesPerGPU {
-		p.Errorf(field, "these take %d slices, and a GPU has at most %d; the counts are for each GPU", used, slicesPerGPU)
-	}
 }

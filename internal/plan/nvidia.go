@@ -69,7 +69,7 @@ func (p poolPlanner) nvidia(s *spec.NVIDIA) *NVIDIA {
 	n.Update = p.update(ptr.Deref(s.Update, spec.Update{}))
 	n.MIG = p.mig(ptr.Deref(s.MIG, spec.MIG{}))
 	// The pattern matches the versions before 540.
-	if n.MIG.Layout != "" && n.MIG.Devices == nil && n.Driver != nil && matches(`([1-4][0-9]|5[0-3])[0-9](\..*)?`, n.Driver.Version) {
+	if n.MIG.Layout != "" && n.MIG.Defined == nil && n.Driver != nil && matches(`([1-4][0-9]|5[0-3])[0-9](\..*)?`, n.Driver.Version) {
 		p.Errorf(p.at("nvidia.mig.layout"), "driver %s cannot list the profiles that stock layouts are made from; describe the layout under devices", n.Driver.Version)
 	}
 	n.Sharing = p.sharing(ptr.Deref(s.Sharing, spec.Sharing{}), n.MIG)

@@ -89,7 +89,7 @@ func (p poolPlanner) byPlatform(allocation string) bool {
 // checkPlatform refuses the settings that need a plugin of ours, or that would change a host which the platform manages.
 func (p poolPlanner) checkPlatform(n *NVIDIA) {
 	refuse := func(setting, reason, cure string) {
-		p.profileErrorf(p.at(setting), "the platform runs the device plugin here, %s; %s, or %s and write `allocation: devicePlugin`", reason, cure, p.turnOff())
+		p.profileErrorf(p.at(setting), "the platform runs the device plugin here, %s; %s, or %s, and write `allocation: devicePlugin`", reason, cure, p.turnOff())
 	}
 	if n.Driver != nil && !p.Refused(p.at("nvidia.driver.mode")) {
 		refuse("nvidia.driver.mode", "on the host's own driver", "write `preinstalled`")

@@ -69,7 +69,7 @@ func (p poolPlanner) sharing(s spec.Sharing, mig MIG) *Sharing {
 	}
 	if mps && (mig.Strategy == "mixed" || mig.Partitions()) {
 		p.Errorf(p.at("nvidia.sharing.strategy"), "MPS does not work with MIG; write `timeSlicing`, or `mig: {}`")
-	} else if mps && mig.Strategy == "single" && mig.Layout == "" {
+	} else if mps && mig.Strategy == "single" && (mig.Layout == "" || mig.FollowsLabel()) {
 		p.Warnf(p.at("nvidia.sharing.strategy"), "MPS fails on a node where MIG is on; if no node uses MIG, remove nvidia.mig")
 	}
 	return sharing

@@ -20,6 +20,8 @@ type Component struct {
 	Reads func(Scope) []string
 	// ClusterWide means that the component's pods work with each other across pools, so all are of the top level's release.
 	ClusterWide bool
+	// Needs, if set, narrows the vendor's GPU nodes to those that get the pod.
+	Needs func(Scope) []Requirement
 	// Pod builds the pod for a pool that needs it. The component's job decides how it is rolled out.
 	Pod             func(Scope) Pod
 	MinReadySeconds int32
@@ -79,7 +81,7 @@ func (s Scope) RightOS() Requirement {
 func (s *Set) AddComponents(nodes func(Scope) Nodes, components ...Component) {
 	for _, c := range components {
 		if c.DaemonSets == nil {
-			c.DaemonSets = func(scope Scope) []DaemonSet { return []DaemonSet{c.daemonSet(nodes(scope), c.Pod(scope))} }
+			c.DaemonSets = func(scope Scope) []DaemonSet { return []DaemonSet{c.daemonSet(scope, nodes(scope))} }
 		}
 		s.addToPools(c, func(pool *plan.Pool) *plan.Pool { return pool })
 		if c.Is.Vendor == platformVendor {
@@ -134,8 +136,11 @@ func (c Component) images(scope Scope) (images []string) {
 	return images
 }
 
-func (c Component) daemonSet(nodes Nodes, pod Pod) DaemonSet {
-	d := DaemonSet{Nodes: nodes, Pod: pod, MinReadySeconds: c.MinReadySeconds, Exclusive: OnePerNode(c.Is), Rollout: ByTenths}
+func (c Component) daemonSet(scope Scope, nodes Nodes) DaemonSet {
+	if c.Needs != nil {
+		nodes = nodes.And(c.Needs(scope)...)
+	}
+	d := DaemonSet{Nodes: nodes, Pod: c.Pod(scope), MinReadySeconds: c.MinReadySeconds, Exclusive: OnePerNode(c.Is), Rollout: ByTenths}
 	switch c.Is.Job {
 	case model.DescribesGPUs, model.Validates, model.ExportsMetrics:
 		d.Exclusive, d.Rollout = Label{}, AllAtOnce

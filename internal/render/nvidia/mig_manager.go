@@ -2,10 +2,14 @@ package nvidia
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
+	"github.com/gpuloom/gpuloom/internal/model/marks"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/encode"
@@ -18,63 +22,80 @@ var migManager = kube.Component{
 	Reads: reads("nvidia.mig"),
 	// Until the manager has started, the node's state label still describes the previous layout, so the pod may be Ready too early.
 	MinReadySeconds: 60,
-	Pod: func(s kube.Scope) kube.Pod {
-		mig := s.NVIDIA.MIG
-		files := map[string]string{"clients.yaml": encode.Config(hostClients)}
-		env := []corev1.EnvVar{
-			allGPUs,
-			kube.Env("NVIDIA_MIG_CONFIG_DEVICES", "all"),
-			kube.NodeName,
-			kube.FieldEnv("DEFAULT_GPU_CLIENTS_NAMESPACE", "metadata.namespace"),
-			kube.Env("GPU_CLIENTS_FILE", "/config/clients.yaml"),
+	Needs: func(s kube.Scope) []kube.Requirement {
+		if !s.NVIDIA.MIG.FollowsLabel() {
+			return nil
 		}
-		// Without this file, the manager works out the stock layouts from the hardware.
-		if mig.Devices != nil {
-			files["layouts.yaml"] = encode.Config(newLayouts(mig))
-			env = append(env, kube.Env("CONFIG_FILE", "/config/layouts.yaml"))
-		}
-		mounts := []kube.Mount{
-			s.Config("/config", files),
-			// The host's root is writable here: if the host has its own driver, the manager copies itself there to stop the host's services.
-			writableHostRoot,
-			kube.HostPath("host-sys", "/sys"),
-		}
-		if s.NVIDIA.InstallToolkit {
-			env = append(env, kube.Env("CDI_ENABLED", "true"), cdiHook(s))
-			mounts = append(mounts, kube.CDISpecs)
-		}
-		if dir := s.Profile.NVIDIA.ToolkitDir; dir != "" {
-			// The manager's copy of itself goes beside the toolkit, since the usual place may be read-only.
-			env = append(env, kube.Env("HOST_NVIDIA_DIR", dir))
-		}
-		return kube.Pod{
-			RuntimeClass: runtimeClass(s.Pool),
-			HostPID:      true,
-			HostIPC:      true,
-			Calls: []kube.Call{
-				kube.Anywhere("nodes", "get", "list", "watch", "patch"),
-				// The manager waits for the pods that it paused, and restarts the validator.
-				kube.Anywhere("pods", "list"),
-				kube.InNamespace("pods", "delete"),
-			},
-			Init: []kube.Container{stackCheck(s).Wait(), copyShell(s), {
-				Name:     names.ChooseLayout,
-				Image:    s.Images().Kubectl,
-				Command:  []string{"kubectl", "label", "node", "$(NODE_NAME)", "--overwrite", names.MIGLayout + "=" + mig.Layout},
-				Env:      []corev1.EnvVar{kube.NodeName},
-				Security: kube.Nobody(),
-				Requests: kube.Requests("10m", "64Mi"),
-			}},
-			Containers: []kube.Container{withDriverRoot(s, kube.Container{
-				Image:    s.Images().NVIDIAMIGManager,
-				Command:  []string{"nvidia-mig-manager"},
-				Env:      env,
-				Mounts:   mounts,
-				Security: kube.Privileged(),
-				Requests: kube.Requests("10m", "64Mi"),
-			}), layoutState(s)},
-		}
+		// The manager takes an empty label for none, and would never report a state.
+		return append(kube.Having(map[string]string{names.MIGLayout: marks.AnyValue}), kube.NotIn(names.MIGLayout, ""))
 	},
+	Pod: migManagerPod,
+}
+
+func migManagerPod(s kube.Scope) kube.Pod {
+	mig := s.NVIDIA.MIG
+	files := map[string]string{"clients.yaml": encode.Config(hostClients)}
+	env := []corev1.EnvVar{
+		allGPUs,
+		kube.Env("NVIDIA_MIG_CONFIG_DEVICES", "all"),
+		kube.NodeName,
+		kube.FieldEnv("DEFAULT_GPU_CLIENTS_NAMESPACE", "metadata.namespace"),
+		kube.Env("GPU_CLIENTS_FILE", "/config/clients.yaml"),
+	}
+	// Without CONFIG_FILE, the manager works out the stock layouts from the hardware.
+	if mig.Defined != nil {
+		files["layouts.yaml"] = encode.Config(newLayouts(mig.Defined...))
+		env = append(env, kube.Env("CONFIG_FILE", "/config/layouts.yaml"))
+	} else if mig.FollowsLabel() {
+		// People also give the label all-disabled to GPUs that do not support MIG. There the manager would exit without this file.
+		files["layouts.yaml"] = encode.Config(newLayouts(plan.WholeGPUs()))
+		env = append(env, kube.Env("DEFAULT_CONFIG_FILE", "/config/layouts.yaml"))
+	}
+	mounts := []kube.Mount{
+		s.Config("/config", files),
+		// The host's root is writable here: if the host has its own driver, the manager copies itself there to stop the host's services.
+		writableHostRoot,
+		kube.HostPath("host-sys", "/sys"),
+	}
+	if s.NVIDIA.InstallToolkit {
+		env = append(env, kube.Env("CDI_ENABLED", "true"), cdiHook(s))
+		mounts = append(mounts, kube.CDISpecs)
+	}
+	if dir := s.Profile.NVIDIA.ToolkitDir; dir != "" {
+		// The manager's copy of itself goes beside the toolkit, since the usual place may be read-only.
+		env = append(env, kube.Env("HOST_NVIDIA_DIR", dir))
+	}
+	setUp := []kube.Container{stackCheck(s).Wait(), copyShell(s)}
+	if !mig.FollowsLabel() {
+		setUp = append(setUp, kube.Container{
+			Name:     names.ChooseLayout,
+			Image:    s.Images().Kubectl,
+			Command:  []string{"kubectl", "label", "node", "$(NODE_NAME)", "--overwrite", names.MIGLayout + "=" + mig.Layout},
+			Env:      []corev1.EnvVar{kube.NodeName},
+			Security: kube.Nobody(),
+			Requests: kube.Requests("10m", "64Mi"),
+		})
+	}
+	return kube.Pod{
+		RuntimeClass: runtimeClass(s.Pool),
+		HostPID:      true,
+		HostIPC:      true,
+		Calls: []kube.Call{
+			kube.Anywhere("nodes", "get", "list", "watch", "patch"),
+			// The manager waits for the pods that it paused, and restarts the validator.
+			kube.Anywhere("pods", "list"),
+			kube.InNamespace("pods", "delete"),
+		},
+		Init: setUp,
+		Containers: []kube.Container{withDriverRoot(s, kube.Container{
+			Image:    s.Images().NVIDIAMIGManager,
+			Command:  []string{"nvidia-mig-manager"},
+			Env:      env,
+			Mounts:   mounts,
+			Security: kube.Privileged(),
+			Requests: kube.Requests("10m", "64Mi"),
+		}), layoutState(s)},
+	}
 }
 
 // layoutState keeps the pod unready until the layout is applied, which stops a rollout at a failure.
@@ -101,20 +122,25 @@ type layouts struct {
 }
 
 type layoutEntry struct {
+	// Models are PCI IDs, each a device's followed by its vendor's.
+	Models []string `json:"device-filter,omitempty"`
 	// Devices is "all" or a list of indexes.
 	Devices  any            `json:"devices"`
 	Enabled  bool           `json:"mig-enabled"`
 	Profiles map[string]int `json:"mig-devices,omitempty"`
 }
 
-func newLayouts(mig plan.MIG) layouts {
-	var entries []layoutEntry
-	for _, devices := range mig.Devices {
-		entry := layoutEntry{Devices: "all", Enabled: len(devices.Profiles) > 0, Profiles: devices.Profiles}
-		if devices.GPUs != nil {
-			entry.Devices = devices.GPUs
+func newLayouts(defined ...spec.MIGLayout) layouts {
+	file := layouts{Version: "v1", Layouts: map[string][]layoutEntry{}}
+	for _, layout := range defined {
+		models := lists.Map(layout.DeviceIDs, func(id string) string { return "0x" + strings.ToUpper(id+model.NVIDIA.PCIVendor) })
+		for _, devices := range layout.Devices {
+			entry := layoutEntry{Models: models, Devices: "all", Enabled: len(devices.Profiles) > 0, Profiles: devices.Profiles}
+			if devices.GPUs != nil {
+				entry.Devices = devices.GPUs
+			}
+			file.Layouts[layout.Name] = append(file.Layouts[layout.Name], entry)
 		}
-		entries = append(entries, entry)
 	}
-	return layouts{Version: "v1", Layouts: map[string][]layoutEntry{mig.Layout: entries}}
+	return file
 }

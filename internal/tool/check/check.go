@@ -47,7 +47,7 @@ var rules = []*rule{
 	&nfdNotFound, &noNodeForNFD, &duplicateHostname,
 	&wrongProfile, &wrongRuntime, &gpuNotOnPCI, &missingExtension, &hostDriver,
 	&noDriverForOS, &noDriverForKernel, &noDriverForArchitecture, &noDriverForNode, &driverLacksCard, &cardNotChecked,
-	&tooOldForCDI, &oldToolkit, &tooOldForDRA, &cdiOff, &migNotSupported, &twoPlugins, &noPlatformPlugin, &noPlugin, &podPending,
+	&tooOldForCDI, &oldToolkit, &tooOldForDRA, &cdiOff, &migNotSupported, &unknownMIGLayout, &twoPlugins, &noPlatformPlugin, &noPlugin, &podPending,
 	&noSuccessor, &holdNotTolerated,
 	&stackMatchesNoNode, &poolMatchesNoNode, &unknownOS,
 	&resourceNotOffered, &missingToleration, &missingRuntimeClass, &unknownRuntimeClass, &isolatedWorkload, &unknownToKarpenter,

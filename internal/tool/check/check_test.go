@@ -141,13 +141,14 @@ func TestEachRuleRaisesAndPassesAndIsDocumented(t *testing.T) {
 		"no-driver-for-architecture": {"profile: rhel, nvidia: {}", both(rhel, traits("kubernetes.io/arch=arm64")), rhel, "arm64"},
 		"no-driver-for-node": {ubuntu + `, patches: [{target: {kind: DaemonSet, name: nvidia-driver.*}, patch: '[{op: add, path: /spec/template/spec/nodeSelector, value: {rack: a}}]'}]`,
 			nil, traits("rack=a"), "rack=a"},
-		"too-old-for-cdi":   {ubuntu, engine("containerd://1.6.32"), engine("containerd://1.7.27-k3s1"), "1.6.32"},
-		"old-toolkit":       {ubuntu, engine("containerd://2.3.4"), engine("containerd://2.3.5"), "containerd 2.3.0 to 2.3.4"},
-		"too-old-for-dra":   {withDRA, func(in *Input) { info(in).KubeletVersion = "v1.33.3" }, nil, "v1.33.3"},
-		"cdi-off":           {withDRA, engine("containerd://1.7.27"), nil, "off by default"},
-		"mig-not-supported": {"profile: ubuntu, nvidia: {mig: {strategy: single, layout: all-1g.5gb}}", traits("nvidia.com/mig.capable=false"), nil, "all-1g.5gb"},
-		"two-plugins":       {generic, bottlerocket, nil, "eks-bottlerocket"},
-		"no-plugin":         {generic + ", tolerations: []", tainted, nil, "taint dedicated"},
+		"too-old-for-cdi":    {ubuntu, engine("containerd://1.6.32"), engine("containerd://1.7.27-k3s1"), "1.6.32"},
+		"old-toolkit":        {ubuntu, engine("containerd://2.3.4"), engine("containerd://2.3.5"), "containerd 2.3.0 to 2.3.4"},
+		"too-old-for-dra":    {withDRA, func(in *Input) { info(in).KubeletVersion = "v1.33.3" }, nil, "v1.33.3"},
+		"cdi-off":            {withDRA, engine("containerd://1.7.27"), nil, "off by default"},
+		"unknown-mig-layout": {"profile: ubuntu, nvidia: {mig: {strategy: single, layout: from-label}}", traits("nvidia.com/mig.config=halves"), nil, "halves"},
+		"mig-not-supported":  {"profile: ubuntu, nvidia: {mig: {strategy: single, layout: all-1g.5gb}}", traits("nvidia.com/mig.capable=false"), nil, "all-1g.5gb"},
+		"two-plugins":        {generic, bottlerocket, nil, "eks-bottlerocket"},
+		"no-plugin":          {generic + ", tolerations: []", tainted, nil, "taint dedicated"},
 		"pod-pending": {ubuntu, func(in *Input) {
 			in.Nodes[0].Status.Allocatable = corev1.ResourceList{"cpu": resource.MustParse("20m")}
 		}, nil, "20m"},
@@ -206,6 +207,18 @@ func TestResourceInAnotherLetterCaseIsNotOffered(t *testing.T) {
 	assert.True(t, slices.ContainsFunc(report.Findings, func(f finding.Finding) bool {
 		return f.ID == resourceNotOffered.id && strings.Contains(f.Message, "nvidia.com/GPU")
 	}))
+}
+
+func TestOnlyANodeWhoseLabelAsksForPartitionsNeedsMIG(t *testing.T) {
+	const spec = "profile: ubuntu, nvidia: {mig: {strategy: mixed, layout: from-label}}"
+	finds := func(labels, id string) bool {
+		return slices.ContainsFunc(run(t, spec, traits(labels)).Findings, func(f finding.Finding) bool { return f.ID == id })
+	}
+	const incapable = "nvidia.com/mig.capable=false"
+	assert.False(t, finds(incapable, migNotSupported.id))
+	assert.False(t, finds(incapable+" nvidia.com/mig.config=all-disabled", migNotSupported.id))
+	assert.True(t, finds(incapable+" nvidia.com/mig.config=all-1g.5gb", migNotSupported.id))
+	assert.False(t, finds("nvidia.com/mig.config=all-1g.5gb", unknownMIGLayout.id))
 }
 
 func TestARenamedMIGDeviceIsNotOfferedUnderItsOldName(t *testing.T) {

@@ -7,11 +7,23 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
 var migNotSupported = rule{id: "mig-not-supported", gpu: func(_ *forecast, g *gpu) *finding.Finding {
-	if !g.getsNVIDIAPlugin() || !g.pool.NVIDIA.MIG.Partitions() || g.gets(model.NVIDIAMIGManager) == nil {
+	if !g.getsNVIDIAPlugin() || g.gets(model.NVIDIAMIGManager) == nil {
+		return nil
+	}
+	layout, fix := g.pool.NVIDIA.MIG.Layout, "move nvidia.mig into a pool that holds only the nodes whose GPUs support MIG"
+	outcome := "fail and the plugin will not start"
+	if mig := g.pool.NVIDIA.MIG; mig.FollowsLabel() {
+		layout, fix, outcome = g.Labels[names.MIGLayout], "remove the node's label "+names.MIGLayout, "fail"
+		if layout == plan.NoMIG {
+			return nil
+		}
+	} else if !mig.Partitions() {
 		return nil
 	}
 	sign := "its label nvidia.com/mig.capable is false"
@@ -23,6 +35,5 @@ var migNotSupported = rule{id: "mig-not-supported", gpu: func(_ *forecast, g *gp
 		}
 		sign = "it is a " + family + " instance"
 	}
-	return finding.New(finding.Error, "move nvidia.mig into a pool that holds only the nodes whose GPUs support MIG",
-		"the node's GPUs cannot be partitioned with MIG (%s), so the layout %s will fail and the plugin will not start", sign, g.pool.NVIDIA.MIG.Layout)
+	return finding.New(finding.Error, fix, "the node's GPUs cannot be partitioned with MIG (%s), so the layout %s will %s", sign, layout, outcome)
 }}

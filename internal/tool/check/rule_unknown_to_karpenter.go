@@ -45,7 +45,8 @@ var unknownToKarpenter = rule{id: "unknown-to-karpenter", whole: func(f *forecas
 // unknownSupply finds a resource whose name or count differs from what the cloud lists for an instance type.
 func (f *forecast) unknownSupply(r *request, launched placement.Set, pools []*plan.Pool) *finding.Finding {
 	divides := func(pool *plan.Pool) bool {
-		return r.vendor == model.NVIDIA && pool.NVIDIA != nil && (pool.NVIDIA.Sharing != nil || pool.NVIDIA.MIG.Strategy == "single" && pool.NVIDIA.MIG.Partitions())
+		n := pool.NVIDIA
+		return r.vendor == model.NVIDIA && n != nil && (n.Sharing != nil || n.MIG.Strategy == "single" && (n.MIG.Partitions() || n.MIG.FollowsLabel()))
 	}
 	overlay := "add a NodeOverlay whose capacity says how many of " + r.wanted + " a node offers, and turn on Karpenter's feature gate NodeOverlay"
 	switch {

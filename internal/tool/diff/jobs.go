@@ -39,6 +39,9 @@ func (w *workload) warnings() warnings {
 		}
 	case w.component.Restart == model.Repartitions:
 		mig := warnings{starts: repartitions, outdated: "where a node still has an earlier layout, " + repartitions}
+		if w.layout().label == "" {
+			mig.starts = "where the label " + names.MIGLayout + " names another layout than a node has, " + repartitions
+		}
 		if w.layout().label != names.MIGLayout+"="+plan.NoMIG {
 			mig.goes = "the GPUs stay partitioned, and nothing restores the layout after a reboot; to have whole GPUs, first drain the nodes and apply the layout all-disabled"
 		}
@@ -113,6 +116,7 @@ func keepsModules(driver *version.Version) bool {
 }
 
 // migLayout is what a MIG manager applies: the node label that chooses a layout, and the file that defines it unless it is a stock one.
+// The label is empty if the user sets it.
 type migLayout struct{ label, file string }
 
 func (w *workload) layout() migLayout {

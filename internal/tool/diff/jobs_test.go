@@ -76,6 +76,8 @@ func TestMIGLayoutsThatComeAndGo(t *testing.T) {
 	}
 	assert.Contains(t, compare(t, pool("", single), rhel9+"nvidia: {}").Text(""), "stay partitioned")
 	assert.Contains(t, compare(t, pool("", "mig: {layout: all-disabled}"), rhel9+"nvidia: {}").Text(""), undisturbed)
+	byLabel := compare(t, rhel9+"nvidia: {mig: {strategy: single}}", rhel9+"nvidia: {mig: {strategy: single, layout: from-label}}")
+	assert.Contains(t, oneLine(byLabel.Text("")), "where the label nvidia.com/mig.config names another layout than a node has")
 	// The top level's manager reaches the nodes of the pool that goes.
 	assert.Contains(t, compare(t, pool(single, "mig: {}"), rhel9+"nvidia: {"+single+"}").Text(""), "partitioned anew")
 }

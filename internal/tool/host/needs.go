@@ -9,6 +9,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/marks"
+	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
@@ -102,6 +103,8 @@ func computeDomains(pool *plan.Pool) []string {
 func mig(pool *plan.Pool) (list []string) {
 	if mig := pool.NVIDIA.MIG; mig.Partitions() {
 		list = append(list, "GPUs that can take the MIG layout, and no workload on them while it changes.")
+	} else if mig.FollowsLabel() {
+		list = append(list, "For MIG devices: the node label "+names.MIGLayout+", which names a layout that the GPUs can take. No workload may use them while it changes.")
 	} else if mig.Strategy != "none" && mig.Layout == "" {
 		list = append(list, "For MIG devices: GPUs that you have partitioned yourself, as the spec has no layout.")
 	}

@@ -74,7 +74,7 @@ func nvidiaResource(n *plan.NVIDIA) (resource string, remarks []string) {
 	sampleMIG := string(model.NVIDIA.Resource("mig-1g.10gb"))
 	switch mig, all := n.MIG, n.Findable(); {
 	case mig.Strategy != "mixed" || len(all) == 1:
-	case mig.Layout == "":
+	case mig.Layout == "" || mig.FollowsLabel():
 		remarks = []string{"That is a whole GPU. For a MIG device, name its profile, as in " + n.Offered(sampleMIG) + "."}
 	case mig.Layout == plan.BalancedLayout:
 		resource = sampleMIG

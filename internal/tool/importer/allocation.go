@@ -28,8 +28,13 @@ func (im *importer) hasJob(vendor *model.Vendor, job model.Job) bool {
 
 // keepPlugin is for NVIDIA's device plugin, which the spec has by default unless every node of the profile has the platform's.
 func (im *importer) keepPlugin(from *node) {
-	if im.plan.Pools[0].NVIDIA.ByPlatform() {
-		im.carry(from, func(s *spec.Stack) { s.NVIDIA.Allocation = byPlugin })
+	if !im.plan.Pools[0].NVIDIA.ByPlatform() {
+		return
+	}
+	if im.try(func(s *spec.Stack) { s.NVIDIA.Allocation = byPlugin }) != nil {
+		from.settled = true
+		im.caution("Profile %s's hosts run a device plugin of their own, and a node must not run two. So the spec leaves the GPUs to that one. "+
+			"If you have turned it off, turn it on again, or follow `gpuloom explain docs/profiles/%[1]s.md` to run gpuloom's.", im.Profile.Name)
 	}
 }
 

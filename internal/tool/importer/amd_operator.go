@@ -28,7 +28,7 @@ func deviceConfig() *chart {
 
 func amdOperatorChart() *chart {
 	return &chart{
-		name: "gpu-operator-charts", vendor: model.AMD, role: operatorRole, keys: sync.OnceValue(amdOperatorKeys),
+		name: "gpu-operator-charts", alias: "amd-gpu-operator", vendor: model.AMD, role: operatorRole, keys: sync.OnceValue(amdOperatorKeys),
 		handsOut: func(values *node) model.Job {
 			if values.at("crds.defaultCR.install").isFalse() {
 				return 0
@@ -43,7 +43,9 @@ func amdOperatorChart() *chart {
 		},
 		convert: (*importer).amdOperator,
 		pods: func(im *importer, values *node) {
-			im.deviceConfigPods(values.at(ownDeviceConfig))
+			if !im.hasDeviceConfig() && !values.at("crds.defaultCR.install").isFalse() {
+				im.deviceConfigPods(values.at(ownDeviceConfig))
+			}
 			im.nfdPods(values.field("node-feature-discovery"))
 		},
 	}
@@ -79,16 +81,17 @@ func deviceConfigKeys(prefix string) *keys {
 	monitor := prefix + "metricsExporter.prometheus.serviceMonitor"
 	monitorKeys(k, monitor)
 	k.patched("the ServiceMonitor", monitor+".attachMetadata|authorization|bearerTokenFile|tlsConfig "+monitor+".honorTimestamps=true")
-	k.add(Lost, "gpuloom does not test, partition or repair AMD's GPUs. Do that on the hosts, or keep the operator for it with its plugin off.",
+	k.add(Lost, "gpuloom does not test, partition or repair AMD's GPUs. Do that on the hosts, or keep the operator for it with its plugin off, which needs its release 1.5.",
 		below("testRunner configManager remediationWorkflow"))
 	return k
 }
 
 func amdOperatorKeys() *keys {
 	k := deviceConfigKeys(ownDeviceConfig + ".")
-	k.add(Needless, noOperator, `kmm remediation controllerManager managerConfig metricsService kubernetesClusterDomain upgradeCRD crds installdefaultNFDRule
+	k.add(Needless, noOperator, `kmm remediation controllerManager managerConfig metricsService kubernetesClusterDomain upgradeCRD crds
 		kmmDevicePlugin kmmModuleLoader defaultDCMConfigMap nodeLabeller|metricsExporter|testRunner|configManager|utilsContainer|draDriver.serviceAccount
 		draDriver.deviceClass global.proxy`)
+	k.add(Needless, "It makes the rule that labels the nodes with AMD's GPUs. The spec finds those nodes as `nfd.mode` says.", "installdefaultNFDRule=true")
 	k.carried("global.imagePullSecrets")
 	nfdKeys(k, "node-feature-discovery")
 	return k
@@ -105,13 +108,17 @@ func (im *importer) placedByDeviceConfig(s *node, helm bool) placed {
 	return p
 }
 
+func (im *importer) hasDeviceConfig() bool {
+	return slices.ContainsFunc(im.old, func(in install) bool { return in.chart.name == deviceConfigName })
+}
+
 func (im *importer) amdOperator(values *node) {
 	if values.at("node-feature-discovery.enabled").isFalse() {
 		off(values.field("node-feature-discovery"), nfdOff)
 	}
 	im.carryPullSecrets(values.at("global.imagePullSecrets"))
 	switch {
-	case slices.ContainsFunc(im.old, func(in install) bool { return in.chart.name == deviceConfigName }):
+	case im.hasDeviceConfig():
 		values.field("deviceConfig").verdict = &verdict{Lost, "The spec has the settings of the DeviceConfig among the files instead."}
 	case !im.flag(values.at("crds.defaultCR.install"), true):
 		off(values.field("deviceConfig"), "The chart makes no DeviceConfig.")
@@ -129,6 +136,9 @@ func (im *importer) deviceConfig(s *node, helm bool) {
 		im.caution("AMD's operator installs the amdgpu driver, and gpuloom does not. Before you remove the operator, install the driver on each host, " +
 			"and undo any blacklist of the module. `gpuloom host` lists what the nodes need.")
 	} else {
+		if blacklist := driver.field("blacklist"); im.flag(blacklist, false) {
+			im.note(blacklist, Lost, "The operator's labeller blacklists the module amdgpu on each host, and gpuloom's does not. The hosts keep the file that it wrote.")
+		}
 		off(driver, "The old stack runs no driver container, so nothing read this key.")
 	}
 	image := func(block *node, key, image string) {
@@ -159,6 +169,9 @@ func (im *importer) deviceConfig(s *node, helm bool) {
 		off(exporter, "The old stack has its metrics exporter turned off, so nothing read this key.")
 		return
 	}
+	if selector := exporter.field("selector"); sameValues(selector, s.field("selector")) {
+		selector.settled = true
+	}
 	im.carry(exporter, func(s *spec.Stack) { metricsIn(s, model.AMD).Enabled = new(true) })
 	image(exporter, "image", im.release.Images.AMDExporter)
 	im.kubeletRoot(exporter.field("podResourceAPISocketPath"), "pod-resources")
@@ -179,4 +192,20 @@ func (im *importer) deviceConfigPods(s *node) {
 	e := im.entriesOf(model.AMDExporter)
 	e.resources(s.at("metricsExporter.resource"))
 	e.annotations(s.at("metricsExporter.podAnnotations"))
+
+	// The operator always passes -pulse and -driver-version.
+	plugin := s.field("devicePlugin")
+	if len(e.names) > 0 {
+		im.carryFlags(model.AMDPlugin, flagAt(plugin, "pulse", "30"))
+		im.keepHealthChecks(s.field("metricsExporter"))
+	}
+	labels := []*node{flagAt(plugin, "driver-version", "true")}
+	for _, argument := range plugin.field("nodeLabellerArguments").items {
+		if argument.settled = slices.Contains(plainFlags[model.AMDLabeller], argument.value); argument.settled {
+			labels = append(labels, flagAt(argument, argument.value, "true"))
+		}
+	}
+	if !plugin.field("enableNodeLabeller").isFalse() {
+		im.carryFlags(model.AMDLabeller, labels...)
+	}
 }

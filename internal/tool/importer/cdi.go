@@ -59,6 +59,7 @@ func (o operator) cdiOnHost(strategy variable) {
 		return
 	case in.isFrom(operatorWithCDI) && !enabled.unreadable(), enabled.isTrue() && !in.isBefore(operatorWithCDI):
 		if usual && o.keepCDI(operatorStrategies) {
+			o.values.at("cdi.default").settled = true // These versions no longer read it.
 			return
 		}
 	}

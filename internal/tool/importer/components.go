@@ -100,8 +100,10 @@ func (e entries) resources(key *node) {
 		}
 	}
 	if written.Limits != (spec.Amounts{}) {
-		e.assume("Where only limits were given, the requests are gpuloom's own, which are lower. " +
-			"The limits under components reach no init container. If a quota demands limits of every container, write components.all.resources too.")
+		e.assume("The limits under components reach no init container. If a quota demands limits of every container, write components.all.resources too.")
+	}
+	if written.Limits.CPU != "" && written.Requests.CPU == "" || written.Limits.Memory != "" && written.Requests.Memory == "" {
+		e.assume("Where only limits were given, the requests are gpuloom's own, which are lower.")
 	}
 }
 

@@ -32,38 +32,75 @@ func (im *importer) steps(installs []install) []string {
 	}
 	steps := []string{review}
 
-	steps = append(steps, lists.Map(im.labelRules, ruleStep)...)
-	if im.migStep != "" {
-		steps = append(steps, im.migStep)
-	} else if s.NVIDIA != nil && s.NVIDIA.MIG != nil && s.NVIDIA.MIG.Strategy != "none" && s.NVIDIA.MIG.Layout == "" {
-		steps = append(steps, "If GPUs are partitioned, see how with `kubectl get nodes -L nvidia.com/mig.config`. "+
-			"That label no longer chooses a layout: write nvidia.mig.layout or devices, in a pool for each.")
+	steps = append(steps, im.extraSteps...)
+	for _, vendor := range im.labelRules {
+		steps = append(steps, "The old chart's rule for the label "+vendor.Present+" goes with it. Unless you have kept that rule, apply this one, "+
+			"and keep it beside the spec: "+im.labelRule(vendor))
 	}
-	fromOperator := slices.ContainsFunc(installs, func(in install) bool { return in.chart.role == operatorRole && in.chart.vendor == model.NVIDIA })
-	if fromOperator {
+	operator := slices.IndexFunc(installs, func(in install) bool { return in.chart.role == operatorRole && in.chart.vendor == model.NVIDIA })
+	if operator >= 0 && s.NFD.Mode == spec.NFDExisting && !slices.Contains(im.nfd.ruled, model.NVIDIA.Present) {
+		steps = append(steps, "The operator gives each new GPU node the label "+model.NVIDIA.Present+", and with your own NFD the spec does not. "+
+			"If any workload of yours selects on it, apply this rule, and keep it beside the spec: "+im.labelRule(model.NVIDIA))
+	}
+	if s.NVIDIA != nil && s.NVIDIA.MIG != nil && im.plan.Pools[0].NVIDIA.MIG.Layout == "" && im.hadMIGManager {
+		steps = append(steps, "If `kubectl get nodes -L "+names.MIGLayout+"` shows a layout other than "+plan.NoMIG+", add `layout: "+plan.FromLabel+
+			"` under nvidia.mig. Without it, the spec runs no MIG manager, and nothing makes the partitions again after a reboot.")
+	}
+	// A GPUCluster can be deleted only while its operator runs, which a take-over does not allow for.
+	if operator >= 0 && !installs[operator].isGPUCluster() {
 		steps = append(steps, im.takeOver(installs, driver))
 	}
-	if container || im.hasToolkitContainer() {
-		steps = append(steps, "Stop the GPU workloads. The old driver and toolkit go with their pods.")
+	if container || im.hadContainer {
+		steps = append(steps, "Stop the GPU workloads. A driver or toolkit that the old stack installed goes with its pods.")
 	}
-	if slices.ContainsFunc(installs, func(in install) bool { return in.chart.role == draRole }) || s.NVIDIA != nil && s.NVIDIA.Allocation == byClaims {
+	if s.NVIDIA != nil && (s.NVIDIA.Allocation == byClaims || im.hasJob(model.NVIDIA, model.OffersClaims)) {
 		steps = append(steps, "Remove the pods that hold a ResourceClaim, and then any ComputeDomain. Neither can finish terminating once the old DRA driver is gone.")
+	} else if slices.ContainsFunc(installs, func(in install) bool {
+		return in.chart.role == draRole || in.chart.handsOut(in.values) == model.OffersClaims
+	}) {
+		steps = append(steps, "Remove the pods that hold a ResourceClaim. They cannot finish terminating once the old DRA driver is gone.")
 	}
-	remove := "Remove the old stack: uninstall the chart or delete its objects, or remove them from Git and let them be pruned."
-	if fromOperator {
-		remove = "Delete the ClusterPolicy and uninstall the operator, or delete both from Git and let them be pruned. " +
-			"Done later, this would delete the new RuntimeClass too."
-		const then = " Then delete the ClusterPolicy and uninstall the operator, or delete both from Git and let them be pruned."
-		if im.losesRuntimeClass() {
-			remove = dropRuntimeClass + then
-		} else if !im.renders("RuntimeClass", im.plan.Pools[0].NVIDIA.Handler) {
-			remove = keepRuntimeClass + then
-		}
+	others := slices.Concat(installs, im.rivals)
+	if operator >= 0 {
+		steps = append(steps, im.removeOperator(installs[operator]))
+		others = slices.Delete(others, operator, operator+1)
 	}
-	return append(steps, remove,
-		"Wait until its pods are gone and its uninstall hooks have run. No new GPU pod starts from now until the last step.",
+	if len(others) > 0 {
+		steps = append(steps, removeOthers(others))
+	}
+	return append(steps,
+		"Wait until the old pods are gone and any uninstall hooks have run. No new GPU pod starts from now until the last step.",
 		"Apply: `gpuloom render | kubectl apply -f -`."+im.objectsToCopy(driver),
 		"Wait until each GPU node's validator is Ready. If one is not, run `gpuloom doctor`.")
+}
+
+func (in install) isGPUCluster() bool {
+	return in.chart.name == gpuClusterName || in.values.at("gpuCluster.deployCR").isTrue()
+}
+
+func (im *importer) removeOperator(in install) string {
+	const remove = "the ClusterPolicy and uninstall the operator, or delete both from Git and let them be pruned."
+	switch {
+	case in.isGPUCluster():
+		return "Delete the GPUCluster and any NVIDIADriver while the operator still runs, and wait until they are gone. Then uninstall the operator."
+	case im.losesRuntimeClass():
+		return dropRuntimeClass + " Then delete " + remove
+	case !im.renders("RuntimeClass", im.plan.Pools[0].NVIDIA.Handler):
+		return keepRuntimeClass + " Then delete " + remove
+	}
+	return "Delete " + remove + " Done later, this would delete the new RuntimeClass too."
+}
+
+// removeOthers names each part of the old stack but the GPU Operator.
+func removeOthers(installs []install) string {
+	parts := lists.Map(installs, func(in install) string { return fmt.Sprintf("%s (%s:%d)", in.chart.name, in.from.file, in.from.line) })
+	step := "Uninstall these, or remove them from Git and let them be pruned: " + strings.Join(slices.Compact(parts), ", ") + "."
+	if slices.ContainsFunc(installs, func(in install) bool {
+		return in.chart.name == deviceConfigName || in.chart.role == operatorRole && in.chart.vendor == model.AMD
+	}) {
+		step += " Delete each DeviceConfig first, since AMD's chart refuses to go while there is one."
+	}
+	return step
 }
 
 const dropRuntimeClass = "Remove runtimeClassName from your GPU workloads: the operator's RuntimeClass goes with it, and the spec has none."
@@ -73,13 +110,16 @@ const keepRuntimeClass = "Keep the RuntimeClass nvidia. The spec leaves it to th
 	"`kubectl scale deployment -n NAMESPACE gpu-operator --replicas=0`. When its pod is gone, run " +
 	"`kubectl patch runtimeclass nvidia --type=merge --patch '{\"metadata\": {\"ownerReferences\": null}}'`."
 
-// ruleStep gives a NodeFeatureRule that keeps a vendor's label on its nodes. It is JSON, which may be wrapped at any space.
-func ruleStep(vendor *model.Vendor) string {
-	rule := fmt.Sprintf(`{"apiVersion": "nfd.k8s-sigs.io/v1alpha1", "kind": "NodeFeatureRule", "metadata": {"name": "%s-gpu-nodes"}, "spec": {"rules": [`+
+// labelRule is a NodeFeatureRule that keeps a vendor's label on its nodes. It is JSON, which may be wrapped at any space.
+func (im *importer) labelRule(vendor *model.Vendor) string {
+	group := "nfd.k8s-sigs.io"
+	if im.Profile.OwnNFD {
+		group = "nfd.openshift.io"
+	}
+	return fmt.Sprintf(`{"apiVersion": "%[5]s/v1alpha1", "kind": "NodeFeatureRule", "metadata": {"name": "%[1]s-gpu-nodes"}, "spec": {"rules": [`+
 		`{"name": "%[1]s-gpu", "labels": {%[2]q: "true"}, "matchFeatures": [{"feature": "pci.device", "matchExpressions": `+
 		`{"vendor": {"op": "In", "value": [%[3]q]}, "class": {"op": "In", "value": ["%[4]s"]}}}]}]}}`,
-		vendor.Name, vendor.Present, vendor.PCIVendor, strings.Join(vendor.PCIClasses, `", "`))
-	return "The old chart's rule for the label " + vendor.Present + " goes with it. Unless you have kept that rule, apply this one, and keep it beside the spec: " + rule
+		vendor.Name, vendor.Present, vendor.PCIVendor, strings.Join(vendor.PCIClasses, `", "`), group)
 }
 
 func (im *importer) losesRuntimeClass() bool { return im.plan.Pools[0].NVIDIA.Handler == "" }

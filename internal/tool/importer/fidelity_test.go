@@ -2,19 +2,22 @@ package importer
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
 
+	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
-	"github.com/gpuloom/gpuloom/internal/cluster/placement"
 	"github.com/gpuloom/gpuloom/internal/dev/stacktest"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/render/encode"
 )
 
 // importOn imports for a profile, with a GPU node for each set of labels.
@@ -60,7 +63,7 @@ func TestWhatTheOldStackDidUnaskedIsKeptOrReported(t *testing.T) {
 		{"ubuntu", operatorAt("v25.3.4", toolkitWith("CONTAINERD_SET_AS_DEFAULT=false")), "", asDefault},
 		{"openshift", operatorAt("v1.8.1", ""), "serviceMonitor: {}", "has no ServiceMonitor"},
 		{"openshift", operatorAt("v24.3.0", "platform: {openshift: true}"), "", "platform.openshift"},
-		{"openshift", operatorAt("v24.3.0", ""), "", "serviceMonitor"},
+		{"openshift", operatorAt("v24.3.0", ""), "", "serviceMonitor:"},
 		{"talos", []string{helmRelease("intel-gpu-resource-driver", "")}, "gpu-vfio.intel.com", "Not understood"},
 		{"talos", []string{application("chart: intel-gpu-resource-driver, targetRevision: 0.10.1")}, "", "vfio"},
 		{"ubuntu", append(operatorAt("v26.7.0", "driver: {repoConfig: {configMapName: repos}}"), configMap("repos", "a: b")), "The spec names it", "Not understood"},
@@ -101,48 +104,46 @@ func TestCDIOnTheHostsToolkitIsKept(t *testing.T) {
 
 const gpuNode = names.OSID + "=ubuntu nvidia.com/gpu.present=true"
 
-// layoutOn is the label that a MIG manager sets on a node. It is empty if none runs there.
-func layoutOn(stack *stacktest.Stack, labels string) (label string) {
-	for _, d := range stack.DaemonSets {
-		if strings.HasPrefix(d.Name, model.NVIDIAMIGManager.Name) && placement.OfDaemonSet(&d.Spec.Template).Fits(stacktest.Node(gpuNode, labels)) {
-			command := stack.Container(d.Name, names.ChooseLayout).Command
-			label += command[len(command)-1]
-		}
-	}
-	return label
-}
-
-func TestANodeGetsOnlyTheMIGLayoutThatItHas(t *testing.T) {
+func TestTheNodesLabelStillChoosesItsMIGLayout(t *testing.T) {
 	const (
-		is, custom = names.MIGLayout + "=", names.MIGLayout + "=custom"
-		mixed      = onHost + ", mig: {strategy: mixed}"
-		halves     = "halves: [{devices: all, mig-enabled: true, mig-devices: {3g.20gb: 2}}]"
-		sevenths   = "sevenths: [{devices: [0], mig-enabled: true, mig-devices: {1g.5gb: 7}}]"
-		filtered   = "some: [{device-filter: [a], devices: all, mig-enabled: true, mig-devices: {1g.5gb: 7}}]"
+		mixed    = onHost + ", mig: {strategy: mixed}"
+		halves   = "halves: [{devices: all, mig-enabled: true, mig-devices: {3g.20gb: 2}}]"
+		stock    = "{strategy: mixed, layout: from-label}"
+		ofHalves = "{strategy: mixed, layouts: [{name: halves, devices: [{profiles: {3g.20gb: 2}}]}]}"
 	)
 	own := func(layouts string) string {
 		return mixed + ", migManager: {config: {create: true, name: m, data: {config.yaml: 'mig-configs: {" + layouts + "}'}}}"
 	}
-	sliced := names.MIGLayout + ": all-1g.10gb"
+	filtered := func(filter, profile string) string {
+		return "{device-filter: " + filter + ", devices: all, mig-enabled: true, mig-devices: {" + profile + ": 2}}"
+	}
 	for _, c := range []struct {
-		values  string
-		nodes   []string
-		layouts map[string]string
-		says    string
+		values    string
+		nodes     []string
+		mig, says string
 	}{
-		{mixed, nil, map[string]string{is + "all-balanced": "", "": ""}, "No file says which MIG layouts"},
-		{mixed, []string{sliced, sliced}, map[string]string{"": is + "all-1g.10gb"}, "All your GPU nodes have"},
-		{mixed, []string{sliced, "a: b"}, map[string]string{is + "all-1g.10gb": is + "all-1g.10gb", is + "all-balanced": "", "": ""}, "now chooses the pool"},
-		{own(halves + ", " + filtered), nil, map[string]string{is + "halves": custom, custom: custom, is + "some": "", "": ""}, "nodes may have them: some."},
-		{own(halves + ", " + sevenths), nil, map[string]string{custom + " gpuloom.dev/pool=halves": custom, is + "halves": "", custom: ""}, "gpuloom.dev/pool=LAYOUT"},
-		{own(halves) + ", devicePlugin: {config: {create: true, name: c, data: {a: 'version: v1'}}}", nil, map[string]string{is + "halves": ""},
-			"halves is `devices: [{gpus: all, profiles: {3g.20gb: 2}}]`"},
+		{onHost, nil, "{strategy: single}", "add `layout: from-label`"},
+		{onHost, []string{names.MIGLayout + ": all-disabled"}, "{strategy: single}", "add `layout: from-label`"},
+		{onHost, []string{names.MIGLayout + ": all-1g.10gb", "a: b"}, "{strategy: single, layout: from-label}", "chooses each node's layout"},
+		{mixed, nil, stock, "chooses each node's layout"},
+		{mixed, []string{names.MIGLayout + ": mine"}, stock, "lacks these MIG layouts: mine on"},
+		{mixed + ", migManager: {enabled: false}", nil, "{strategy: mixed}", ""},
+		{mixed + ", migManager: {config: {name: elsewhere}}", nil, "{strategy: mixed}", "do not show your MIG layouts"},
+		{own(halves + ", all-disabled: [{devices: all, mig-enabled: false}]"), nil, ofHalves, "migManager.config.data became"},
+		{own(halves) + ", devicePlugin: {config: {create: true, name: c, data: {a: 'version: v1'}}}", nil, ofHalves, ""},
+		{own(halves + ", bare: [{devices: all, mig-enabled: true}]"), nil, ofHalves, "nodes may have them: bare."},
+		{own(halves + ", split: [{devices: all, mig-enabled: true, mig-devices: {1c.3g.20gb: 1}}]"), nil, ofHalves, "not a MIG profile that the plugin can offer"},
+		{own(halves + ", board: [" + filtered(`"0x20B010DE:0x134F10DE"`, "3g.20gb") + "]"), nil, ofHalves, "only by their PCI device IDs"},
+		{own("a: [" + filtered("0x20B010DE", "3g.20gb") + ", " + filtered(`["0x20B210DE", "0x233010DE"]`, "3g.40gb") + "]"), nil, `{strategy: mixed, layouts: [
+			{name: a, deviceIDs: ["0x20b0"], devices: [{profiles: {3g.20gb: 2}}]}, {name: a, deviceIDs: ["0x20b2", "0x2330"], devices: [{profiles: {3g.40gb: 2}}]}]}`, ""},
 	} {
 		result, stack := importOn(t, "ubuntu", operatorAt("v25.3.4", c.values), c.nodes...)
-		for labels, want := range c.layouts {
-			assert.Equal(t, want, layoutOn(stack, labels), "%s on %s", c.values, labels)
-		}
-		assert.Contains(t, reportOf(result), c.says)
+		var imported spec.GPUStack
+		require.NoError(t, yaml.Unmarshal(result.Spec, &imported))
+		assert.YAMLEq(t, c.mig, encode.Config(imported.Spec.NVIDIA.MIG), c.values)
+		assert.Contains(t, reportOf(result), c.says, c.values)
+		managed := slices.Contains(stack.On(stacktest.Node(gpuNode, names.MIGLayout+"=a "+configLabel+"=a")), model.NVIDIAMIGManager.Name)
+		assert.Equal(t, strings.Contains(c.mig, "layout"), managed, c.values)
 	}
 }
 

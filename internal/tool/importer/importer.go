@@ -81,8 +81,14 @@ type importer struct {
 	keptCDI bool
 	// spareClaims means that the DRA driver's pool has no nodes until the user labels some.
 	spareClaims bool
-	// migStep is the step of the cut-over that sees to MIG's pools, if the spec has any.
-	migStep string
+	// hadContainer means that the old stack ran a driver or toolkit container, whether or not the spec does.
+	hadContainer bool
+	// rivals are the installs that were left out because an earlier one does the same job.
+	rivals []install
+	// extraSteps are steps of the cut-over that come before anything is removed.
+	extraSteps []string
+	// hadMIGManager means that the old stack would have applied one of NVIDIA's stock MIG layouts to a node that asked for it.
+	hadMIGManager bool
 	// defaulted are Flux's variables whose defaults were taken. assigned are the names to which a file may give another value.
 	defaulted []string
 	assigned  map[string]bool
@@ -109,6 +115,7 @@ func Import(files []File, options Options) (*Result, error) {
 		return nil, errTooMuch
 	}
 	if len(installs) == 0 {
+		im.reportBareConfigs()
 		return nil, im.nothingFound()
 	}
 	im.old = installs
@@ -134,11 +141,14 @@ func Import(files []File, options Options) (*Result, error) {
 		}
 		im.reportChart(in)
 	}
+	im.adoptMonitors()
 	for _, report := range im.later {
 		report()
 	}
 	im.explainNFD(im.placed)
 	im.explainDrivers()
+	im.warnOfOS()
+	im.explainScraping()
 	im.warnOfMissingPlugin()
 	if err := im.explainMirror(); err != nil {
 		return nil, err

@@ -155,7 +155,7 @@ func TestReportPointsToTheLineAndTheCure(t *testing.T) {
 	for name, wants := range map[string][]string{
 		"argocd-values-eks-mig-repeated-keys.yaml": {
 			"daemonsets (argocd-values-eks-mig-repeated-keys.yaml:21) The key is repeated at line 55",
-			"That label now chooses the pool"},
+			"The layouts in migManager.config.data became"},
 		"argocd-parameters-over-values-object.yaml": {"It belongs at daemonsets.tolerations", "Stop the GPU workloads"},
 	} {
 		result, err := Import([]File{readCase(t, name)}, onUbuntu())
@@ -164,7 +164,7 @@ func TestReportPointsToTheLineAndTheCure(t *testing.T) {
 		for _, want := range wants {
 			assert.Contains(t, report, want)
 		}
-		assert.Regexp(t, "Cut-over order.*Delete the ClusterPolicy.*Wait until its pods are gone.*kubectl apply", report)
+		assert.Regexp(t, "Cut-over order.*Delete the ClusterPolicy.*Wait until the old pods are gone.*kubectl apply", report)
 	}
 }
 

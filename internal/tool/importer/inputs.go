@@ -30,11 +30,15 @@ type inputs struct {
 	objects []*node
 	// kustomizations are also among releases, and generated, which they make, among stores.
 	kustomizations, generated []*node
-	// fluxPatches are the specs of Flux's Kustomizations.
-	fluxPatches []*node
-	chartFiles  []*node
+	// outerPatches are the blocks in which Flux's Kustomizations and Argo CD's Applications list their patches.
+	outerPatches []*node
+	chartFiles   []*node
 	// drivers are the NVIDIADriver objects.
 	drivers []*node
+	// monitors are the ServiceMonitors and PodMonitors.
+	monitors []*node
+	// bareConfigs are files of NVIDIA's device plugin that are in no ConfigMap.
+	bareConfigs []*node
 	// dependencies are the GPU charts in umbrella charts, by the key of their values.
 	dependencies map[string]dependency
 	// copies are the GPU charts that the user has copied, by their directory.
@@ -122,6 +126,9 @@ func (im *importer) read(files []File) error {
 			im.plain = append(im.plain, newMapping(origin{s.Name, 1}))
 		}
 		for _, root := range s.documents {
+			if root.shape == list && im.addTasks(root) {
+				continue
+			}
 			if root.shape != mapping {
 				refuse(s, problem.Problem{File: s.Name, Line: root.line, Message: "not a YAML mapping; " + cmp.Or(howToRender(s.File),
 					"give Helm values, as `helm get values RELEASE -o yaml` prints them, or a Kubernetes object")})
@@ -130,7 +137,7 @@ func (im *importer) read(files []File) error {
 			}
 		}
 	}
-	for _, k := range slices.Concat(im.kustomizations, im.fluxPatches) {
+	for _, k := range slices.Concat(im.kustomizations, im.outerPatches) {
 		im.applyPatches(k)
 	}
 	for _, file := range im.chartFiles {
@@ -178,15 +185,22 @@ func (im *importer) addDocument(root *node) {
 		"DaemonSet.apps", "DaemonSet.extensions", "HelmChartProxy.addons.cluster.x-k8s.io", "Release.helm.crossplane.io", "Release.helm.m.crossplane.io",
 		"ClusterProfile.config.projectsveltos.io", "Profile.config.projectsveltos.io":
 		im.releases, im.byName[root.key] = append(im.releases, root), root
+		for _, source := range applicationSources(root) {
+			im.addDirectory(source)
+		}
 	case "NVIDIADriver.nvidia.com":
 		im.drivers, im.byName[root.key] = append(im.drivers, root), root
 	case "Kustomization.kustomize.toolkit.fluxcd.io":
-		im.fluxPatches = append(im.fluxPatches, root.field("spec"))
+		im.outerPatches = append(im.outerPatches, root.field("spec"))
 	case "Namespace.v1", "HelmRepository.source.toolkit.fluxcd.io", "GitRepository.source.toolkit.fluxcd.io":
-	case "NodeFeatureRule.nfd.k8s-sigs.io":
+	case "NodeFeatureRule.nfd.k8s-sigs.io", "NodeFeatureRule.nfd.openshift.io":
 		im.nfd.shown = true
 		im.nfd.addRules(root.at("spec.rules"))
-		im.note(root, Needless, "A NodeFeatureRule works with any NFD, gpuloom's included. Keep it.")
+		im.note(root, Kept, "A NodeFeatureRule labels nodes, and the spec or your workloads may select on those labels.")
+	case "ServiceMonitor.monitoring.coreos.com", "PodMonitor.monitoring.coreos.com":
+		im.monitors = append(im.monitors, root)
+	case "Subscription.operators.coreos.com", "OperatorGroup.operators.coreos.com":
+		im.note(root, Needless, "It installs an operator. Remove it with the old stack if that is a GPU operator, and keep it if it is NFD's.")
 	case "NodeFeatureDiscovery.nfd.openshift.io":
 		im.readNFD(root, root.at("spec.workerConfig.configData"), true)
 	case "ServiceAccount.v1", "Role.rbac.authorization.k8s.io", "RoleBinding.rbac.authorization.k8s.io", "ClusterRole.rbac.authorization.k8s.io",
@@ -220,8 +234,7 @@ func (im *importer) addPlainValues(root *node) {
 		im.releases = append(im.releases, root)
 	case root.field("version").value == "v1" && root.field("config").empty():
 		root.key = "(document)"
-		im.note(root, Lost, "It is the content of a ConfigMap. Give the ConfigMap itself, as "+
-			"`kubectl create configmap NAME --from-file KEY=FILE --dry-run=client -o yaml` prints it.")
+		im.bareConfigs = append(im.bareConfigs, root)
 	default:
 		im.plain = append(im.plain, root)
 	}
@@ -262,6 +275,9 @@ func (im *importer) configMap(block *node, loss string) *node {
 		return nil
 	}
 	entries := im.store("ConfigMap", name)
+	if entries == nil && loss == sharingLost {
+		entries = im.fromBareConfigs(name, block.field("default"))
+	}
 	if entries == nil {
 		im.note(block, Lost, "Its ConfigMap is not among the files, so %s. Save it with `kubectl get configmap NAME -o yaml`, "+
 			"and import again with that file too.", loss)
@@ -274,6 +290,7 @@ func (im *importer) configMap(block *node, loss string) *node {
 
 func (im *importer) reportUnused() {
 	im.reportStores()
+	im.reportBareConfigs()
 	for _, object := range lists.Where(im.drivers, func(object *node) bool { return !object.settled }) {
 		im.note(object, Lost, "The operator's settings do not turn on NVIDIADriver objects, so it was not imported. "+driverPool)
 	}

@@ -56,9 +56,10 @@ func (im *importer) withoutRivals(all []install) (kept []install) {
 		case in.makesNoPolicy() && kept[i].chart.name == clusterPolicyName:
 			kept[i] = im.withPolicy(in, kept[i])
 		case sameSettings(kept[i], in):
-			kept[i].twins = append(kept[i].twins, in)
+			kept[i].twins, im.rivals = append(kept[i].twins, in), append(im.rivals, in)
 			im.note(in.from, Needless, "It has the same settings as %s:%d, so the spec serves the nodes of both with one set of pods.", kept[i].from.file, kept[i].from.line)
 		default:
+			im.rivals = append(im.rivals, in)
 			if kept[i].values.incomplete = true; in.chart.role != operatorRole {
 				kept[i].twins = append(kept[i].twins, in)
 			}
@@ -126,7 +127,7 @@ func (im *importer) adoptPlainValues(releases []*release) []*release {
 			im.adopt(releases[0], values)
 		case !values.empty():
 			values.key = "(values)"
-			im.note(values, Unknown, "No release names this file, and its keys do not tell which chart it is for, so it was not imported.")
+			im.note(values, Unknown, "No release names the YAML document that starts here, and its keys do not tell which chart it is for, so it was not imported.")
 		}
 	}
 	return releases

@@ -1,6 +1,8 @@
 package importer
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -33,12 +35,10 @@ func intelChart() *chart {
 		},
 		convert: func(im *importer, values *node) {
 			im.intelValues(values, values.field("allocationPolicy"))
-			if values.field("enableMonitoring").empty() {
-				im.assume("Intel's chart also offers a resource for monitoring pods by default, and the spec does not. If a pod of yours asks for it, write `intel.metrics.enabled: true`.")
-			}
 			im.carryRepository(values.at("image.hub"), im.release.Images.IntelDevicePlugin, "intel-gpu-plugin")
 			im.carryTag(values.at("image.tag"), im.release.Images.IntelDevicePlugin)
 		},
+		pods: func(im *importer, values *node) { im.intelFlags(values, true) },
 	}
 }
 
@@ -60,6 +60,7 @@ func intelResource() *chart {
 			im.intelValues(values, values.field("preferredAllocationPolicy"))
 			im.carryWholeImage(values.field("image"), values.field("image").value, im.release.Images.IntelDevicePlugin)
 		},
+		pods: func(im *importer, values *node) { im.intelFlags(values, false) },
 	}
 }
 
@@ -67,8 +68,8 @@ func intelKeys() *keys {
 	k := &keys{}
 	k.carried("sharedDevNum|allowIDs|denyIDs|nodeSelector")
 	k.add(Needless, "It only says how much the plugin logs.", "logLevel=2")
-	k.patched(model.IntelPlugin.Name, "bypathMode|monitoringMode=single")
-	k.add(Lost, "It makes the plugin offer a resource for monitoring pods. If you need that, write `intel.metrics.enabled: true`, which also runs an exporter.", "enableMonitoring=false")
+	k.carried("bypathMode=single enableMonitoring=false")
+	k.patched(model.IntelPlugin.Name, "monitoringMode=single")
 	k.add(Lost, "Intel has dropped GPU Aware Scheduling, and gpuloom does not set it up.", "resourceManager=false")
 	k.add(Needless, everyTaint, "tolerations")
 	return k
@@ -88,4 +89,34 @@ func (im *importer) intel(shares, policy, allow, deny *node) {
 	split := func(ids string) []string { return strings.Fields(strings.ReplaceAll(ids, ",", " ")) }
 	im.carryText(allow, func(s *spec.Stack, ids string) { ensure(&s.Intel.Devices).Allow = split(ids) })
 	im.carryText(deny, func(s *spec.Stack, ids string) { ensure(&s.Intel.Devices).Deny = split(ids) })
+}
+
+// intelWithOneMonitor is the first version whose plugin offers one resource for monitoring pods, and not one for each kernel driver.
+const intelWithOneMonitor = "0.36.0"
+
+// intelFlags carries the keys that only become flags of the plugin. The chart has monitoring on by default, and the object has it off.
+func (im *importer) intelFlags(values *node, helm bool) {
+	var flags []*node
+	monitoring, mode := values.field("enableMonitoring"), values.field("monitoringMode")
+	on, written := im.boolean(monitoring)
+	// The chart's default earns a patch only if some pod asks for the resource.
+	asked := func(resource string) bool {
+		return slices.ContainsFunc(im.sources, func(s *source) bool { return regexp.MustCompile(`gpu\.intel\.com/` + resource).MatchString(s.text) })
+	}
+	switch {
+	case im.plan.Pools[0].Intel.Metrics != nil:
+	case on || helm && !written && asked(`\w*monitoring`):
+		flags = append(flags, flagAt(monitoring, "enable-monitoring", "true"))
+		im.assume("Intel's enableMonitoring adds a resource for monitoring pods, and a patch keeps it. For an exporter too, write `intel.metrics.enabled: true` in its place.")
+		if mode.settled = mode.value == "split"; mode.settled || mode.empty() && (asked(`\w+_monitoring`) || im.installOf(values).isBefore(intelWithOneMonitor)) {
+			flags = append(flags, flagAt(mode, "monitoring-mode", "split"))
+		}
+	case helm && !written:
+		im.assume("Intel's chart also offers a resource for monitoring pods by default, and the spec does not. " +
+			"If a pod of yours asks for it, add `enableMonitoring: true` to the values, and import again.")
+	}
+	if text, found := im.text(values.field("bypathMode")); found && text != "single" {
+		flags = append(flags, flagAt(values.field("bypathMode"), "bypath", text))
+	}
+	im.carryFlags(model.IntelPlugin, flags...)
 }

@@ -124,15 +124,16 @@ func (im *importer) addRemote(resource *node) bool {
 	}
 	if strings.Contains(url, "node-feature-discovery") || strings.Contains(url, "deployments/nfd") {
 		im.nfd.shown = true
-		im.note(resource, Needless, nfdStays)
+		im.note(resource, Kept, nfdStays)
 		return true
 	}
 	for _, known := range remotePlugins {
 		if strings.Contains(url, known.inURL) {
-			text := fmt.Sprintf("{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: %s}, spec: {template: {spec: {containers: [{name: %s, image: %s}]}}}}",
+			text := fmt.Sprintf("{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: %s}, spec: {template: {spec: {volumes: [], tolerations: [], "+
+				"containers: [{name: %s, image: %s, args: [], env: [], volumeMounts: []}]}}}}",
 				known.daemonSet, known.container, known.image)
 			im.addDocument(im.parsed(&node{value: text, origin: resource.origin})[0])
-			im.caution("%s:%d names a plugin's manifest by its URL. Import downloads nothing, so it took that plugin's default settings. "+buildIt,
+			im.caution("%s:%d names a plugin's manifest by its URL. Import downloads nothing, so it took that plugin's default settings, with your patches. "+buildIt,
 				resource.file, resource.line)
 			return true
 		}

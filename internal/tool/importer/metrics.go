@@ -1,14 +1,12 @@
 package importer
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
 	"sync"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
-	"github.com/gpuloom/gpuloom/internal/model/names"
 )
 
 const exporterChartName = "dcgm-exporter"
@@ -47,21 +45,12 @@ func exporterKeys() *keys {
 	return k
 }
 
-func monitorKeys(k *keys, block string) {
-	k.carried(block + ".relabelings|metricRelabelings")
-	k.patched("the ServiceMonitor", block+".scrapeTimeout=10s")
-	k.add(Lost, honoursLabels, block+".honorLabels=true")
-}
-
-const honoursLabels = "gpuloom's ServiceMonitor has `honorLabels: true`, so a series names its workload in the labels pod and namespace, " +
-	"and no longer in exported_pod and exported_namespace. Change the dashboards and alerts that use those."
-
 func (im *importer) exporter(values *node) {
 	im.carry(im.installOf(values).from, func(s *spec.Stack) { metricsIn(s, model.NVIDIA).Enabled = new(true) })
 	im.carryRepository(values.at("image.repository"), im.release.Images.NVIDIADCGMExporter)
 	im.carryTag(values.at("image.tag"), im.release.Images.NVIDIADCGMExporter)
 	im.carryPullSecrets(values.field("imagePullSecrets"))
-	im.carryText(values.field("customMetrics"), func(s *spec.Stack, csv string) { s.NVIDIA.Metrics.Counters = csv })
+	im.carryCounters(values.field("customMetrics"))
 	im.kubeletRoot(values.field("kubeletPath"), "pod-resources")
 	if arguments := values.field("arguments"); slices.Equal(arguments.itemValues(), []string{"-f", usualCounters}) {
 		arguments.settled = true
@@ -74,6 +63,13 @@ func (im *importer) exporter(values *node) {
 }
 
 const usualCounters = "/etc/dcgm-exporter/dcp-metrics-included.csv"
+
+// carryCounters takes the exporter's list of metrics. Without spaces at the ends of its lines, YAML can write it as a block.
+func (im *importer) carryCounters(csv *node) {
+	im.carryText(csv, func(s *spec.Stack, text string) {
+		s.NVIDIA.Metrics.Counters = regexp.MustCompile(`(?m)[ \t]+$`).ReplaceAllString(text, "")
+	})
+}
 
 // podDetails carries the two switches that add pods' labels and UIDs to the series.
 func (e entries) podDetails(block *node) {
@@ -91,69 +87,47 @@ func metricsIn(s *spec.Stack, vendor *model.Vendor) *spec.Metrics {
 	return ensure(&s.AMD.Metrics)
 }
 
-// serviceMonitor carries one that is on.
-func (im *importer) serviceMonitor(vendor *model.Vendor, block, labels *node) {
-	monitor := func(s *spec.Stack) *spec.ServiceMonitor { return ensure(&metricsIn(s, vendor).ServiceMonitor) }
-	if !im.carry(block, func(s *spec.Stack) { monitor(s) }) {
+func (o operator) metrics() {
+	block := o.values.field("dcgmExporter")
+	if !o.flag(block.field("enabled"), true) {
+		off(block, "The old stack has its metrics exporter turned off, so nothing read this key.")
 		return
 	}
-	// AMD's operator honours the labels by default, as gpuloom does.
-	if honor := block.field("honorLabels"); vendor == model.NVIDIA && honor.empty() {
-		im.note(honor, Lost, "It is false by default. "+honoursLabels)
-	}
-	im.carryText(block.field("interval"), func(s *spec.Stack, interval string) { monitor(s).Interval = interval })
-	if values := im.labels(labels); values != nil {
-		im.carry(labels, func(s *spec.Stack) { monitor(s).Labels = values })
-	}
-	im.relabelings(vendor, block.field("relabelings"))
-	im.relabelings(vendor, block.field("metricRelabelings"))
-	// Rules may read the node's labels, which Prometheus has only with this.
-	if node := block.at("attachMetadata.node"); vendor == model.AMD && im.flag(node, false) {
-		im.patchMonitor(vendor, node, "- {op: add, path: /spec/attachMetadata, value: {node: true}}\n")
-	}
-}
+	o.carry(block, func(s *spec.Stack) { metricsIn(s, model.NVIDIA).Enabled = new(true) })
+	o.later = append(o.later, func() { o.keepScrapeAnnotation(block) })
+	o.operand(block, o.release.Images.NVIDIADCGMExporter)
 
-// relabeling is one of Prometheus's rules.
-type relabeling struct {
-	SourceLabels []string `json:"sourceLabels,omitempty"`
-	Separator    *string  `json:"separator,omitempty"`
-	Regex        *string  `json:"regex,omitempty"`
-	TargetLabel  *string  `json:"targetLabel,omitempty"`
-	Replacement  *string  `json:"replacement,omitempty"`
-	Action       *string  `json:"action,omitempty"`
-}
-
-// relabelings carries a list of rules as a patch, since dashboards and alerts rely on the labels that they make.
-func (im *importer) relabelings(vendor *model.Vendor, key *node) {
-	if key.shape != list || key.empty() {
-		return
-	}
-	patch := ""
-	if key.key != "relabelings" { // gpuloom's own ServiceMonitor has only that list.
-		patch = "- {op: add, path: /spec/endpoints/0/" + key.key + ", value: []}\n"
-	}
-	for _, item := range key.items {
-		rule := relabeling{SourceLabels: item.field("sourceLabels").itemValues()}
-		item.field("sourceLabels").settled = true
-		for name, field := range map[string]**string{
-			"separator": &rule.Separator, "regex": &rule.Regex, "targetLabel": &rule.TargetLabel, "replacement": &rule.Replacement, "action": &rule.Action,
-		} {
-			if written := item.field(name); written.shape == scalar {
-				*field, written.settled = &written.value, true
+	counters := o.inline(block.field("config"))
+	if counters == nil {
+		if entries := o.configMap(block.field("config"), "the exporter's own counters apply"); entries != nil {
+			if counters = entries.field("dcgm-metrics.csv"); counters.empty() {
+				o.note(block.field("config"), Lost, "Its ConfigMap has no entry dcgm-metrics.csv. Write the list of metrics as nvidia.metrics.counters.")
 			}
 		}
-		text, err := json.Marshal(rule)
-		// $1 and ${1} are Prometheus's own, and no placeholders.
-		if err != nil || item.unsettled() || regexp.MustCompile(`\{\{|\$\{[^0-9]`).Match(text) {
-			im.note(key, Lost, "A rule has a placeholder or a key that import does not know. Add the rules with a patch for the ServiceMonitor (`gpuloom explain docs/patches.md`).")
-			return
-		}
-		patch += "- {op: add, path: /spec/endpoints/0/" + key.key + "/-, value: " + string(text) + "}\n"
 	}
-	im.patchMonitor(vendor, key, patch)
-}
+	if counters != nil {
+		o.carryCounters(counters)
+		// This variable names the file that the operator mounts from that ConfigMap.
+		variableOf(block.field("env"), "DCGM_EXPORTER_COLLECTORS").settle()
+	}
 
-func (im *importer) patchMonitor(vendor *model.Vendor, key *node, patch string) {
-	target := &spec.Target{Kind: "ServiceMonitor", LabelSelector: names.ComponentLabel + "=" + vendor.Doing(model.ExportsMetrics).Name}
-	im.carry(key, func(s *spec.Stack) { s.Patches = append(s.Patches, spec.Patch{Target: target, Patch: patch}) })
+	// The chart's default is true, but the operator skips it where the CRD is missing.
+	monitor := block.field("serviceMonitor")
+	on, found := o.boolean(monitor.field("enabled"))
+	in := o.installOf(o.values)
+	switch {
+	case on:
+		o.serviceMonitor(model.NVIDIA, monitor, monitor.field("additionalLabels"))
+	case monitor.field("enabled").empty() && o.Profile.SecurityContextConstraints && (in.pinned() == "" || in.isBefore("22.9.0") || o.helm && !in.isBefore("26.7.0")):
+		o.assume("On OpenShift, an operator before v22.9 always makes a ServiceMonitor, and the chart does so by default from v26.7. So the spec has one.")
+		o.serviceMonitor(model.NVIDIA, monitor, monitor.field("additionalLabels"))
+	case found || !o.helm && monitor.field("enabled").empty():
+		off(monitor, "The old stack has its ServiceMonitor turned off, so nothing read this key.")
+	default:
+		const why = "From v26.7 the chart makes a ServiceMonitor by default, if the cluster has Prometheus's CRD for it. The files do not show that CRD, " +
+			"so the spec has no ServiceMonitor. If you have one now, write nvidia.metrics.serviceMonitor."
+		if monitor.verdict = (&verdict{Lost, why}); monitor.empty() && !in.isBefore("26.7.0") {
+			o.assume(why)
+		}
+	}
 }

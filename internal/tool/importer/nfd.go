@@ -28,10 +28,10 @@ type nfdFacts struct {
 
 const nfdOff = "The chart does not install its own Node Feature Discovery (NFD), so nothing read this key."
 
-const nfdStays = "It belongs to the cluster's own Node Feature Discovery (NFD), which is no part of the spec. Keep it."
+const nfdStays = "It belongs to the cluster's own Node Feature Discovery (NFD), which is no part of the spec."
 
 func (im *importer) readNFD(from, config *node, whole bool) {
-	im.note(from, Needless, nfdStays)
+	im.note(from, Kept, nfdStays)
 	im.nfd.shown, im.nfd.from = true, from
 	if config = im.embedded(config); config != nil {
 		im.nfd.config = *config
@@ -129,7 +129,7 @@ func (im *importer) explainNFD(all []placed) {
 			needs = "its sources `pci` and `system`"
 		}
 		im.caution("The old stack needed the labels of Node Feature Discovery (NFD), so the spec relies on an NFD in the cluster. The files do not show "+
-			"its settings. No GPU pod starts unless it runs with %s on, as it has by default. If the cluster has no NFD, or has one that goes with the old chart, write `nfd.mode: install`. "+
+			"its settings. It must run with %s on, as it does by default. If the cluster has no NFD, or has one that goes with the old chart, write `nfd.mode: install`. "+
 			"To check, import again with --nodes.", needs)
 	}
 	for _, p := range all {

@@ -220,3 +220,8 @@ func (im *importer) reportRepeats(n *node) {
 		im.reportRepeats(child)
 	}
 }
+
+// sameValues reports whether two mappings of scalars, such as node selectors, say the same.
+func sameValues(a, b *node) bool {
+	return len(a.keys) == len(b.keys) && !slices.ContainsFunc(a.children(), func(child *node) bool { return child.value != b.field(child.key).value })
+}

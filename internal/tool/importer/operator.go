@@ -90,14 +90,22 @@ func (o operator) convert() {
 	o.isolation()
 	o.metrics()
 	o.carryPullSecrets(o.values.at("validator.imagePullSecrets"))
+	o.optionalParts()
+}
+
+// optionalParts marks the blocks of the parts that gpuloom lacks, where the old stack did not run them either.
+func (o operator) optionalParts() {
+	const turnedOff = "The old stack has this component turned off, so nothing read this key."
 	for _, key := range []string{"dcgm", "nodeStatusExporter", "kataManager"} {
 		if !o.values.field(key).field("enabled").isTrue() {
-			off(o.values.field(key), "The old stack has this component turned off, so nothing read this key.")
+			off(o.values.field(key), turnedOff)
 		}
 	}
-	if !o.values.at("sandboxWorkloads.enabled").isTrue() {
-		for key := range strings.SplitSeq(sandboxComponents, "|") {
-			off(o.values.field(key), "This component is for virtual machines, and runs only with `sandboxWorkloads.enabled: true`.")
+	for key := range strings.SplitSeq(sandboxComponents, "|") {
+		if block := o.values.field(key); !o.values.at("sandboxWorkloads.enabled").isTrue() {
+			off(block, "This component is for virtual machines, and runs only with `sandboxWorkloads.enabled: true`.")
+		} else if block.field("enabled").isFalse() {
+			off(block, turnedOff)
 		}
 	}
 }
@@ -112,12 +120,16 @@ func (o operator) container(block *node, name string, permitted []spec.Mode, cha
 		off(block, "The old stack's "+name+" container is off, so nothing read this key.")
 		return false
 	}
+	o.hadContainer = true
 	if !slices.Contains(permitted, spec.Container) {
 		o.note(enabled, Lost, "The operator runs a %s container unless this is false, but profile %s cannot run one: %s. "+
 			"So the spec expects it to be installed on the hosts, and `gpuloom host` lists what the nodes need.", name, o.Profile.Name, o.Profile.NVIDIA.ModesReason)
 		if name == "driver" && len(o.Profile.OS.IDs) == 0 {
 			o.caution("The operator runs a driver container, and the spec does not, so a node with no driver of its own will offer no GPU. Import again with " +
 				"the profile of the nodes' OS. If there is none, write a profile with nvidia.driverImages (`gpuloom explain docs/profiles/generic.md`).")
+		} else {
+			o.caution("The operator runs a %s container, and under profile %s the spec does not: %s. A node that lacks its own %[1]s will offer no GPU. "+
+				"If you have such nodes, import again with the profile of their OS.", name, o.Profile.Name, o.Profile.NVIDIA.ModesReason)
 		}
 	} else if o.carry(enabled, change) {
 		return true
@@ -182,6 +194,8 @@ func (o operator) toolkit() {
 	if !o.container(block, "toolkit", o.Profile.NVIDIA.ToolkitModes, func(s *spec.Stack) { s.NVIDIA.Toolkit = &spec.Toolkit{Mode: spec.Container} }) {
 		if o.runsToolkit() {
 			o.warnOfLostRuntime(distributionIn(block.field("env")))
+		} else {
+			o.warnOfAssumedDefaultRuntime()
 		}
 		return
 	}
@@ -191,9 +205,9 @@ func (o operator) toolkit() {
 	if directory := block.field("installDir"); directory.unsettled() && cleanPath(directory.value) != o.plan.Pools[0].ToolkitDir() {
 		o.carryText(directory, func(s *spec.Stack, text string) { o.ownProfile(s).NVIDIA.ToolkitDir = cleanPath(text) })
 	}
-	// It chose CDI in older charts, as gpuloom's toolkit container always does.
-	if byDefault := o.values.at("cdi.default"); byDefault.isTrue() {
-		byDefault.settled = true
+	// gpuloom's toolkit container always sets up CDI, and leaves the other way open too.
+	for _, key := range []*node{o.values.at("cdi.default"), o.values.at("cdi.enabled")} {
+		key.settled = key.settled || key.isTrue() || key.isFalse()
 	}
 }
 
@@ -301,47 +315,4 @@ func (o operator) configEntries(config *node, loss string) *node {
 		return nil
 	}
 	return data
-}
-
-func (o operator) metrics() {
-	block := o.values.field("dcgmExporter")
-	if !o.flag(block.field("enabled"), true) {
-		off(block, "The old stack has its metrics exporter turned off, so nothing read this key.")
-		return
-	}
-	metrics := func(s *spec.Stack) *spec.NVIDIAMetrics { return ensure(&s.NVIDIA.Metrics) }
-	o.carry(block, func(s *spec.Stack) { metrics(s).Enabled = new(true) })
-	o.operand(block, o.release.Images.NVIDIADCGMExporter)
-
-	counters := o.inline(block.field("config"))
-	if counters == nil {
-		if entries := o.configMap(block.field("config"), "the exporter's own counters apply"); entries != nil {
-			if counters = entries.field("dcgm-metrics.csv"); counters.empty() {
-				o.note(block.field("config"), Lost, "Its ConfigMap has no entry dcgm-metrics.csv. Write the list of metrics as nvidia.metrics.counters.")
-			}
-		}
-	}
-	if counters != nil {
-		o.carryText(counters, func(s *spec.Stack, csv string) { metrics(s).Counters = csv })
-	}
-
-	// The chart's default is true, but the operator skips it where the CRD is missing.
-	monitor := block.field("serviceMonitor")
-	on, found := o.boolean(monitor.field("enabled"))
-	in := o.installOf(o.values)
-	switch {
-	case on:
-		o.serviceMonitor(model.NVIDIA, monitor, monitor.field("additionalLabels"))
-	case monitor.field("enabled").empty() && o.Profile.SecurityContextConstraints && (in.pinned() == "" || in.isBefore("22.9.0") || o.helm && !in.isBefore("26.7.0")):
-		o.assume("On OpenShift, an operator before v22.9 always makes a ServiceMonitor, and the chart does so by default from v26.7. So the spec has one.")
-		o.serviceMonitor(model.NVIDIA, monitor, monitor.field("additionalLabels"))
-	case found || !o.helm && monitor.field("enabled").empty():
-		off(monitor, "The old stack has its ServiceMonitor turned off, so nothing read this key.")
-	default:
-		const why = "From v26.7 the chart makes a ServiceMonitor by default, if the cluster has Prometheus's CRD for it. The files do not show that CRD, " +
-			"so the spec has no ServiceMonitor. If you have one now, write nvidia.metrics.serviceMonitor."
-		if monitor.verdict = (&verdict{Lost, why}); monitor.empty() && !in.isBefore("26.7.0") {
-			o.assume(why + " " + honoursLabels)
-		}
-	}
 }

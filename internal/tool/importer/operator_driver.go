@@ -30,7 +30,7 @@ func (o operator) driver() {
 	if hasDefault || len(o.drivers) == 0 {
 		o.driverOf(block)
 	} else {
-		block.field("enabled").settled = true
+		block.field("enabled").settled, block.at("licensingConfig.nlsEnabled").settled = true, true
 		block.verdict = &verdict{Lost, "The spec has the drivers of the NVIDIADriver objects, and not the settings of this block."}
 	}
 	o.driverObjects(block)

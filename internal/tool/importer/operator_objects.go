@@ -10,9 +10,11 @@ import (
 
 // This file has the GPU Operator's other custom resources: NVIDIADriver, which is a driver for some nodes, and GPUCluster, which is for DRA.
 
+const gpuClusterName = "GPUCluster"
+
 func gpuCluster() *chart {
 	c := clusterPolicy()
-	c.name, c.handsOut = "GPUCluster", always(model.OffersClaims)
+	c.name, c.handsOut = gpuClusterName, always(model.OffersClaims)
 	c.keys = func() *keys { return withDRAKeys(operatorKeys()) }
 	c.pods = (*importer).operatorChartPods
 	c.convert = func(im *importer, values *node) {
@@ -24,6 +26,12 @@ func gpuCluster() *chart {
 		o.driverRoot(values.at("hostPaths.driverInstallDir"))
 		o.kubeletRoot(values.at("hostPaths.kubeletRootDir"), "")
 		o.dra()
+		o.optionalParts()
+		// A GPUCluster needs no toolkit, so the hosts may have none. gpuloom's labeller, exporter and validator do need one.
+		if slices.Contains(o.Profile.NVIDIA.ToolkitModes, spec.Container) && o.carry(values, func(s *spec.Stack) { s.NVIDIA.Toolkit = &spec.Toolkit{Mode: spec.Container} }) {
+			im.assume("A GPUCluster runs no container toolkit, but some of gpuloom's pods need one, so the spec adds a toolkit container. " +
+				"If the hosts have the toolkit already, write `nvidia.toolkit.mode: preinstalled`.")
+		}
 		if values.field("dcgmExporter").shape == mapping {
 			o.metrics()
 		}

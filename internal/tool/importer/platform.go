@@ -8,6 +8,7 @@ import (
 	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
+	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/tool/layout"
 )
 
@@ -84,5 +85,24 @@ func (im *importer) hasToolkitContainer() bool {
 func (im *importer) warnOfAddedToolkit() {
 	if n := im.plan.Pools[0].NVIDIA; n != nil && n.InstallToolkit && !im.hasToolkitContainer() {
 		im.assume("The files show no toolkit container, but the spec runs one beside gpuloom's plugin: " + im.Profile.NVIDIA.ModesReason + ".")
+	}
+}
+
+// warnOfAssumedDefaultRuntime is for an operator on the host's toolkit. Its pods named a RuntimeClass, so it never needed NVIDIA's runtime to be the default.
+// A managed platform sets that default itself. Elsewhere it depends on how the user built the hosts.
+func (im *importer) warnOfAssumedDefaultRuntime() {
+	if facts := im.Profile.NVIDIA; facts.DefaultRuntime && !facts.PlatformLabels && facts.GPULabels == nil {
+		im.caution("Profile %s takes NVIDIA's runtime to be the nodes' default, so the spec has no RuntimeClass and does not use CDI. The operator needed no such default. "+
+			"If `containerd config dump` on a node shows another default_runtime_name, no GPU will be offered; then import again with --profile %s.",
+			im.Profile.Name, catalog.AnyLinux)
+	}
+}
+
+// warnOfOS is for a profile that keeps pods off any other distribution, which the old stack did not. Only one for general use has look-alikes.
+func (im *importer) warnOfOS() {
+	ownDriver := im.plan.Any(func(pool *plan.Pool) bool { return pool.NVIDIA != nil && pool.NVIDIA.Driver != nil })
+	if ids := im.Profile.OS.IDs; len(ids) > 0 && len(im.Profile.Runtimes) > 1 && im.stack.NFD.Mode != spec.NFDNone && !ownDriver && !im.CheckNodes {
+		im.caution("Under profile %s, the GPU pods run only on nodes whose /etc/os-release has the ID %s. If any GPU node runs another distribution, "+
+			"even a close relative, import again with --profile %s.", im.Profile.Name, layout.Or(ids), catalog.AnyLinux)
 	}
 }

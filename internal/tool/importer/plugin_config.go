@@ -1,9 +1,13 @@
 package importer
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
@@ -73,8 +77,23 @@ func (im *importer) defaultConfig(entry *node, migSetBy string) {
 		if config.MIG != nil {
 			im.carryMIGStrategy(entry, config.MIG.Strategy)
 		}
-		im.carry(entry, func(s *spec.Stack) { s.NVIDIA.Sharing = config.Sharing })
+		if !im.shareOnPlatform(config.Sharing) && !im.carry(entry, func(s *spec.Stack) { s.NVIDIA.Sharing = config.Sharing }) {
+			im.caution("The old stack shares GPUs and the spec does not, so the nodes will offer fewer. See %s under \"%s\" below.", entry.path(), Lost)
+		}
 	}
+}
+
+// shareOnPlatform is for Bottlerocket, whose own plugin takes the old one's place and can slice GPUs as well. It reports whether it gave the step for that.
+func (im *importer) shareOnPlatform(sharing *spec.Sharing) bool {
+	if sharing == nil || sharing.Strategy == "mps" || !im.plan.Pools[0].NVIDIA.ByPlatform() || !slices.Contains(im.Profile.OS.IDs, "bottlerocket") {
+		return false
+	}
+	const settings = "settings.kubelet-device-plugins.nvidia"
+	im.caution("Bottlerocket's own plugin takes the place of yours, and it shares GPUs only once you tell it to. The cut-over order has the step for that.")
+	im.extraSteps = append(im.extraSteps, fmt.Sprintf("Have Bottlerocket's plugin share the GPUs as yours did. In the GPU nodes' user data, under %s, "+
+		`leave the plugin on, and set device-sharing-strategy = "time-slicing". Under %[1]s.time-slicing, set replicas = %d, rename-by-default = %t and `+
+		"fail-requests-greater-than-one = %t. Then replace those nodes.", settings, *sharing.Replicas, sharing.Rename, ptr.Deref(sharing.FailRequestsGreaterThanOne, false)))
+	return true
 }
 
 func poolName(name string) string {

@@ -21,6 +21,8 @@ type pod struct {
 	containers  []*container
 	// configMaps are the names of those that it mounts, and inline the entries of those that its chart makes.
 	configMaps, inline []*node
+	// asksHealth means that it mounts the socket on which AMD's exporter tells which GPUs are faulty.
+	asksHealth bool
 	// blocks are the mappings whose other keys are to be reported.
 	blocks []*node
 }
@@ -54,6 +56,8 @@ func programOf(image, hints string) *model.Component {
 		return model.NVIDIAExporter
 	case named("device-metrics-exporter"):
 		return model.AMDExporter
+	case named("xpumd"):
+		return model.IntelExporter
 	case named("node-feature-discovery"):
 		return model.NFDWorker
 	case named("intel-gpu-plugin"):
@@ -141,6 +145,11 @@ func (c *container) addVariable(name string, value *node) {
 // podInstall makes an install of a pod that runs a program of a GPU stack. For any other pod it returns nothing.
 func (im *importer) podInstall(r *release, from *node, p *pod) []install {
 	known := lists.Where(p.containers, func(c *container) bool { return c.program != nil })
+	if slices.ContainsFunc(p.containers, func(c *container) bool { return strings.Contains(c.image, "generic-device-plugin") }) {
+		im.note(from, Kept, "The generic device plugin offers any device under a name of your choice. gpuloom runs only the vendors' own plugins, "+
+			"whose resources have other names, so a spec cannot take its place.")
+		return nil
+	}
 	if len(known) == 0 {
 		im.note(from, Unknown, "It runs no device plugin, DRA driver or exporter that import knows, so the spec has nothing of it. Keep it if you still need it.")
 		return nil
@@ -175,6 +184,8 @@ func (im *importer) addVolume(p *pod, volume, hostPath, configMap *node) {
 	switch {
 	case !configMap.empty():
 		p.configMaps = append(p.configMaps, configMap)
+	case cleanPath(hostPath.value) == amdHealthSocket:
+		p.asksHealth = true
 	case slices.Contains(usualHostPaths, cleanPath(hostPath.value)), volume.field("emptyDir").written(), volume.field("type").value == "emptyDir":
 	default:
 		return

@@ -52,7 +52,7 @@ func (im *importer) imageOf(program *model.Component) string {
 	images := im.release.Images
 	return cmp.Or(map[*model.Component]string{
 		model.NVIDIAExporter: images.NVIDIADCGMExporter, model.NVIDIADRA: images.NVIDIADRA,
-		model.IntelPlugin: images.IntelDevicePlugin, model.IntelDRA: images.IntelDRA,
+		model.IntelPlugin: images.IntelDevicePlugin, model.IntelDRA: images.IntelDRA, model.IntelExporter: images.IntelExporter,
 		model.AMDPlugin: images.AMDDevicePlugin, model.AMDLabeller: images.AMDLabeller, model.AMDDRA: images.AMDDRA, model.AMDExporter: images.AMDExporter,
 	}[program], images.NVIDIADevicePlugin)
 }
@@ -165,6 +165,10 @@ func (im *importer) finishPod(p *pod) {
 		for _, name := range ownFlags {
 			c.flags.field(name).settled = true
 		}
+		if c.program == model.AMDPlugin && p.asksHealth {
+			im.keepHealthChecks(c.node)
+		}
+		im.carryFlags(c.program, c.flags.children()...)
 		im.noteRest(c.flags, "The spec has no setting for this flag. If you still need it, add a patch for "+c.program.Name+" (`gpuloom explain docs/patches.md`).")
 		p.blocks = append(p.blocks, c.node)
 	}

@@ -2,7 +2,10 @@ package importer
 
 import (
 	"cmp"
+	"slices"
 	"strings"
+
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 // This file reads the two ways in which people write a plugin's pod themselves.
@@ -72,9 +75,21 @@ func (im *importer) appTemplate(r *release, values *node) (installs []install) {
 	}
 	if len(installs) > 0 {
 		im.later = append(im.later, func() {
+			im.templateMonitors(values.field("serviceMonitor"), installs)
 			im.reportRest(defaults, podKeys())
 			im.reportRest(values, podKeys())
 		})
 	}
 	return installs
+}
+
+// templateMonitors carries the one ServiceMonitor of an app-template release that runs an exporter.
+func (im *importer) templateMonitors(block *node, installs []install) {
+	monitors := lists.Where(block.children(), func(monitor *node) bool { return !monitor.field("enabled").isFalse() })
+	vendor := installs[0].chart.vendor
+	if len(monitors) == 1 && len(monitors[0].field("endpoints").items) == 1 && slices.Contains(im.unmonitored(), vendor) {
+		im.ownMonitor(vendor, monitors[0].field("endpoints").items[0], monitors[0].field("labels"))
+		im.reportOthers(monitors[0], "enabled serviceName service endpoints labels")
+		block.settled = true
+	}
 }

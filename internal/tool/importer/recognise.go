@@ -22,7 +22,12 @@ var (
 
 func (c *chart) goesBy(reference string) bool {
 	return slices.ContainsFunc(c.names(), func(name string) bool {
-		version, found := strings.CutPrefix(path.Base(reference), name)
+		written := path.Base(reference)
+		// Mirrors that hold many vendors' charts put the vendor's name in front.
+		if c.vendor != nil && !strings.HasPrefix(name, c.vendor.Name) {
+			written = strings.TrimPrefix(written, c.vendor.Name+"-")
+		}
+		version, found := strings.CutPrefix(written, name)
 		return found && regexp.MustCompile(`^([:@].*|-v?[0-9].*|\.tgz)?$`).MatchString(version)
 	})
 }

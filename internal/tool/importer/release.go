@@ -48,6 +48,9 @@ func (im *importer) unwrap(object *node) []*release {
 	r := &release{from: &node{origin: object.origin, key: object.key}}
 	switch kindOf(object) {
 	case "":
+		if object.key == helmTask {
+			return im.ansibleRelease(object)
+		}
 		if isFleetFile(object) {
 			return im.fleetBundle(object)
 		}
@@ -63,22 +66,15 @@ func (im *importer) unwrap(object *node) []*release {
 		return im.sveltosProfile(s)
 	case "Release":
 		return im.crossplaneRelease(object)
-	case "ApplicationSet":
-		s = s.at("template.spec")
-		fallthrough
-	case "Application":
-		sources := s.field("sources").items
-		if len(sources) == 0 {
-			sources = []*node{s.field("source")}
-		}
-		return slices.Concat(lists.Map(sources, im.applicationSource)...)
+	case "Application", "ApplicationSet":
+		return slices.Concat(lists.Map(applicationSources(object), im.applicationSource)...)
 	case "DaemonSet":
 		r.chart = daemonSet
 	case "GpuDevicePlugin":
 		r.chart = intelResource()
 	case deviceConfigName:
 		r.chart = deviceConfig()
-	case "GPUCluster":
+	case gpuClusterName:
 		r.chart = gpuCluster()
 	default:
 		r.chart = clusterPolicy()
@@ -110,13 +106,16 @@ func (im *importer) named(from *node, name string, certain bool) *release {
 		return nil
 	}
 	c := knownChart(name)
+	if c == nil && im.Chart != "" && strings.Contains(name, im.Chart) {
+		c = chartAt(im.Chart)
+	}
 	switch {
 	case intelOperator.goesBy(name):
 		im.note(from, Needless, noIntelOperator)
 		return nil
 	case c == nil && certain && name != "" && !placeholder().MatchString(name) && (im.Chart == "" || len(im.releases) > 1 || from.parent != nil && len(from.parent.items) > 1):
 		im.note(from, Unknown, "Its chart is none of those that import knows, so the spec has nothing of it. If it is one of them under another name, "+
-			"import it alone with --chart. If it is a chart of your own that runs a plugin, import the output of `helm template`.")
+			"import it again with --chart and its ConfigMaps, and with no other release. If it is a chart of your own that runs a plugin, import the output of `helm template`.")
 		return nil
 	}
 	return &release{chart: c, from: from}
@@ -171,53 +170,6 @@ func (im *importer) helmRelease(object *node) []*release {
 		im.note(renderers, Lost, "They change the chart's objects. Write those that still matter under patches, with gpuloom's names (`gpuloom explain docs/patches.md`).")
 	}
 	return im.finish(r, s)
-}
-
-func (im *importer) applicationSource(source *node) []*release {
-	helm, name := source.field("helm"), source.field("chart").value
-	reference := cmp.Or(name, strings.Trim(source.field("path").value, "./"), source.field("repoURL").value)
-	url := strings.ToLower(source.field("repoURL").value)
-	published := name != "" || strings.HasPrefix(url, "oci://") || strings.Contains(url, "github.com/nvidia/")
-	if !published && helm.shape == absent {
-		// Such a directory may hold a chart, a kustomization or further Applications, whatever it is called.
-		if !source.field("path").empty() {
-			im.note(source.field("path"), Unknown, "It only points to a directory, of which import has read just the files that you gave.")
-		}
-		return nil
-	}
-	r := im.named(source, reference, name != "")
-	if r == nil {
-		return nil
-	}
-	r.custom, r.version = !published, source.field("targetRevision").value
-	im.reportOthers(source, "repoURL path chart targetRevision ref name helm")
-	im.reportOthers(helm, `values valuesObject valueFiles parameters fileParameters releaseName version namespace passCredentials skipCrds skipTests
-		skipSchemaValidation ignoreMissingValueFiles kubeVersion apiVersions`)
-	for _, file := range helm.field("valueFiles").items {
-		if values := im.valuesFile(file.value); len(values) > 0 {
-			r.layers = append(r.layers, values...)
-		} else {
-			r.unread = append(r.unread, file)
-		}
-	}
-	inline := helm.field("values")
-	if object := helm.field("valuesObject"); object.shape == mapping {
-		if !inline.empty() {
-			im.note(inline, NoEffect, "Argo CD reads valuesObject in its place.")
-		}
-		inline = object
-	} else if !object.empty() {
-		r.incomplete = true
-	}
-	r.add(im.embedded(inline))
-	for _, parameter := range helm.field("parameters").items {
-		r.sets = append(r.sets, assignment{parameter.field("name").value, parameter.field("value")})
-	}
-	for _, parameter := range helm.field("fileParameters").items {
-		r.incomplete = true
-		im.note(parameter, Lost, "Import did not read the file that it names. Put that file's content in the values, and import again.")
-	}
-	return im.finish(r, source)
 }
 
 // valuesFile finds the documents of the file whose name ends most like the reference.

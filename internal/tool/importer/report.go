@@ -19,6 +19,8 @@ const (
 	Unknown Fate = "Not understood"
 	// Needless is for a key whose job gpuloom does in its own way, or that serves a part which gpuloom does not have.
 	Needless Fate = "Not carried over, and not needed"
+	// Kept is for an object that the spec relies on, or that has nothing to do with the move.
+	Kept Fate = "Keep these beside the spec"
 	// NoEffect is only for a key that the chart is known not to act on.
 	NoEffect Fate = "Had no effect"
 )
@@ -63,6 +65,7 @@ func (r *Result) Report() string {
 	add("Check these before you apply the spec", lists.Map(r.Cautions, bullet))
 	add(string(Lost), r.entries(Lost))
 	add(string(Unknown), r.entries(Unknown))
+	add(string(Kept), r.entries(Kept))
 	add("Worth knowing", lists.Map(r.Warnings, bullet))
 	add(string(Needless), r.entries(Needless))
 	add(string(NoEffect), r.entries(NoEffect))

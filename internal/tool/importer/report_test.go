@@ -20,7 +20,7 @@ func TestTheReportSaysOnlyWhatIsSo(t *testing.T) {
 	for _, c := range []struct{ file, says, omits string }{
 		{pinned("v26.7.0", ""), "says ubuntu 22.04 or ubuntu 24.04. A node with any other OS version gets no driver", "pin an older"},
 		{pinned("v26.7.0", onHost), "makes a ServiceMonitor by default", "gets no driver"},
-		{pinned("v26.3.3", onHost), "", "ServiceMonitor"},
+		{pinned("v26.3.3", onHost), "", "ServiceMonitor by default"},
 
 		{pinned("v26.7.0", "devicePlugin: {nodeSelector: {a: b}}"), "does not read this key here", "belongs"},
 		{pinned("v26.7.0", "driver: {enable: false}"), `If you meant "enabled"`, "belongs"},

@@ -109,7 +109,7 @@ var settingCases = map[string]struct {
 	"Bottlerocket, as any Linux": {[]string{operatorWith(onHost + noPlugin)},
 		expectation{"generic", nvidia(preinstalled + ", allocation: platform"), "", ""}, "eks-bottlerocket"},
 	"Bottlerocket, with a second plugin": {[]string{operatorWith(onHost)},
-		expectation{"eks-bottlerocket", nvidia(preinstalled), "devicePlugin.enabled", ""}, "has a plugin of its own"},
+		expectation{"eks-bottlerocket", nvidia(preinstalled), "", ""}, "run a device plugin of their own"},
 	"SLES, with no kernel": {[]string{operatorWith(forSLES)}, expectation{"sles", nvidia(preinstalled), "driver", ""}, "--kernel"},
 	"SLES, as Ubuntu": {[]string{operatorWith(forSLES)},
 		expectation{"ubuntu", nvidia("driver: {mode: container}, toolkit: {mode: preinstalled}, " + gentle), "repository usePrecompiled version", ""}, "for profile sles"},

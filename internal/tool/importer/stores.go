@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -54,5 +55,32 @@ func findMentions(n *node, into map[string]*node) {
 		if into[child.value] == nil && (strings.Contains(path, "config") || strings.Contains(path, "secret")) {
 			into[child.value] = child
 		}
+	}
+}
+
+// fromBareConfigs stands in for a ConfigMap that a script makes from the plugin's config files. It returns nil if there are none.
+func (im *importer) fromBareConfigs(name string, chosen *node) *node {
+	if len(im.bareConfigs) == 0 {
+		return nil
+	}
+	entries := newMapping(im.bareConfigs[0].origin)
+	for _, config := range im.bareConfigs {
+		// A file's name is its key, unless the script gives the only file the name that the old stack asks for.
+		key := filepath.Base(config.file)
+		if short := strings.TrimSuffix(key, filepath.Ext(key)); chosen.value != "" && (len(im.bareConfigs) == 1 || chosen.value == short) {
+			key = chosen.value
+		}
+		if entries.fields[key] == nil {
+			entries.put(key, config)
+			im.assume(config.file + " was read as the entry " + key + " of the ConfigMap " + name + ", which is not among the files.")
+		}
+	}
+	return entries
+}
+
+func (im *importer) reportBareConfigs() {
+	for _, config := range lists.Where(im.bareConfigs, func(config *node) bool { return !config.settled }) {
+		im.note(config, Lost, "It is the content of a ConfigMap that no setting among the files names. Give the ConfigMap itself, as "+
+			"`kubectl create configmap NAME --from-file KEY=FILE --dry-run=client -o yaml` prints it, and the values that name it.")
 	}
 }

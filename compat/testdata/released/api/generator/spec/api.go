@@ -146,6 +146,13 @@ type MIG struct {
 	Strategy string
 	Layout   string
 	Devices  []MIGDevices
+	Layouts  []MIGLayout
+}
+
+type MIGLayout struct {
+	Name      string
+	DeviceIDs []string
+	Devices   []MIGDevices
 }
 
 type MIGDevices struct {
