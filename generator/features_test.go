@@ -87,20 +87,23 @@ func TestALabelChoosesAmongLayouts(t *testing.T) {
 	const manager, node = "nvidia-mig-manager", "nvidia.com/gpu.present=true feature.node.kubernetes.io/system-os_release.ID=ubuntu"
 	stack := Example(t, "mig-by-label")
 	assert.Contains(t, stack.On(Node(node, "nvidia.com/mig.config=halves")), manager)
-	for _, unlabelled := range []string{"", "nvidia.com/mig.config="} {
+	for _, unlabelled := range []string{"", "nvidia.com/mig.config=", "nvidia.com/mig.config=unknown"} {
 		assert.NotContains(t, stack.On(Node(node, unlabelled)), manager)
 		assert.Contains(t, stack.On(Node(node, unlabelled)), "nvidia-device-plugin")
 	}
 	assert.NotContains(t, containerNames(stack.Pod(manager).InitContainers), "choose-layout", "the label is the user's")
 	assert.NotContains(t, stack.Env("nvidia-device-plugin", "wait-for-driver"), "NEEDS_MIG_DEVICES", "a node may keep its GPUs whole")
 	assert.YAMLEq(t, `{version: v1, mig-configs: {all-disabled: [{devices: all, mig-enabled: false}],
-  first-gpu-small: [{devices: [0], mig-enabled: true, mig-devices: {1g.10gb: 7}},
+  first-gpu-small: [{devices: [0], mig-enabled: true, mig-devices: {1g.10gb: 4}},
     {devices: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15], mig-enabled: false}],
   halves: [{device-filter: ["0x20B010DE"], devices: all, mig-enabled: true, mig-devices: {3g.20gb: 2}},
     {device-filter: ["0x20B210DE", "0x233010DE"], devices: all, mig-enabled: true, mig-devices: {3g.40gb: 2}}]}}`,
 		stack.Data(manager + "-config")["layouts.yaml"])
 	assert.Equal(t, "/config/layouts.yaml", stack.Env(manager, manager)["CONFIG_FILE"])
 
+	const whole = "gpuloom.dev/pool=stock nvidia.com/mig.config=all-disabled"
+	assert.Contains(t, stack.On(Node(node, whole)), manager+"-stock")
+	assert.NotContains(t, stack.On(Node(node, whole, "nvidia.com/mig.capable=false")), manager+"-stock", "it would exit there")
 	stock := stack.Env(manager+"-stock", manager)
 	assert.NotContains(t, stock, "CONFIG_FILE", "with it, the manager would not work out the stock layouts")
 	assert.Equal(t, "/config/layouts.yaml", stock["DEFAULT_CONFIG_FILE"])

@@ -1,7 +1,10 @@
 package scripts
 
 import (
+	"fmt"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
 
 	"github.com/gpuloom/gpuloom/e2e/internal/stack"
 )
@@ -41,4 +44,25 @@ func TestMIGManagerIsReadyOnlyOnceItsLabelSaysSuccess(t *testing.T) {
 		kubectl.Set(reply{Output: answer})
 		requireSuccess(t, container.ProbeReadiness())
 	}
+}
+
+func TestEachChangeOfTheLabelGetsANewMIGManager(t *testing.T) {
+	t.Parallel()
+	const change = "level=info msg=\"Updating to MIG config: %s\"\n"
+	node := newNode(t)
+	startDriverContainer(node, answers)
+	node.Write(toolkitSpec, "")
+	pod := node.Pod(stack.Inline(t, "{profile: rhel, nvidia: {mig: {strategy: single, layout: from-label}}}"), "nvidia-mig-manager")
+	requireSuccess(t, pod.Container(waitForDriver).Run())
+	container := pod.Container("nvidia-mig-manager")
+	manager := container.Image.Stub("/usr/bin/nvidia-mig-manager", reply{Output: fmt.Sprintf(change, "a")})
+
+	assert.Equal(t, 1, container.Run().Code, "a manager that ends by itself is left to the kubelet")
+	assert.Contains(t, onlyCall(t, manager).Env, "IS_HOST_DRIVER=false")
+
+	manager.Set(reply{Output: fmt.Sprintf(change+change, "a", "b")})
+	process := container.Start()
+	process.AwaitLog("Updating to MIG config: a")
+	process.AwaitLog("a new process of the MIG manager takes over")
+	awaitCalls(process, manager, 1)
 }

@@ -32,7 +32,7 @@ data:
         - 0
         mig-enabled: true
         mig-devices:
-          "1g.10gb": 7
+          "1g.10gb": 4
       - devices:
         - 1
         - 2

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-mig-manager-stock
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-8d8d0368e9bfeb23
+        gpuloom.dev/config-checksum: sha256-5969107a94fe215b
     spec:
       volumes:
       - name: host-root
@@ -43,6 +43,8 @@ spec:
             path: kubectl.sh
           - key: layout-state.sh
             path: layout-state.sh
+          - key: renew-mig-manager.sh
+            path: renew-mig-manager.sh
           - key: toolkit-spec.sh
             path: toolkit-spec.sh
           - key: wait-for-driver.sh
@@ -139,6 +141,8 @@ spec:
         command:
         - /bin/sh
         - /gpuloom/with-driver-root.sh
+        - /bin/sh
+        - /gpuloom/renew-mig-manager.sh
         - nvidia-mig-manager
         env:
         - name: NVIDIA_VISIBLE_DEVICES
@@ -176,15 +180,15 @@ spec:
           mountPath: /sys
         - name: cdi
           mountPath: /var/run/cdi
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
         - name: state
           readOnly: true
           mountPath: /run/gpuloom
         - name: driver-root
           mountPath: /driver-root
           mountPropagation: HostToContainer
-        - name: scripts
-          readOnly: true
-          mountPath: /gpuloom
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true
@@ -265,11 +269,92 @@ spec:
                 - paused-for-mig-change
                 - paused-for-mig-change_paused-for-driver-upgrade
               - key: nvidia.com/mig.config
-                operator: Exists
-              - key: nvidia.com/mig.config
+                operator: In
+                values:
+                - all-1g.10gb
+                - all-1g.10gb.me
+                - all-1g.12gb
+                - all-1g.12gb.me
+                - all-1g.18gb
+                - all-1g.18gb.me
+                - all-1g.20gb
+                - all-1g.23gb
+                - all-1g.23gb.me
+                - all-1g.24gb
+                - all-1g.24gb-me
+                - all-1g.24gb.gfx
+                - all-1g.24gb.me
+                - all-1g.24gb.me.all
+                - all-1g.34gb
+                - all-1g.34gb.me
+                - all-1g.35gb
+                - all-1g.35gb.me
+                - all-1g.36gb
+                - all-1g.45gb
+                - all-1g.47gb
+                - all-1g.5gb
+                - all-1g.5gb.me
+                - all-1g.67gb
+                - all-1g.6gb
+                - all-1g.6gb.me
+                - all-1g.70gb
+                - all-2g.10gb
+                - all-2g.12gb
+                - all-2g.12gb.me
+                - all-2g.20gb
+                - all-2g.24gb
+                - all-2g.35gb
+                - all-2g.36gb
+                - all-2g.45gb
+                - all-2g.47gb
+                - all-2g.48gb
+                - all-2g.48gb-me
+                - all-2g.48gb.gfx
+                - all-2g.48gb.me.all
+                - all-2g.67gb
+                - all-2g.70gb
+                - all-3g.135gb
+                - all-3g.139gb
+                - all-3g.20gb
+                - all-3g.40gb
+                - all-3g.47gb
+                - all-3g.48gb
+                - all-3g.71gb
+                - all-3g.72gb
+                - all-3g.90gb
+                - all-3g.93gb
+                - all-3g.95gb
+                - all-4g.135gb
+                - all-4g.139gb
+                - all-4g.20gb
+                - all-4g.24gb
+                - all-4g.40gb
+                - all-4g.47gb
+                - all-4g.48gb
+                - all-4g.71gb
+                - all-4g.72gb
+                - all-4g.90gb
+                - all-4g.93gb
+                - all-4g.95gb
+                - all-4g.96gb
+                - all-4g.96gb.gfx
+                - all-7g.141gb
+                - all-7g.144gb
+                - all-7g.180gb
+                - all-7g.186gb
+                - all-7g.189gb
+                - all-7g.269gb
+                - all-7g.278gb
+                - all-7g.40gb
+                - all-7g.80gb
+                - all-7g.94gb
+                - all-7g.96gb
+                - all-balanced
+                - all-disabled
+              - key: nvidia.com/mig.capable
                 operator: NotIn
                 values:
-                - ""
+                - "false"
               - key: gpuloom.dev/pool
                 operator: In
                 values:

@@ -23,7 +23,7 @@ spec:
         gpuloom.dev/workload: nvidia-mig-manager
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        gpuloom.dev/config-checksum: sha256-fed9e5f95a8fb7d9
+        gpuloom.dev/config-checksum: sha256-7cc67a5f641a42d2
     spec:
       volumes:
       - name: host-root
@@ -43,6 +43,8 @@ spec:
             path: kubectl.sh
           - key: layout-state.sh
             path: layout-state.sh
+          - key: renew-mig-manager.sh
+            path: renew-mig-manager.sh
           - key: toolkit-spec.sh
             path: toolkit-spec.sh
           - key: wait-for-driver.sh
@@ -139,6 +141,8 @@ spec:
         command:
         - /bin/sh
         - /gpuloom/with-driver-root.sh
+        - /bin/sh
+        - /gpuloom/renew-mig-manager.sh
         - nvidia-mig-manager
         env:
         - name: NVIDIA_VISIBLE_DEVICES
@@ -176,15 +180,15 @@ spec:
           mountPath: /sys
         - name: cdi
           mountPath: /var/run/cdi
+        - name: scripts
+          readOnly: true
+          mountPath: /gpuloom
         - name: state
           readOnly: true
           mountPath: /run/gpuloom
         - name: driver-root
           mountPath: /driver-root
           mountPropagation: HostToContainer
-        - name: scripts
-          readOnly: true
-          mountPath: /gpuloom
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           privileged: true
@@ -265,11 +269,11 @@ spec:
                 - paused-for-mig-change
                 - paused-for-mig-change_paused-for-driver-upgrade
               - key: nvidia.com/mig.config
-                operator: Exists
-              - key: nvidia.com/mig.config
-                operator: NotIn
+                operator: In
                 values:
-                - ""
+                - all-disabled
+                - first-gpu-small
+                - halves
               - key: gpuloom.dev/pool
                 operator: NotIn
                 values:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/input/problem"
+	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
 
 // MIG is the plan for Multi-Instance GPU.
@@ -29,8 +30,6 @@ const (
 	NoMIG = "all-disabled"
 	// BalancedLayout is the one stock layout that mixes profiles on a GPU.
 	BalancedLayout = "all-balanced"
-	// noDevices is the stock layout that turns MIG on, and leaves it to another program to make the devices.
-	noDevices = "all-enabled"
 	// FromLabel stands for whichever layout the user has named in a node's label.
 	FromLabel = "from-label"
 )
@@ -41,13 +40,15 @@ func (m MIG) Partitions() bool { return m.Layout != "" && !m.FollowsLabel() && l
 // FollowsLabel reports whether the user's label chooses each node's layout.
 func (m MIG) FollowsLabel() bool { return m.Layout == FromLabel }
 
-// Knows reports whether the MIG manager has a layout of this name.
-func (m MIG) Knows(name string) bool {
-	if m.Defined != nil {
-		return slices.ContainsFunc(m.Defined, func(l spec.MIGLayout) bool { return l.Name == name })
+// Choices lists the layouts that a node's label may name. It is empty unless the label is the user's.
+func (m MIG) Choices() []string {
+	switch {
+	case !m.FollowsLabel():
+		return nil
+	case m.Defined == nil:
+		return slices.Sorted(maps.Keys(stockLayouts(m.Profiles)))
 	}
-	_, stock := stockLayouts(m.Profiles)[name]
-	return stock || name == noDevices
+	return slices.Compact(slices.Sorted(slices.Values(lists.Map(m.Defined, func(l spec.MIGLayout) string { return l.Name }))))
 }
 
 // partitionsEveryGPU reports whether the layout leaves no GPU whole.
@@ -129,7 +130,7 @@ func (p poolPlanner) stockLayout(field, written string) (layout string, profiles
 	profiles, stock := layouts[layout]
 	switch near := problem.Nearest(layout, append(slices.Sorted(maps.Keys(layouts)), FromLabel)); {
 	case stock:
-	case layout == noDevices:
+	case layout == "all-enabled":
 		p.Errorf(field, "all-enabled makes no devices, and the plugin then fails; choose a layout such as all-1g.10gb")
 	case near != "":
 		p.Errorf(field, "%q is no stock layout; did you mean %q? Otherwise describe it under devices", written, near)

@@ -10,7 +10,7 @@ spec:
       strategy: mixed
       layouts:
       - name: first-gpu-small
-        devices: [{gpus: [0], profiles: {1g.10gb: 7}}]
+        devices: [{gpus: [0], profiles: {1g.10gb: 4}}]
       - name: halves
         deviceIDs: ["0x20b0"] # A100 40GB
         devices: [{profiles: {3g.20gb: 2}}]

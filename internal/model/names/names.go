@@ -70,6 +70,8 @@ const (
 	PausedForDriver = "paused-for-driver-upgrade"
 	// MIGLayout tells the MIG manager which layout to apply.
 	MIGLayout = "nvidia.com/mig.config"
+	// MIGCapable is set by GFD. It is false if none of the node's GPUs can be partitioned.
+	MIGCapable = "nvidia.com/mig.capable"
 	// DriverVersion is the version of the driver that GFD last saw.
 	DriverVersion = "nvidia.com/cuda.driver-version.full"
 	// KarpenterGPU holds a vendor's CloudName.

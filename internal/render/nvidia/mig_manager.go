@@ -9,7 +9,6 @@ import (
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/lists"
-	"github.com/gpuloom/gpuloom/internal/model/marks"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/plan"
 	"github.com/gpuloom/gpuloom/internal/render/encode"
@@ -23,11 +22,13 @@ var migManager = kube.Component{
 	// Until the manager has started, the node's state label still describes the previous layout, so the pod may be Ready too early.
 	MinReadySeconds: 60,
 	Needs: func(s kube.Scope) []kube.Requirement {
-		if !s.NVIDIA.MIG.FollowsLabel() {
-			return nil
+		// A node whose label names another layout gets no manager, so a take-over sees that nothing would partition it.
+		needs := []kube.Requirement{kube.In(names.MIGLayout, s.NVIDIA.MIG.Choices()...)}
+		if s.NVIDIA.MIG.FollowsLabel() && s.NVIDIA.MIG.Defined == nil {
+			// People also give the label all-disabled to GPUs without MIG, from which the manager cannot work out the stock layouts.
+			needs = append(needs, kube.NotIn(names.MIGCapable, "false"))
 		}
-		// The manager takes an empty label for none, and would never report a state.
-		return append(kube.Having(map[string]string{names.MIGLayout: marks.AnyValue}), kube.NotIn(names.MIGLayout, ""))
+		return needs
 	},
 	Pod: migManagerPod,
 }
@@ -47,7 +48,7 @@ func migManagerPod(s kube.Scope) kube.Pod {
 		files["layouts.yaml"] = encode.Config(newLayouts(mig.Defined...))
 		env = append(env, kube.Env("CONFIG_FILE", "/config/layouts.yaml"))
 	} else if mig.FollowsLabel() {
-		// People also give the label all-disabled to GPUs that do not support MIG. There the manager would exit without this file.
+		// The manager falls back on this file if the host's driver is too old to list its profiles. Otherwise it would exit.
 		files["layouts.yaml"] = encode.Config(newLayouts(plan.WholeGPUs()))
 		env = append(env, kube.Env("DEFAULT_CONFIG_FILE", "/config/layouts.yaml"))
 	}
@@ -66,7 +67,10 @@ func migManagerPod(s kube.Scope) kube.Pod {
 		env = append(env, kube.Env("HOST_NVIDIA_DIR", dir))
 	}
 	setUp := []kube.Container{stackCheck(s).Wait(), copyShell(s)}
-	if !mig.FollowsLabel() {
+	command := []string{"nvidia-mig-manager"}
+	if mig.FollowsLabel() {
+		command, mounts = scripts.Command("renew-mig-manager.sh", command...), append(mounts, scripts.Mount("renew-mig-manager.sh"))
+	} else {
 		setUp = append(setUp, kube.Container{
 			Name:     names.ChooseLayout,
 			Image:    s.Images().Kubectl,
@@ -89,7 +93,7 @@ func migManagerPod(s kube.Scope) kube.Pod {
 		Init: setUp,
 		Containers: []kube.Container{withDriverRoot(s, kube.Container{
 			Image:    s.Images().NVIDIAMIGManager,
-			Command:  []string{"nvidia-mig-manager"},
+			Command:  command,
 			Env:      env,
 			Mounts:   mounts,
 			Security: kube.Privileged(),

@@ -13,21 +13,18 @@ import (
 )
 
 var migNotSupported = rule{id: "mig-not-supported", gpu: func(_ *forecast, g *gpu) *finding.Finding {
-	if !g.getsNVIDIAPlugin() || g.gets(model.NVIDIAMIGManager) == nil {
+	if !g.getsNVIDIAPlugin() {
 		return nil
 	}
-	layout, fix := g.pool.NVIDIA.MIG.Layout, "move nvidia.mig into a pool that holds only the nodes whose GPUs support MIG"
-	outcome := "fail and the plugin will not start"
-	if mig := g.pool.NVIDIA.MIG; mig.FollowsLabel() {
-		layout, fix, outcome = g.Labels[names.MIGLayout], "remove the node's label "+names.MIGLayout, "fail"
-		if layout == plan.NoMIG {
-			return nil
-		}
-	} else if !mig.Partitions() {
+	mig := g.pool.NVIDIA.MIG
+	layout, fix, outcome := mig.Layout, "move nvidia.mig into a pool that holds only the nodes whose GPUs support MIG", "will fail and the plugin will not start"
+	if label := g.Labels[names.MIGLayout]; label != plan.NoMIG && slices.Contains(mig.Choices(), label) {
+		layout, fix, outcome = label, "remove the node's label "+names.MIGLayout, "makes no MIG device"
+	} else if !mig.Partitions() || g.gets(model.NVIDIAMIGManager) == nil {
 		return nil
 	}
-	sign := "its label nvidia.com/mig.capable is false"
-	if capable := g.Labels["nvidia.com/mig.capable"]; capable != "false" {
+	sign := "its label " + names.MIGCapable + " is false"
+	if capable := g.Labels[names.MIGCapable]; capable != "false" {
 		family, _, _ := strings.Cut(g.Labels[corev1.LabelInstanceTypeStable], ".")
 		// AWS's families with K80, V100, M60, T4, A10G, L4 and L40S GPUs.
 		if capable == "true" || !slices.Contains(strings.Fields("p2 p3 p3dn g3 g3s g4dn g5 g5g g6 g6e g6f gr6 gr6f"), family) {
@@ -35,5 +32,5 @@ var migNotSupported = rule{id: "mig-not-supported", gpu: func(_ *forecast, g *gp
 		}
 		sign = "it is a " + family + " instance"
 	}
-	return finding.New(finding.Error, fix, "the node's GPUs cannot be partitioned with MIG (%s), so the layout %s will %s", sign, layout, outcome)
+	return finding.New(finding.Error, fix, "the node's GPUs cannot be partitioned with MIG (%s), so the layout %s %s", sign, layout, outcome)
 }}

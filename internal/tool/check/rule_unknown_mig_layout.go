@@ -1,20 +1,18 @@
 package check
 
 import (
-	"github.com/gpuloom/gpuloom/internal/model"
+	"slices"
+
 	"github.com/gpuloom/gpuloom/internal/model/names"
 	"github.com/gpuloom/gpuloom/internal/tool/finding"
 )
 
-// unknownMIGLayout is a node whose label asks the MIG manager for a layout that it does not have.
+// unknownMIGLayout is a node whose label asks for a layout that the spec does not have.
 var unknownMIGLayout = rule{id: "unknown-mig-layout", gpu: func(_ *forecast, g *gpu) *finding.Finding {
-	if !g.getsNVIDIAPlugin() || g.gets(model.NVIDIAMIGManager) == nil {
-		return nil
-	}
-	mig, layout := g.pool.NVIDIA.MIG, g.Labels[names.MIGLayout]
-	if !mig.FollowsLabel() || mig.Knows(layout) {
+	layout := g.Labels[names.MIGLayout]
+	if layout == "" || !g.getsNVIDIAPlugin() || !g.pool.NVIDIA.MIG.FollowsLabel() || slices.Contains(g.pool.NVIDIA.MIG.Choices(), layout) {
 		return nil
 	}
 	return finding.New(finding.Error, "change the label, or describe that layout under nvidia.mig.layouts",
-		"the label %s names the layout %s, which the spec does not have, so the MIG manager will fail and leave the GPUs as they are", names.MIGLayout, layout)
+		"the label %s names the layout %s, which the spec does not have, so the node gets no MIG manager and nothing partitions its GPUs", names.MIGLayout, layout)
 }}

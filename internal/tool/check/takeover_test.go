@@ -105,6 +105,8 @@ func TestPartitionsNeedALayoutInTheSpec(t *testing.T) {
 	assert.Contains(t, judge(takeOver, "all-1g.10gb"), "error no-successor")
 	assert.NotContains(t, judge(takeOver, "all-disabled"), noSuccessor.id)
 	assert.NotContains(t, judge(beside+"nvidia: {mig: {strategy: single, layout: all-1g.10gb}}", "all-1g.10gb"), noSuccessor.id)
+	assert.NotContains(t, judge(beside+"nvidia: {mig: {strategy: single, layout: from-label}}", "all-1g.10gb"), noSuccessor.id)
+	assert.Contains(t, judge(beside+"nvidia: {mig: {strategy: single, layout: from-label}}", "their-own"), noSuccessor.id)
 }
 
 func TestATakeOverMayInstallNFDOnlyOnceItIsOver(t *testing.T) {

@@ -195,9 +195,9 @@ func (im *importer) deviceConfigPods(s *node) {
 
 	// The operator always passes -pulse and -driver-version.
 	plugin := s.field("devicePlugin")
-	if len(e.names) > 0 {
-		im.carryFlags(model.AMDPlugin, flagAt(plugin, "pulse", "30"))
+	if im.carryFlags(model.AMDPlugin, flagAt(plugin, "pulse", "30")); len(e.names) > 0 {
 		im.keepHealthChecks(s.field("metricsExporter"))
+		im.keepTestRunner(s.field("testRunner"))
 	}
 	labels := []*node{flagAt(plugin, "driver-version", "true")}
 	for _, argument := range plugin.field("nodeLabellerArguments").items {

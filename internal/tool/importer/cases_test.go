@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -63,7 +64,7 @@ func (e expectation) checkWith(t *testing.T, options Options, files ...File) *Re
 	require.NoError(t, yaml.UnmarshalStrict(result.Spec, &got))
 	// TestSeriesKeepTheirLabels and its neighbours judge these by what they render.
 	got.Spec.Patches = lists.Where(got.Spec.Patches, func(p spec.Patch) bool {
-		return !strings.HasPrefix(p.Target.Kind, "Service") && !strings.Contains(p.Patch, "/command") && !strings.Contains(p.Patch, amdHealthSocket)
+		return !strings.HasPrefix(p.Target.Kind, "Service") && !regexp.MustCompile("/command|"+amdHealthSocket+"|"+splitsSeries).MatchString(p.Patch)
 	})
 	want := spec.Stack{Profile: e.profile, Release: slices.Max(catalog.Releases.Names())}
 	require.NoError(t, yaml.UnmarshalStrict([]byte("{"+e.spec+"}"), &want))

@@ -53,6 +53,9 @@ func (e entries) env(key *node) {
 		if name := entry.field("name").value; slices.Contains(usualVariables, name) || slices.Contains(usualVariables, name+"="+entry.field("value").value) {
 			entry.settled = true
 			continue
+		} else if value := entry.field("value"); name == splitsSeries && (value.isTrue() || value.isFalse()) {
+			entry.settled, e.hadSplitSeries = true, value.isTrue()
+			continue
 		} else if name == "FAIL_ON_INIT_ERROR" || name == "PASS_DEVICE_SPECS" {
 			e.note(entry, Needless, ownPluginFlags)
 			continue

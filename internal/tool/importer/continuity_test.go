@@ -69,6 +69,15 @@ func TestSeriesKeepTheirLabels(t *testing.T) {
 	}
 }
 
+func TestASharedGPUHasAsManySeriesAsBefore(t *testing.T) {
+	sliced := "devicePlugin: {config: {create: true, name: c, default: a, data: {a: " + shared("timeSlicing", 2) + "}}}"
+	for want, exporter := range map[string]string{"false": "", "true": env(splitsSeries + "=true")} {
+		result, stack := importOn(t, "ubuntu", operatorAt("v26.7.0", sliced+", dcgmExporter: {"+exporter+"}"))
+		assert.Equal(t, want, stack.Env(model.NVIDIAExporter.Name, model.NVIDIAExporter.Name)[splitsSeries])
+		assert.Empty(t, result.Notes)
+	}
+}
+
 func TestAnExporterStaysScraped(t *testing.T) {
 	operator := operatorAt("v25.3.4", "")[0]
 	assert.Equal(t, "true", renderedKind(t, "Service", operator).Metadata.Annotations["prometheus.io/scrape"])
@@ -101,7 +110,11 @@ func TestFlagsWithNoSettingStillReachTheProgram(t *testing.T) {
 		{[]string{intelAt("0.36.0", ""), asking}, model.IntelPlugin, []string{intel, "-enable-monitoring", "-monitoring-mode=split"}},
 		{[]string{daemonSetWith("containers: [{image: intel/intel-gpu-plugin, args: [-enable-monitoring, -health-management]}]")},
 			model.IntelPlugin, []string{intel, "-enable-monitoring"}},
-		{[]string{deviceConfig("")}, model.AMDPlugin, []string{amd}},
+		{[]string{deviceConfig("")}, model.AMDPlugin, []string{amd, "-pulse=30"}},
+		{[]string{daemonSetWith("containers: [{image: 'intel/intel-gpu-plugin:0.32.0', args: [-enable-monitoring]}]")},
+			model.IntelPlugin, []string{intel, "-enable-monitoring", "-monitoring-mode=split"}},
+		{[]string{object("deviceplugin.intel.com/v1", "GpuDevicePlugin", "a", "spec: {image: 'intel/intel-gpu-plugin:0.32.0', enableMonitoring: true}")},
+			model.IntelPlugin, []string{intel, "-enable-monitoring", "-monitoring-mode=split"}},
 		{[]string{helmRelease("gpu-operator-charts", ""), deviceConfig("metricsExporter: {enable: true}")}, model.AMDPlugin, []string{amd, "-pulse=30"}},
 		{[]string{deviceConfig("devicePlugin: {nodeLabellerArguments: [firmware]}")}, model.AMDLabeller, []string{"/root/k8s-node-labeller", "-driver-version", "-firmware"}},
 	} {
@@ -116,6 +129,24 @@ func TestAMDsPluginStillHearsOfFaultyGPUs(t *testing.T) {
 	for _, name := range []string{model.AMDPlugin.Name, model.AMDExporter.Name} {
 		assert.Equal(t, socket, stack.HostPaths(name, name)[socket], name)
 	}
+}
+
+func TestIntelsPluginStillHearsOfFaultyGPUs(t *testing.T) {
+	const name, image = "intel-device-plugin", "docker.io/intel/intel-gpu-levelzero:0.36.0"
+	result, stack := importOn(t, "ubuntu", []string{daemonSetWith("containers: [{name: z, image: '" + image + "'}, " +
+		"{name: p, image: intel/intel-gpu-plugin, args: [-health-management, -temp-limit=90]}]")})
+	assert.Empty(t, result.Notes)
+	plugin, sidecar := stack.Container(name, name), stack.Container(name, "level-zero")
+	assert.Subset(t, plugin.Command, []string{"-health-management", "-temp-limit=90"})
+	assert.Equal(t, image, sidecar.Image)
+	assert.Subset(t, plugin.VolumeMounts, sidecar.VolumeMounts)
+}
+
+func TestTheCutOverKeepsItsOrder(t *testing.T) {
+	result, _ := importOn(t, "eks-bottlerocket", []string{"config: {map: {a: " + shared("timeSlicing", 3) + "}}"})
+	assert.Regexp(t, "Uninstall these.*Then replace those nodes", reportOf(result), "the old plugin would start on the new nodes, and take their plugin's socket")
+	result, _ = importOn(t, "ubuntu", []string{helmRelease("gpu-operator-charts", "values: {deviceConfig: {spec: {testRunner: {enable: true}}}}")})
+	assert.Regexp(t, "Save AMD's test runner.*Uninstall these.*kubectl apply.*Apply test-runner.yaml", reportOf(result))
 }
 
 func TestTheReportWarnsOfWhatTheFilesCannotShow(t *testing.T) {
@@ -138,7 +169,7 @@ func TestTheReportWarnsOfWhatTheFilesCannotShow(t *testing.T) {
 		{"openshift", append(operatorAt("v26.7.0", existingNFD), rule), "Keep these beside the spec: NodeFeatureRule/r", "apply this rule"},
 		{"openshift", gpuCluster, "Delete the GPUCluster", "--take-over"},
 		{"openshift", gpuCluster, "toolkit:\n      mode: container", "separate DCGM pod"},
-		{"ubuntu", append(operatorAt("v26.7.0", ""), helmRelease("intel-device-plugins-gpu", "")), "be pruned: intel-device-plugins-gpu (dir/b.yaml:1).", "DeviceConfig"},
+		{"ubuntu", append(operatorAt("v26.7.0", ""), helmRelease("intel-device-plugins-gpu", "")), "be pruned: HelmRelease/intel-device-plugins-gpu (dir/b.yaml:1).", "DeviceConfig"},
 		{"eks-bottlerocket", []string{"config: {map: {a: " + shared("timeSlicing", 3) + "}}"}, "set replicas = 3, rename-by-default = false", "gpuloom refuses"},
 		{"eks-bottlerocket", []string{"config: {map: {a: " + shared("mps", 3) + "}}"}, "The old stack shares GPUs and the spec does not", "set replicas"},
 	} {

@@ -30,12 +30,14 @@ func (im *importer) steps(installs []install) []string {
 	if n := im.plan.Pools[0].NVIDIA; n != nil && n.RuntimeClass != "" && n.DeviceClass == "" && !im.keptCDI {
 		review += " Your GPU pods must set `runtimeClassName: " + n.RuntimeClass + "`, unless that is the nodes' default runtime."
 	}
-	steps := []string{review}
+	steps := append([]string{review}, im.firstSteps...)
 
-	steps = append(steps, im.extraSteps...)
 	for _, vendor := range im.labelRules {
 		steps = append(steps, "The old chart's rule for the label "+vendor.Present+" goes with it. Unless you have kept that rule, apply this one, "+
 			"and keep it beside the spec: "+im.labelRule(vendor))
+	}
+	for _, vendor := range lists.Where(model.Vendors, func(vendor *model.Vendor) bool { return slices.Contains(im.vanishing, vendor.Present) }) {
+		steps = append(steps, "If any workload of yours selects on "+vendor.Present+", apply this rule, and keep it beside the spec: "+im.labelRule(vendor))
 	}
 	operator := slices.IndexFunc(installs, func(in install) bool { return in.chart.role == operatorRole && in.chart.vendor == model.NVIDIA })
 	if operator >= 0 && s.NFD.Mode == spec.NFDExisting && !slices.Contains(im.nfd.ruled, model.NVIDIA.Present) {
@@ -44,7 +46,7 @@ func (im *importer) steps(installs []install) []string {
 	}
 	if s.NVIDIA != nil && s.NVIDIA.MIG != nil && im.plan.Pools[0].NVIDIA.MIG.Layout == "" && im.hadMIGManager {
 		steps = append(steps, "If `kubectl get nodes -L "+names.MIGLayout+"` shows a layout other than "+plan.NoMIG+", add `layout: "+plan.FromLabel+
-			"` under nvidia.mig. Without it, the spec runs no MIG manager, and nothing makes the partitions again after a reboot.")
+			"` under nvidia.mig, or describe it under layouts. Without either, the spec runs no MIG manager, and nothing makes the partitions again after a reboot.")
 	}
 	// A GPUCluster can be deleted only while its operator runs, which a take-over does not allow for.
 	if operator >= 0 && !installs[operator].isGPUCluster() {
@@ -68,10 +70,10 @@ func (im *importer) steps(installs []install) []string {
 	if len(others) > 0 {
 		steps = append(steps, removeOthers(others))
 	}
-	return append(steps,
-		"Wait until the old pods are gone and any uninstall hooks have run. No new GPU pod starts from now until the last step.",
-		"Apply: `gpuloom render | kubectl apply -f -`."+im.objectsToCopy(driver),
-		"Wait until each GPU node's validator is Ready. If one is not, run `gpuloom doctor`.")
+	steps = append(steps, "Wait until the old pods are gone and any uninstall hooks have run. If your GitOps tool does not prune, delete the objects yourself. "+
+		"No new GPU pod starts from now until the last step.")
+	return slices.Concat(steps, im.hostSteps, []string{"Apply: `gpuloom render | kubectl apply -f -`." + im.objectsToCopy(driver)}, im.lastSteps,
+		[]string{"Wait until each GPU node's validator is Ready. If one is not, run `gpuloom doctor`."})
 }
 
 func (in install) isGPUCluster() bool {
@@ -79,7 +81,10 @@ func (in install) isGPUCluster() bool {
 }
 
 func (im *importer) removeOperator(in install) string {
-	const remove = "the ClusterPolicy and uninstall the operator, or delete both from Git and let them be pruned."
+	remove := "the ClusterPolicy and uninstall the operator, or delete both from Git and let them be pruned."
+	if len(im.drivers) > 0 || in.values.at("driver.nvidiaDriverCRD.enabled").isTrue() {
+		remove = "each NVIDIADriver and " + remove
+	}
 	switch {
 	case in.isGPUCluster():
 		return "Delete the GPUCluster and any NVIDIADriver while the operator still runs, and wait until they are gone. Then uninstall the operator."
@@ -93,7 +98,14 @@ func (im *importer) removeOperator(in install) string {
 
 // removeOthers names each part of the old stack but the GPU Operator.
 func removeOthers(installs []install) string {
-	parts := lists.Map(installs, func(in install) string { return fmt.Sprintf("%s (%s:%d)", in.chart.name, in.from.file, in.from.line) })
+	parts := lists.Map(installs, func(in install) string {
+		// The path of a key inside an object starts with that object's kind and name.
+		name, _, _ := strings.Cut(in.from.path(), ".spec.")
+		if !strings.Contains(name, "/") {
+			name = in.chart.name
+		}
+		return fmt.Sprintf("%s (%s:%d)", name, in.from.file, in.from.line)
+	})
 	step := "Uninstall these, or remove them from Git and let them be pruned: " + strings.Join(slices.Compact(parts), ", ") + "."
 	if slices.ContainsFunc(installs, func(in install) bool {
 		return in.chart.name == deviceConfigName || in.chart.role == operatorRole && in.chart.vendor == model.AMD
@@ -112,14 +124,14 @@ const keepRuntimeClass = "Keep the RuntimeClass nvidia. The spec leaves it to th
 
 // labelRule is a NodeFeatureRule that keeps a vendor's label on its nodes. It is JSON, which may be wrapped at any space.
 func (im *importer) labelRule(vendor *model.Vendor) string {
-	group := "nfd.k8s-sigs.io"
+	group, namespace := "nfd.k8s-sigs.io", ""
 	if im.Profile.OwnNFD {
-		group = "nfd.openshift.io"
+		group, namespace = "nfd.openshift.io", `, "namespace": "openshift-nfd"`
 	}
-	return fmt.Sprintf(`{"apiVersion": "%[5]s/v1alpha1", "kind": "NodeFeatureRule", "metadata": {"name": "%[1]s-gpu-nodes"}, "spec": {"rules": [`+
+	return fmt.Sprintf(`{"apiVersion": "%[5]s/v1alpha1", "kind": "NodeFeatureRule", "metadata": {"name": "%[1]s-gpu-nodes"%[6]s}, "spec": {"rules": [`+
 		`{"name": "%[1]s-gpu", "labels": {%[2]q: "true"}, "matchFeatures": [{"feature": "pci.device", "matchExpressions": `+
 		`{"vendor": {"op": "In", "value": [%[3]q]}, "class": {"op": "In", "value": ["%[4]s"]}}}]}]}}`,
-		vendor.Name, vendor.Present, vendor.PCIVendor, strings.Join(vendor.PCIClasses, `", "`), group)
+		vendor.Name, vendor.Present, vendor.PCIVendor, strings.Join(vendor.PCIClasses, `", "`), group, namespace)
 }
 
 func (im *importer) losesRuntimeClass() bool { return im.plan.Pools[0].NVIDIA.Handler == "" }

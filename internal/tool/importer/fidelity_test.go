@@ -142,7 +142,7 @@ func TestTheNodesLabelStillChoosesItsMIGLayout(t *testing.T) {
 		require.NoError(t, yaml.Unmarshal(result.Spec, &imported))
 		assert.YAMLEq(t, c.mig, encode.Config(imported.Spec.NVIDIA.MIG), c.values)
 		assert.Contains(t, reportOf(result), c.says, c.values)
-		managed := slices.Contains(stack.On(stacktest.Node(gpuNode, names.MIGLayout+"=a "+configLabel+"=a")), model.NVIDIAMIGManager.Name)
+		managed := slices.Contains(stack.On(stacktest.Node(gpuNode, names.MIGLayout+"=all-disabled "+configLabel+"=a")), model.NVIDIAMIGManager.Name)
 		assert.Equal(t, strings.Contains(c.mig, "layout"), managed, c.values)
 	}
 }

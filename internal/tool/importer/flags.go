@@ -26,8 +26,12 @@ func flagAt(from *node, name, value string) *node {
 
 // carryFlags settles and carries those of the flags that are plain. Each node has a flag's name as its key.
 func (im *importer) carryFlags(program *model.Component, flags ...*node) {
+	im.carryKnownFlags(program, plainFlags[program], flags)
+}
+
+func (im *importer) carryKnownFlags(program *model.Component, known []string, flags []*node) {
 	flags = lists.Where(flags, func(flag *node) bool {
-		return flag.unsettled() && slices.Contains(plainFlags[program], flag.key) && !placeholder().MatchString(flag.value)
+		return flag.unsettled() && slices.Contains(known, flag.key) && !placeholder().MatchString(flag.value)
 	})
 	if len(flags) == 0 || !im.renders("ServiceAccount", program.Name) {
 		return
@@ -43,34 +47,4 @@ func (im *importer) carryFlags(program *model.Component, flags ...*node) {
 		patch += fmt.Sprintf("%s/-, value: %q}\n", command, strings.TrimSuffix("-"+flag.key+"="+flag.value, "=true"))
 	}
 	im.carry(flags[0], func(s *spec.Stack) { s.Patches = append(s.Patches, patchOf(program, patch)) })
-}
-
-const (
-	amdHealthSocket   = "/var/lib/amd-metrics-exporter"
-	healthSocketPatch = `kind: DaemonSet
-metadata: {name: any}
-spec:
-  template:
-    spec:
-      volumes: [{name: health-socket, emptyDir: null, hostPath: {path: ` + amdHealthSocket + `, type: DirectoryOrCreate}}]
-`
-	healthMountPatch = `      containers:
-      - name: amd-device-plugin
-        volumeMounts: [{name: health-socket, mountPath: ` + amdHealthSocket + `}]
-`
-)
-
-// keepHealthChecks has AMD's plugin go on asking the exporter which GPUs are faulty, through a socket on the host.
-func (im *importer) keepHealthChecks(from *node) {
-	if !im.renders("ServiceAccount", model.AMDPlugin.Name) {
-		return
-	}
-	if im.carry(from, func(s *spec.Stack) {
-		if s.Patches = append(s.Patches, patchOf(model.AMDPlugin, healthSocketPatch+healthMountPatch)); im.renders("ServiceAccount", model.AMDExporter.Name) {
-			s.Patches = append(s.Patches, patchOf(model.AMDExporter, healthSocketPatch))
-		}
-	}) {
-		im.assume("AMD's old plugin stopped offering a GPU that the exporter found faulty. Patches keep that, though they have never run on a GPU. " +
-			"The exporter no longer sets the node labels metricsexporter.amd.com.gpu.N.state.")
-	}
 }

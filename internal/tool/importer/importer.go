@@ -83,10 +83,14 @@ type importer struct {
 	spareClaims bool
 	// hadContainer means that the old stack ran a driver or toolkit container, whether or not the spec does.
 	hadContainer bool
+	// hadSplitSeries means that the old DCGM exporter gave each pod on a shared GPU its own series.
+	hadSplitSeries bool
+	// setsListStrategy means that an operator overrides how the plugin's config files pass a container's GPUs on.
+	setsListStrategy bool
 	// rivals are the installs that were left out because an earlier one does the same job.
 	rivals []install
-	// extraSteps are steps of the cut-over that come before anything is removed.
-	extraSteps []string
+	// These are further steps of the cut-over: before the old stack goes, once it has gone, and once the new one is applied.
+	firstSteps, hostSteps, lastSteps []string
 	// hadMIGManager means that the old stack would have applied one of NVIDIA's stock MIG layouts to a node that asked for it.
 	hadMIGManager bool
 	// defaulted are Flux's variables whose defaults were taken. assigned are the names to which a file may give another value.
@@ -148,6 +152,7 @@ func Import(files []File, options Options) (*Result, error) {
 	im.explainNFD(im.placed)
 	im.explainDrivers()
 	im.warnOfOS()
+	im.keepSeriesWhole()
 	im.explainScraping()
 	im.warnOfMissingPlugin()
 	if err := im.explainMirror(); err != nil {

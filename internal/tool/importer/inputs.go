@@ -200,7 +200,11 @@ func (im *importer) addDocument(root *node) {
 	case "ServiceMonitor.monitoring.coreos.com", "PodMonitor.monitoring.coreos.com":
 		im.monitors = append(im.monitors, root)
 	case "Subscription.operators.coreos.com", "OperatorGroup.operators.coreos.com":
-		im.note(root, Needless, "It installs an operator. Remove it with the old stack if that is a GPU operator, and keep it if it is NFD's.")
+		if strings.Contains(root.key, "nfd") {
+			im.note(root, Kept, nfdStays)
+		} else {
+			im.note(root, Needless, "It installs an operator. If that is a GPU operator, remove it with the old stack, and its ClusterServiceVersion too.")
+		}
 	case "NodeFeatureDiscovery.nfd.openshift.io":
 		im.readNFD(root, root.at("spec.workerConfig.configData"), true)
 	case "ServiceAccount.v1", "Role.rbac.authorization.k8s.io", "RoleBinding.rbac.authorization.k8s.io", "ClusterRole.rbac.authorization.k8s.io",
@@ -213,7 +217,7 @@ func (im *importer) addDocument(root *node) {
 			im.note(root, Lost, "The spec does not make this RuntimeClass. Keep it if your workloads name it.")
 		}
 	default:
-		im.note(root, Unknown, "Import does not read this kind of object, so the spec has nothing of it. Keep it unless it serves only the old stack.")
+		im.note(root, Unknown, "Import does not read this kind of object from this API group, so the spec has nothing of it. Keep it unless it serves only the old stack.")
 	}
 }
 

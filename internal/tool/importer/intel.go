@@ -1,12 +1,14 @@
 package importer
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/gpuloom/gpuloom/generator/spec"
+	"github.com/gpuloom/gpuloom/internal/input/imageref"
 	"github.com/gpuloom/gpuloom/internal/model"
 )
 
@@ -100,15 +102,13 @@ func (im *importer) intelFlags(values *node, helm bool) {
 	monitoring, mode := values.field("enableMonitoring"), values.field("monitoringMode")
 	on, written := im.boolean(monitoring)
 	// The chart's default earns a patch only if some pod asks for the resource.
-	asked := func(resource string) bool {
-		return slices.ContainsFunc(im.sources, func(s *source) bool { return regexp.MustCompile(`gpu\.intel\.com/` + resource).MatchString(s.text) })
-	}
 	switch {
 	case im.plan.Pools[0].Intel.Metrics != nil:
-	case on || helm && !written && asked(`\w*monitoring`):
+	case on || helm && !written && im.mentions(`gpu\.intel\.com/\w*monitoring`):
 		flags = append(flags, flagAt(monitoring, "enable-monitoring", "true"))
 		im.assume("Intel's enableMonitoring adds a resource for monitoring pods, and a patch keeps it. For an exporter too, write `intel.metrics.enabled: true` in its place.")
-		if mode.settled = mode.value == "split"; mode.settled || mode.empty() && (asked(`\w+_monitoring`) || im.installOf(values).isBefore(intelWithOneMonitor)) {
+		tag := cmp.Or(values.at("image.tag").value, im.installOf(values).pinned(), imageref.Parse(values.field("image").value).Tag)
+		if mode.settled = mode.value == "split"; mode.settled || mode.empty() && im.splitsMonitoring(tag) {
 			flags = append(flags, flagAt(mode, "monitoring-mode", "split"))
 		}
 	case helm && !written:
@@ -119,4 +119,14 @@ func (im *importer) intelFlags(values *node, helm bool) {
 		flags = append(flags, flagAt(values.field("bypathMode"), "bypath", text))
 	}
 	im.carryFlags(model.IntelPlugin, flags...)
+}
+
+// splitsMonitoring reports whether monitoring pods ask for the old resources, since a file shows one or the plugin's version has no other.
+func (im *importer) splitsMonitoring(tag string) bool {
+	return isEarlier(tag, intelWithOneMonitor) || im.mentions(`gpu\.intel\.com/\w+_monitoring`)
+}
+
+func (im *importer) mentions(pattern string) bool {
+	wanted := regexp.MustCompile(pattern)
+	return slices.ContainsFunc(im.sources, func(s *source) bool { return wanted.MatchString(s.text) })
 }

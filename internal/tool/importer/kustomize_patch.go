@@ -39,10 +39,16 @@ func (im *importer) applyPatches(k *node) {
 		}
 		if !applied {
 			k.incomplete = true
-			im.note(entry, Lost, "Import could not apply this patch, because it or the object that it changes is not among the files, or it does not fit. "+
-				"Give both files, or write what it changes in the spec (`gpuloom explain docs/patches.md`).")
+			im.note(entry, Lost, "%s If you still need what it changes, write that in the spec (`gpuloom explain docs/patches.md`).", whyNotApplied(bodies))
 		}
 	}
+}
+
+func whyNotApplied(bodies []*node) string {
+	if len(bodies) == 0 {
+		return "This patch is not among the files, or is not YAML, so import could not apply it."
+	}
+	return "Import could not apply this patch. The object that it changes comes from a chart or from a file that you did not give, or the patch does not fit it."
 }
 
 func (im *importer) patch(k, target, body *node) (applied bool) {

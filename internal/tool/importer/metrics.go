@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/plan"
 )
 
 const exporterChartName = "dcgm-exporter"
@@ -129,5 +130,32 @@ func (o operator) metrics() {
 		if monitor.verdict = (&verdict{Lost, why}); monitor.empty() && !in.isBefore("26.7.0") {
 			o.assume(why)
 		}
+	}
+}
+
+// splitsSeries is the variable that has the DCGM exporter write a shared GPU's series once for each pod. gpuloom sets it wherever GPUs are shared.
+const splitsSeries = "KUBERNETES_VIRTUAL_GPUS"
+
+const wholeSeriesPatch = `kind: DaemonSet
+metadata: {name: any}
+spec:
+  template:
+    spec:
+      containers:
+      - name: nvidia-dcgm-exporter
+        env: [{name: ` + splitsSeries + `, value: "false"}]
+`
+
+// keepSeriesWhole keeps one series for each GPU, since a sum over split ones would count a GPU several times.
+func (im *importer) keepSeriesWhole() {
+	splits := im.plan.Any(func(pool *plan.Pool) bool {
+		return pool.NVIDIA != nil && pool.NVIDIA.Sharing != nil && pool.NVIDIA.Metrics != nil
+	})
+	switch {
+	case im.hadSplitSeries && !splits:
+		im.assume("The old exporter had " + splitsSeries + " on. The spec shares no GPU, so it leaves that off.")
+	case splits && !im.hadSplitSeries && im.carry(im.old[0].from, func(s *spec.Stack) { s.Patches = append(s.Patches, patchOf(model.NVIDIAExporter, wholeSeriesPatch)) }):
+		im.assume("The old exporter wrote one series for each shared GPU, and a patch that sets " + splitsSeries + " keeps it so. " +
+			"Remove that patch to get a series for each pod on the GPU, and then check the queries that add series up.")
 	}
 }

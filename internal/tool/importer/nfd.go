@@ -8,6 +8,7 @@ import (
 	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/cluster/nodes"
 	"github.com/gpuloom/gpuloom/internal/model"
+	"github.com/gpuloom/gpuloom/internal/model/catalog"
 	"github.com/gpuloom/gpuloom/internal/model/lists"
 	"github.com/gpuloom/gpuloom/internal/model/names"
 )
@@ -117,12 +118,21 @@ func (im *importer) explainNFD(all []placed) {
 		im.caution("The spec says `nfd.mode: none`: it finds GPU nodes by the labels that placed the old pods, or else by the platform's own. " +
 			"Keep whatever sets those labels, and make sure that only GPU nodes have them.")
 	}
+	if nfd.from != nil && slices.ContainsFunc(im.old, func(in install) bool { return in.chart.installsNFD(im, in.values) }) {
+		im.caution("A GPU chart installs a second Node Feature Discovery (NFD) beside the cluster's own, and the spec keeps only the cluster's. " +
+			"Removing that chart can strip NFD's labels from every node, so restart the pods of your own NFD afterwards.")
+	}
+	if slices.ContainsFunc(nfd.ruled, func(label string) bool { return strings.HasPrefix(label, names.DeployPrefix) }) {
+		im.caution("Your NodeFeatureRules keep some of NVIDIA's pods off some nodes, with labels that start with %s. gpuloom's pods obey those too. "+
+			"Keep whatever does their work on those nodes, and choose the spec's runtime for the nodes that do get the toolkit.", names.DeployPrefix)
+	}
 	needsOS := len(im.Profile.OS.IDs) > 0
 	switch {
 	case mode != spec.NFDExisting:
 	case nfd.known && !nfd.labelsOS && needsOS:
 		im.caution("No GPU pod will start until you change the cluster's Node Feature Discovery (NFD). gpuloom's pods need the label %s, and "+
-			"that NFD's source `system` is off. Add `system` to the list of sources under worker.config.core.", names.OSID)
+			"that NFD's source `system` is off. Add `system` to each list of sources under worker.config.core, or remove `-system` from it. "+
+			"If the hosts have their own driver, you may instead import again with --profile %s, which needs no such label.", names.OSID, catalog.AnyLinux)
 	case !nfd.known && !im.Profile.OwnNFD:
 		needs := "its source `pci`"
 		if needsOS {
@@ -138,7 +148,7 @@ func (im *importer) explainNFD(all []placed) {
 			im.caution("The cluster's NFD sets none of the PCI labels by which gpuloom finds %s's GPUs. Turn on its source `pci` with the default settings, "+
 				"or list labels that those nodes keep under %s.detect.", p.vendor.Title, p.vendor.Name)
 		}
-		if p.vendor == model.AMD && p.ruleGoes && !slices.Contains(nfd.ruled, p.vendor.Present) && (detect == nil || mode == spec.NFDInstall) {
+		if p.vendor == model.AMD && p.ruleGoes && !slices.Contains(nfd.ruled, p.vendor.Present) {
 			im.caution("AMD's operator serves only the cards on its list of device IDs, which leaves out the graphics of Ryzen CPUs and many Radeon cards. " +
 				"The spec serves every node with an AMD display controller or accelerator. If some must stay unused, give the right nodes a label, " +
 				"and write that as amd.detect.")
@@ -154,6 +164,6 @@ func (im *importer) explainNFD(all []placed) {
 			im.vanishing = append(im.vanishing, p.vendor.Present)
 		}
 		im.caution("The label %s comes from a NodeFeatureRule, which goes when you remove the chart that made it. %s. "+
-			"To keep all its labels, save the rule from `kubectl get nodefeaturerules -A -o yaml`, and apply it beside the stack.", p.vendor.Present, who)
+			"To keep all its labels, save the rule from `kubectl get nodefeaturerules -A -o yaml`, and apply it under another name.", p.vendor.Present, who)
 	}
 }

@@ -277,7 +277,8 @@ func (o operator) plugin() {
 		o.operand(gfd, o.release.Images.NVIDIADevicePlugin)
 	}
 
-	config := block.field("config")
+	config, cdi := block.field("config"), o.values.at("cdi.enabled")
+	o.setsListStrategy = o.installOf(o.values).isFrom(operatorWithCDI) && (cdi.empty() || cdi.isTrue())
 	if entries := o.configEntries(config, sharingLost); entries != nil {
 		o.pluginConfigs(entries, config.field("default"), "", "mig.strategy")
 	} else if fallback := config.field("default"); !config.settled && !fallback.empty() {

@@ -39,7 +39,9 @@ func operatorKeys() *keys {
 		k.carried(block + ".repository|image|version|imagePullSecrets")
 		k.patched(component.Name, strings.ReplaceAll("@.args @.imagePullPolicy=IfNotPresent @.hostNetwork=false", "@", block))
 	}
-	k.patched(model.NVIDIADriver.Name, "gds|gdrcopy.env|resources driver.manager.env|resources")
+	k.patched(model.NVIDIADriver.Name, "gds|gdrcopy.env|resources driver.manager.resources")
+	k.add(Lost, "Import did not carry this variable over. To say how an upgrade evicts pods, write nvidia.update. For anything else, add a patch for "+
+		model.NVIDIADriver.Name+" (`gpuloom explain docs/patches.md`).", "driver.manager.env")
 	k.carried(`driver|toolkit|devicePlugin|gfd|dcgmExporter|migManager.env|resources validator.resources dcgmExporter.annotations
 		daemonsets.labels|annotations daemonsets.priorityClassName=system-node-critical`)
 	k.carried(`driver|toolkit|devicePlugin|dcgmExporter|migManager.enabled=true gds|gdrcopy.enabled=false mig.strategy

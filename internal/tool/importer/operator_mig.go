@@ -85,7 +85,7 @@ func (o operator) warnOfUnknownLayouts() {
 	byLayout := map[string][]string{}
 	for _, n := range o.partitionedNodes() {
 		name, pool := n.Labels[names.MIGLayout], o.plan.PoolOf(n.Labels)
-		if pool.NVIDIA == nil || !pool.NVIDIA.MIG.FollowsLabel() || !pool.NVIDIA.MIG.Knows(name) {
+		if pool.NVIDIA == nil || !slices.Contains(pool.NVIDIA.MIG.Choices(), name) {
 			byLayout[name] = append(byLayout[name], n.Name)
 		}
 	}
@@ -134,7 +134,10 @@ func (o operator) ownLayouts(entries *node) {
 		o.note(entries, Lost, "The spec has no MIG strategy, so it runs no MIG manager. To use these layouts, set mig.strategy and import again.")
 	case o.followLabel(entries, spec.MIG{Layouts: layouts}):
 		entries.settled = true
-		o.assume("The layouts in " + entries.path() + " became nvidia.mig.layouts. " + labelChooses +
-			" Unlike the operator, the spec turns MIG off on any GPU that the node's layout does not list.")
+		o.assume("The layouts in " + entries.path() + " became nvidia.mig.layouts. " + labelChooses)
+		if slices.ContainsFunc(layouts, func(l spec.MIGLayout) bool { return l.Devices[0].GPUs != nil }) {
+			o.caution("The operator leaves alone any GPU that a node's MIG layout does not list, whereas the spec turns MIG off on it. " +
+				"If such a GPU has MIG on now, all of that node's GPUs are partitioned anew, so add it to the layout.")
+		}
 	}
 }

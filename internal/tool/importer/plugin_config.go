@@ -90,7 +90,7 @@ func (im *importer) shareOnPlatform(sharing *spec.Sharing) bool {
 	}
 	const settings = "settings.kubelet-device-plugins.nvidia"
 	im.caution("Bottlerocket's own plugin takes the place of yours, and it shares GPUs only once you tell it to. The cut-over order has the step for that.")
-	im.extraSteps = append(im.extraSteps, fmt.Sprintf("Have Bottlerocket's plugin share the GPUs as yours did. In the GPU nodes' user data, under %s, "+
+	im.hostSteps = append(im.hostSteps, fmt.Sprintf("Have Bottlerocket's plugin share the GPUs as yours did. In the GPU nodes' user data, under %s, "+
 		`leave the plugin on, and set device-sharing-strategy = "time-slicing". Under %[1]s.time-slicing, set replicas = %d, rename-by-default = %t and `+
 		"fail-requests-greater-than-one = %t. Then replace those nodes.", settings, *sharing.Replicas, sharing.Rename, ptr.Deref(sharing.FailRequestsGreaterThanOne, false)))
 	return true
@@ -134,7 +134,9 @@ func (im *importer) pluginConfig(entry *node, migSetBy string) (config spec.NVID
 	} else if text, found := im.text(strategy); found {
 		config.MIG = migBlock(text)
 	}
-	if strategy := file.at("flags.plugin.deviceListStrategy"); usesMounts(strings.Join(append(strategy.itemValues(), strategy.value), ",")) {
+	if strategy := file.at("flags.plugin.deviceListStrategy"); im.setsListStrategy && !strategy.empty() {
+		im.note(strategy, NoEffect, "With CDI on, the operator sets a variable that overrides it.")
+	} else if usesMounts(strings.Join(append(strategy.itemValues(), strategy.value), ",")) {
 		if strategy.settled = true; !im.stack.NVIDIA.Isolation && !usesMounts(im.Profile.NVIDIA.DeviceListStrategy) {
 			im.note(strategy, Lost, "If these nodes' toolkit ignores NVIDIA_VISIBLE_DEVICES, write `nvidia.isolation: true` for them, or their pods get no GPU.")
 		}

@@ -34,6 +34,8 @@ type container struct {
 	image   string
 	// flags has the command line, by the flags' names. env is a list of variables.
 	flags, env *node
+	// carried means that a patch adds the container, which runs none of gpuloom's programs.
+	carried bool
 }
 
 func (p *pod) option(key string) *node {

@@ -149,8 +149,11 @@ var ownFlags = strings.Fields("v logtostderr stderrthreshold vram cu-count simd-
 // finishPod fills the spec's components, and reports all that is left of the pod.
 func (im *importer) finishPod(p *pod) {
 	var programs []*model.Component
+	healthFlags := slices.Concat(lists.Map(p.containers, func(c *container) []string { return im.keepLevelZero(p, c) })...)
 	for _, c := range p.containers {
 		switch {
+		case c.carried:
+			continue
 		case c.isSidecar():
 			im.note(c.node, Needless, "It chooses the plugin's config by a node label. The spec does that with pools.")
 			continue
@@ -168,7 +171,10 @@ func (im *importer) finishPod(p *pod) {
 		if c.program == model.AMDPlugin && p.asksHealth {
 			im.keepHealthChecks(c.node)
 		}
-		im.carryFlags(c.program, c.flags.children()...)
+		if monitoring := c.flags.field("enable-monitoring"); monitoring.isTrue() && c.flags.field("monitoring-mode").empty() && im.splitsMonitoring(imageref.Parse(c.image).Tag) {
+			c.flags.put("monitoring-mode", flagAt(monitoring, "monitoring-mode", "split"))
+		}
+		im.carryKnownFlags(c.program, slices.Concat(plainFlags[c.program], healthFlags), c.flags.children())
 		im.noteRest(c.flags, "The spec has no setting for this flag. If you still need it, add a patch for "+c.program.Name+" (`gpuloom explain docs/patches.md`).")
 		p.blocks = append(p.blocks, c.node)
 	}

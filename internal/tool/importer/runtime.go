@@ -194,8 +194,8 @@ func (im *importer) implyRuntime() {
 	}
 	switch {
 	case name == "" && im.hasToolkitContainer() && len(im.Profile.Runtimes) > 1:
-		im.caution("The files do not name the nodes' container runtime, so the toolkit will set up plain %s. If the nodes run one of %s, write it as runtime, "+
-			"or import again with --nodes.", im.Profile.Runtimes[0], strings.Join(im.Profile.Runtimes[1:], ", "))
+		im.caution("The toolkit will set up plain %s, since nothing shows that all GPU nodes have another runtime. If they run one of %s, write it as runtime. "+
+			"With --nodes, import reads it from the nodes.", im.Profile.Runtimes[0], strings.Join(im.Profile.Runtimes[1:], ", "))
 	case slices.Contains(im.Profile.Runtimes[1:], name):
 		im.carry(from, func(s *spec.Stack) { s.Runtime = name })
 	default:

@@ -39,7 +39,7 @@ func (im *importer) serviceMonitor(vendor *model.Vendor, block, labels *node) {
 	if honor := block.field("honorLabels"); !im.flag(honor, vendor == model.AMD && block.key == "serviceMonitor") {
 		im.patchMonitor(vendor, honor, "- {op: replace, path: /spec/endpoints/0/honorLabels, value: false}\n")
 		im.assume("The old ServiceMonitor had honorLabels off, and a patch keeps it so. A series therefore still names its workload in exported_pod, " +
-			"exported_namespace and exported_container. Remove that patch if you turn on gpuloom's own alerts or dashboard.")
+			"exported_namespace and exported_container. Remove that line of the patch if you turn on gpuloom's own alerts or dashboard.")
 	}
 	im.carryText(block.field("interval"), func(s *spec.Stack, interval string) { monitor(s).Interval = interval })
 	if values := im.labels(labels); values != nil {
@@ -50,7 +50,7 @@ func (im *importer) serviceMonitor(vendor *model.Vendor, block, labels *node) {
 	const start = "- {op: add, path: /spec/endpoints/0/metricRelabelings, value: [%s]}\n"
 	if rules := block.field("metricRelabelings"); vendor == model.NVIDIA && im.hadOldHostname() {
 		im.patchMonitor(vendor, block, fmt.Sprintf(start, copyHostname))
-		im.assume("From version " + exporterWithHostname + ", the DCGM exporter calls its label Hostname hostname. A patch gives each series both.")
+		im.assume("From version " + exporterWithHostname + ", the DCGM exporter writes the label `hostname` in place of `Hostname`. A patch gives each series both.")
 	} else if len(rules.items) > 0 {
 		im.patchMonitor(vendor, rules, fmt.Sprintf(start, ""))
 	}
@@ -118,7 +118,7 @@ func (im *importer) patchExporter(kind string, vendor *model.Vendor, key *node, 
 func (im *importer) hadOldHostname() bool {
 	return !slices.ContainsFunc(im.old, func(in install) bool {
 		return in.chart.name == exporterChartName && in.isFrom(exporterWithHostname) && in.values.at("image.tag").empty() ||
-			in.chart.vendor == model.NVIDIA && in.chart.role == operatorRole && in.isFrom(operatorWithHostname) && in.values.at("dcgmExporter.version").empty()
+			in.chart.vendor == model.NVIDIA && in.chart.role == operatorRole && (in.isFrom(operatorWithHostname) || in.isGPUCluster()) && in.values.at("dcgmExporter.version").empty()
 	})
 }
 
@@ -171,7 +171,7 @@ func (im *importer) explainScraping() {
 		}
 		rename := ""
 		if vendor == model.NVIDIA && im.hadOldHostname() {
-			rename = " From version " + exporterWithHostname + ", the exporter's label Hostname is called hostname."
+			rename = " From version " + exporterWithHostname + ", the exporter writes the label `hostname` in place of `Hostname`."
 		}
 		im.caution("The spec has no ServiceMonitor for %s's exporter, which moves to the namespace %s. Its Service is %s, and its pods have the label %s=%[3]s. "+
 			"Point whatever scrapes the old exporter there, or write %[5]s.metrics.serviceMonitor.%s", vendor.Title, plan.DefaultNamespace, name, names.ComponentLabel, vendor.Name, rename)

@@ -20,9 +20,12 @@ func (in install) pinned() string {
 }
 
 // isBefore reports whether the files pin a version before this one.
-func (in install) isBefore(first string) bool {
-	pinned, err := version.ParseGeneric(in.pinned())
-	return err == nil && first != "" && pinned.LessThan(version.MustParseGeneric(first))
+func (in install) isBefore(first string) bool { return first != "" && isEarlier(in.pinned(), first) }
+
+// isEarlier is false for text that is no version.
+func isEarlier(written, first string) bool {
+	parsed, err := version.ParseGeneric(written)
+	return err == nil && parsed.LessThan(version.MustParseGeneric(first))
 }
 
 // isFrom reports whether the files pin this version or a later one.
