@@ -46,6 +46,7 @@ func (im *importer) withoutPlugin(enabled *node) {
 	case n.Driver.Mode == spec.Container || im.hasToolkitContainer():
 		im.note(enabled, Lost, "The files do not show what hands out the GPUs, and no platform's plugin goes with a driver or toolkit container. "+
 			"So the spec runs gpuloom's plugin; remove the other. If that is NVIDIA's DRA driver, import again with its chart's values too.")
+		im.hostSteps = append(im.hostSteps, "Remove whatever else hands out NVIDIA's GPUs now, since a node must not run two plugins.")
 	case im.carry(enabled, func(s *spec.Stack) { s.NVIDIA.Allocation, s.NVIDIA.Toolkit = byPlatform, im.hostToolkit() }) && im.Profile.NVIDIA.PlatformPlugin == nil:
 		im.assume("The files show no device plugin, so the spec leaves that to the hosts. On a platform that runs one, import again with its profile: " +
 			profilesWith(func(facts spec.ProfileNVIDIA) bool { return facts.PlatformPlugin != nil }) +

@@ -45,6 +45,7 @@ func (e entries) operand(block *node) {
 func (im *importer) operatorChartPods(values *node) {
 	im.operatorPods(values)
 	im.entriesOf(model.NVIDIADRA).operand(values.at("draDriver.gpus.kubeletPlugin"))
+	im.entriesOf(model.NVIDIADRA).featureGates(values.at("draDriver.featureGates"))
 	im.entriesOf(model.NVIDIADomainPlugin).operand(values.at("draDriver.computeDomains.kubeletPlugin"))
 	im.entriesOf(model.NVIDIADomainController).operand(values.at("draDriver.computeDomains.controller"))
 	im.nfdPods(values.field("node-feature-discovery"))
@@ -121,6 +122,7 @@ func (im *importer) nvidiaDRAPods(values *node) {
 	container("kubeletPlugin.containers.gpus", model.NVIDIADRA)
 	container("kubeletPlugin.containers.computeDomains", model.NVIDIADomainPlugin)
 	container("controller.containers.computeDomain", model.NVIDIADomainController)
+	im.entriesOf(model.NVIDIADRA).featureGates(values.field("featureGates"))
 	im.entriesOf(model.NVIDIADRA, model.NVIDIADomainPlugin).pod(values.field("kubeletPlugin"))
 	im.entriesOf(model.NVIDIADomainController).pod(values.field("controller"))
 }
@@ -140,4 +142,21 @@ func (im *importer) amdPods(values *node) {
 	im.entriesOf(model.AMDPlugin).resources(values.at("dp.resources"))
 	im.entriesOf(model.AMDLabeller).resources(values.at("lbl.resources"))
 	im.nfdPods(values.field("node-feature-discovery"))
+}
+
+// featureGates carries the one gate of NVIDIA's DRA driver that needs no further mount or permission, and warns of the others that are on.
+func (e entries) featureGates(gates *node) {
+	if !e.takes(gates, mapping) {
+		return
+	}
+	if slicing := gates.field("TimeSlicingSettings"); e.flag(slicing, false) {
+		e.set(slicing, func(c *spec.Component) {
+			c.Env = append(c.Env, spec.EnvVar{Name: "FEATURE_GATES", Value: slicing.key + "=true"})
+		})
+	}
+	for _, gate := range gates.children() {
+		if gate.unsettled() && gate.isTrue() {
+			e.caution("The old DRA driver has the feature gate %s on, and the spec leaves it at its default. A claim that needs it may be refused.", gate.key)
+		}
+	}
 }

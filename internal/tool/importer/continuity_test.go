@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"path"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -152,6 +153,9 @@ func TestTheCutOverKeepsItsOrder(t *testing.T) {
 func TestTheReportWarnsOfWhatTheFilesCannotShow(t *testing.T) {
 	const existingNFD = "nfd: {enabled: false}"
 	rule := object("nfd.openshift.io/v1alpha1", "NodeFeatureRule", "r", "spec: {rules: [{labels: {nvidia.com/gpu.present: 'true'}}]}")
+	inRelease := func(release, image string) string {
+		return object("apps/v1", "DaemonSet", path.Base(image)+", labels: {app.kubernetes.io/instance: "+release+"}", "spec: {template: {spec: {containers: [{image: "+image+"}]}}}")
+	}
 	gpuCluster := []string{object("nvidia.com/v1alpha1", "GPUCluster", "c", "spec: {dcgm: {enabled: false}}")}
 	for _, c := range []struct {
 		profile     string
@@ -166,7 +170,13 @@ func TestTheReportWarnsOfWhatTheFilesCannotShow(t *testing.T) {
 		{"aks", operatorAt("v26.7.0", ""), "Stop the GPU workloads", "Had no effect"},
 		{"talos", operatorAt("v26.7.0", existingNFD), `"nfd.k8s-sigs.io/v1alpha1", "kind": "NodeFeatureRule"`, "openshift"},
 		{"openshift", operatorAt("v26.7.0", existingNFD), `"nfd.openshift.io/v1alpha1", "kind": "NodeFeatureRule"`, "k8s-sigs"},
-		{"openshift", append(operatorAt("v26.7.0", existingNFD), rule), "Keep these beside the spec: NodeFeatureRule/r", "apply this rule"},
+		{"openshift", append(operatorAt("v26.7.0", existingNFD), rule), "Keep these beside the spec: NodeFeatureRule/r", "save this rule"},
+		{"talos", []string{helmRelease("dra-driver-nvidia-gpu", "values: {featureGates: {TimeSlicingSettings: true}}")}, "TimeSlicingSettings=true", "featureGates"},
+		{"talos", []string{helmRelease("dra-driver-nvidia-gpu", "values: {featureGates: {MPSSupport: true}}")}, "the feature gate MPSSupport on", "FEATURE_GATES"},
+		{"talos", []string{inRelease("a", "nvidia/k8s-device-plugin"), inRelease("a", "nfd/node-feature-discovery")}, "mode: install", "cluster's own"},
+		{"talos", []string{inRelease("a", "nvidia/k8s-device-plugin"), inRelease("b", "nfd/node-feature-discovery")}, "mode: existing", "goes with it"},
+		{"debian", []string{object("nvidia.com/v1alpha1", "NVIDIADriver", "d", "spec: {version: 580.105.08}")}, "The spec has no driver container", "does not have the form"},
+		{"ubuntu", operatorAt("v26.7.0", "devicePlugin: {enabled: false}"), "Remove whatever else hands out", "Not understood"},
 		{"openshift", gpuCluster, "Delete the GPUCluster", "--take-over"},
 		{"openshift", gpuCluster, "toolkit:\n      mode: container", "separate DCGM pod"},
 		{"ubuntu", append(operatorAt("v26.7.0", ""), helmRelease("intel-device-plugins-gpu", "")), "be pruned: HelmRelease/intel-device-plugins-gpu (dir/b.yaml:1).", "DeviceConfig"},

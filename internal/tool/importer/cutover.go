@@ -37,12 +37,12 @@ func (im *importer) steps(installs []install) []string {
 			"and keep it beside the spec: "+im.labelRule(vendor))
 	}
 	for _, vendor := range lists.Where(model.Vendors, func(vendor *model.Vendor) bool { return slices.Contains(im.vanishing, vendor.Present) }) {
-		steps = append(steps, "If any workload of yours selects on "+vendor.Present+", apply this rule, and keep it beside the spec: "+im.labelRule(vendor))
+		steps = append(steps, "If any workload of yours selects on "+vendor.Present+", save this rule in a file, apply it, and keep it beside the spec: "+im.labelRule(vendor))
 	}
 	operator := slices.IndexFunc(installs, func(in install) bool { return in.chart.role == operatorRole && in.chart.vendor == model.NVIDIA })
 	if operator >= 0 && s.NFD.Mode == spec.NFDExisting && !slices.Contains(im.nfd.ruled, model.NVIDIA.Present) {
 		steps = append(steps, "The operator gives each new GPU node the label "+model.NVIDIA.Present+", and with your own NFD the spec does not. "+
-			"If any workload of yours selects on it, apply this rule, and keep it beside the spec: "+im.labelRule(model.NVIDIA))
+			"If any workload of yours selects on it, save this rule in a file, apply it, and keep it beside the spec: "+im.labelRule(model.NVIDIA))
 	}
 	if s.NVIDIA != nil && s.NVIDIA.MIG != nil && im.plan.Pools[0].NVIDIA.MIG.Layout == "" && im.hadMIGManager {
 		steps = append(steps, "If `kubectl get nodes -L "+names.MIGLayout+"` shows a layout other than "+plan.NoMIG+", add `layout: "+plan.FromLabel+
@@ -64,7 +64,7 @@ func (im *importer) steps(installs []install) []string {
 	}
 	others := slices.Concat(installs, im.rivals)
 	if operator >= 0 {
-		steps = append(steps, im.removeOperator(installs[operator]))
+		steps = append(steps, im.removeOperator(installs[operator])+" Your files have it as "+installs[operator].String()+".")
 		others = slices.Delete(others, operator, operator+1)
 	}
 	if len(others) > 0 {
@@ -74,6 +74,16 @@ func (im *importer) steps(installs []install) []string {
 		"No new GPU pod starts from now until the last step.")
 	return slices.Concat(steps, im.hostSteps, []string{"Apply: `gpuloom render | kubectl apply -f -`." + im.objectsToCopy(driver)}, im.lastSteps,
 		[]string{"Wait until each GPU node's validator is Ready. If one is not, run `gpuloom doctor`."})
+}
+
+// String names the object that deploys the install, or else its chart, and says where that is written.
+func (in install) String() string {
+	// The path of a key inside an object starts with that object's kind and name.
+	name, _, _ := strings.Cut(in.from.path(), ".")
+	if !strings.Contains(name, "/") {
+		name = in.chart.name
+	}
+	return fmt.Sprintf("%s (%s:%d)", name, in.from.file, in.from.line)
 }
 
 func (in install) isGPUCluster() bool {
@@ -98,14 +108,7 @@ func (im *importer) removeOperator(in install) string {
 
 // removeOthers names each part of the old stack but the GPU Operator.
 func removeOthers(installs []install) string {
-	parts := lists.Map(installs, func(in install) string {
-		// The path of a key inside an object starts with that object's kind and name.
-		name, _, _ := strings.Cut(in.from.path(), ".spec.")
-		if !strings.Contains(name, "/") {
-			name = in.chart.name
-		}
-		return fmt.Sprintf("%s (%s:%d)", name, in.from.file, in.from.line)
-	})
+	parts := lists.Map(installs, install.String)
 	step := "Uninstall these, or remove them from Git and let them be pruned: " + strings.Join(slices.Compact(parts), ", ") + "."
 	if slices.ContainsFunc(installs, func(in install) bool {
 		return in.chart.name == deviceConfigName || in.chart.role == operatorRole && in.chart.vendor == model.AMD

@@ -217,8 +217,12 @@ func (im *importer) intelDRA(values *node) {
 	claims := im.useClaims(im.installOf(values).from, model.Intel, func(s *spec.Stack) { s.Intel.Allocation = byClaims })
 	im.cdiDirectory(values.at("cdi.dynamicPath"), model.IntelDRA, claims)
 	if claims && !im.installOf(values).isBefore("0.11.0") {
-		im.caution("From 0.11, Intel's chart has the DeviceClass gpu-vfio.intel.com, and by default binds a GPU to VFIO for a virtual machine that claims it. " +
-			"The spec has neither, so such a claim is no longer served. Nor does its pod watch the GPUs' health. Containers' claims on gpu.intel.com work as before.")
+		health := " Nor does its pod watch the GPUs' health."
+		if values.at("kubeletPlugin.healthMonitoring.enabled").isFalse() {
+			health = ""
+		}
+		im.caution("From 0.11, Intel's chart has the DeviceClass gpu-vfio.intel.com, and by default binds a GPU to VFIO for a virtual machine that claims it. "+
+			"The spec has neither, so such a claim is no longer served.%s Containers' claims on gpu.intel.com work as before.", health)
 	}
 	image := im.release.Images.IntelDRA
 	if block := values.field("image"); claims {

@@ -67,7 +67,7 @@ func TestWhatTheOldStackDidUnaskedIsKeptOrReported(t *testing.T) {
 		{"talos", []string{helmRelease("intel-gpu-resource-driver", "")}, "gpu-vfio.intel.com", "Not understood"},
 		{"talos", []string{application("chart: intel-gpu-resource-driver, targetRevision: 0.10.1")}, "", "vfio"},
 		{"ubuntu", append(operatorAt("v26.7.0", "driver: {repoConfig: {configMapName: repos}}"), configMap("repos", "a: b")), "The spec names it", "Not understood"},
-		{"ubuntu", append(operatorAt("v26.7.0", "driver: {licensingConfig: {configMapName: lic}}"), configMap("lic", "a: b")), "configMapName has its name", "No setting that"},
+		{"ubuntu", append(operatorAt("v26.7.0", "driver: {licensingConfig: {configMapName: lic}}"), configMap("lic", "a: b")), "is named at driver.licensingConfig.configMapName", "No setting that"},
 		{"ubuntu", []string{"migStrategy: none", configMap("slices", "any: "+shared("timeSlicing", 4))}, "write its name as config.name", "replicas: 4"},
 		{"ubuntu", []string{sharedByVariable}, "replicas: 4", "placeholder"},
 		{"ubuntu", []string{"sharedDevNum: ${N:=4}"}, "these variables: N.", "placeholder"},

@@ -83,7 +83,9 @@ func (im *importer) parse(file File) *source {
 		// An unquoted password that starts with * reads as an alias. The parser's message would repeat it, so it is cut out.
 		s.fault.Message = regexp.MustCompile(`anchor '.*'`).ReplaceAllString(s.fault.Message, "anchor")
 		if cure := howToRender(file); cure != "" && strings.HasPrefix(s.fault.Message, "not valid YAML") {
-			s.fault.Message += "; " + cure
+			// The parser's own advice is for a slip in plain YAML.
+			cause, _, _ := strings.Cut(s.fault.Message, "; ")
+			s.fault.Message = cause + "; " + cure
 		}
 	}
 	for _, document := range documents {

@@ -95,7 +95,8 @@ func (im *importer) listStrategy(key *node, usual bool) {
 // warnOfRuntimeClass is for an old stack that may have used CDI, under which a pod needs no runtime class.
 func (im *importer) warnOfRuntimeClass() {
 	if class := im.plan.Pools[0].NVIDIA.RuntimeClass; class != "" {
-		im.caution("The old stack may have handed out GPUs through CDI, which works for any pod. Under the spec, each host needs the runtime handler %s, "+
+		im.caution("Under CDI, which the old stack used or may have used, a pod needs no runtime class. Import keeps CDI only where the files show that it is on "+
+			"and that the driver is in its usual place. So under this spec, each host needs the runtime handler %s, "+
 			"and a GPU pod must set `runtimeClassName: %[1]s` unless that is the nodes' default runtime.", class)
 	}
 }

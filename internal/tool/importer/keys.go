@@ -121,7 +121,9 @@ func (im *importer) reportChart(in install) {
 }
 
 // reportRest notes every key that no converter has settled.
-func (im *importer) reportRest(values *node, chart *keys) { im.reportBelow(values, chart, chart, nil) }
+func (im *importer) reportRest(values *node, chart *keys) {
+	im.reportBelow(values, chart, chart, values.verdict)
+}
 
 func (im *importer) reportBelow(n *node, known, chart *keys, block *verdict) {
 	for _, child := range n.children() {

@@ -55,5 +55,7 @@ func (e entries) managerNetwork(env *node) {
 	for _, container := range []string{"prepare-node", names.DriverManager} {
 		patch += "      - name: " + container + "\n        env: [" + strings.Join(variables, ", ") + "]\n"
 	}
-	e.carry(env, func(s *spec.Stack) { s.Patches = append(s.Patches, patchOf(model.NVIDIADriver, patch)) })
+	if e.carry(env, func(s *spec.Stack) { s.Patches = append(s.Patches, patchOf(model.NVIDIADriver, patch)) }) {
+		e.assume("A patch gives the driver's pod your variables for reaching the API server. If that pod also needs the host's network to get there, patch in hostNetwork too.")
+	}
 }

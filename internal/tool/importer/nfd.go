@@ -17,6 +17,8 @@ import (
 type nfdFacts struct {
 	// shown means that the cluster has one, and absent that its nodes prove it has none.
 	shown, absent bool
+	// bundled means that a rendered GPU chart holds an NFD, which is therefore not the cluster's own.
+	bundled bool
 	// from is its release, if that is among the files.
 	from *node
 	// known means that labelsOS can be trusted.
@@ -75,7 +77,7 @@ func (f *nfdFacts) finds(vendor *model.Vendor) bool {
 // chooseNFD prefers the way that is sure to place the pods. The old labels are sure, whereas an NFD that import has not seen is not.
 func (im *importer) chooseNFD(all []placed) spec.NFDMode {
 	nfd := &im.nfd
-	installs := slices.ContainsFunc(im.old, func(in install) bool { return in.chart.installsNFD(im, in.values) })
+	installs := nfd.bundled || slices.ContainsFunc(im.old, func(in install) bool { return in.chart.installsNFD(im, in.values) })
 	needed := slices.ContainsFunc(im.old, func(in install) bool { return in.chart.needsNFD != nil && in.chart.needsNFD(in.values) })
 	unmarked := lists.Where(all, func(p placed) bool { return !p.identifies() && !im.platformMarks(p.vendor) })
 	marked := !needed && unmarked == nil
@@ -120,7 +122,8 @@ func (im *importer) explainNFD(all []placed) {
 	}
 	if nfd.from != nil && slices.ContainsFunc(im.old, func(in install) bool { return in.chart.installsNFD(im, in.values) }) {
 		im.caution("A GPU chart installs a second Node Feature Discovery (NFD) beside the cluster's own, and the spec keeps only the cluster's. " +
-			"Removing that chart can strip NFD's labels from every node, so restart the pods of your own NFD afterwards.")
+			"Removing that chart can strip NFD's labels from every node, so the cut-over order restarts your own NFD.")
+		im.hostSteps = append(im.hostSteps, "Restart the pods of your own NFD, so that it labels the nodes again.")
 	}
 	if slices.ContainsFunc(nfd.ruled, func(label string) bool { return strings.HasPrefix(label, names.DeployPrefix) }) {
 		im.caution("Your NodeFeatureRules keep some of NVIDIA's pods off some nodes, with labels that start with %s. gpuloom's pods obey those too. "+

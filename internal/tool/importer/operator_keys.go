@@ -98,7 +98,8 @@ func operatorChartKeys() *keys {
 	k.add(Lost, "In a spec, the profile says whether the cluster is OpenShift. If it is, import with `--profile openshift`.", "platform.openshift=false")
 	k.add(Lost, "Apply these objects yourself, beside the stack.", "extraObjects")
 	k.add(Needless, ownNames, "nameOverride|fullnameOverride")
-	k.add(Lost, ownNFD, "nfd.nodefeaturerules=false global")
+	k.add(Lost, ownNFD, "global")
+	k.add(Lost, "The chart's NodeFeatureRules for kernel modules go with it. If your workloads select on their labels, keep a copy under another name.", "nfd.nodefeaturerules=false")
 	nfdKeys(k, "node-feature-discovery")
 	return k
 }

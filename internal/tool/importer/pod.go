@@ -153,10 +153,16 @@ func (im *importer) podInstall(r *release, from *node, p *pod) []install {
 		return nil
 	}
 	if len(known) == 0 {
-		im.note(from, Unknown, "It runs no device plugin, DRA driver or exporter that import knows, so the spec has nothing of it. Keep it if you still need it.")
+		im.note(from, Unknown, "It runs no device plugin, DRA driver or exporter that import knows, so the spec does not replace it. "+
+			"Keep it if it installs a driver or prepares the hosts, since the new pods may rely on that too.")
 		return nil
 	}
 	lead := cmp.Or(lists.First(known, func(c *container) bool { return slices.Contains(model.PluginJobs, c.program.Job) }), known[0]).program
+	if lead == model.NFDWorker && im.goesWithAPlugin(r.from.key) {
+		im.nfd.bundled = true
+		im.note(from, Needless, "This Node Feature Discovery (NFD) is part of the same Helm release as a GPU pod, and goes with it. So the spec installs its own.")
+		return nil
+	}
 	if lead == model.NFDWorker {
 		im.readNFD(from, &node{}, false)
 		return nil

@@ -163,6 +163,11 @@ func (im *importer) finishPod(p *pod) {
 		}
 		programs = append(programs, c.program)
 		e := im.entriesOf(c.program)
+		if c.program == model.IntelExporter { // gpuloom's exporter asks for that resource itself.
+			for _, amount := range slices.Concat(c.at("resources.limits").children(), c.at("resources.requests").children()) {
+				amount.settled = amount.settled || strings.HasSuffix(amount.key, "monitoring")
+			}
+		}
 		e.resources(c.field("resources"))
 		e.env(c.env)
 		for _, name := range ownFlags {

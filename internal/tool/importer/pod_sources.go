@@ -93,3 +93,17 @@ func (im *importer) templateMonitors(block *node, installs []install) {
 		block.settled = true
 	}
 }
+
+// goesWithAPlugin reports whether Helm rendered a DaemonSet in the same release as one that runs a vendor's program.
+func (im *importer) goesWithAPlugin(key string) bool {
+	releaseOf := func(object *node) string {
+		return object.at("metadata.labels").field("app.kubernetes.io/instance").value
+	}
+	object := im.byName[key]
+	return object != nil && releaseOf(object) != "" && slices.ContainsFunc(im.releases, func(other *node) bool {
+		return releaseOf(other) == releaseOf(object) && slices.ContainsFunc(other.at("spec.template.spec.containers").items, func(c *node) bool {
+			program := programOf(c.field("image").value, other.key)
+			return program != nil && program.Vendor != nil
+		})
+	})
+}

@@ -23,7 +23,7 @@ const (
 var defaultRuntimeVariables = []string{"CONTAINERD_SET_AS_DEFAULT", "NVIDIA_RUNTIME_SET_AS_DEFAULT"}
 
 const leavesDefaultRuntime = "gpuloom leaves the nodes' default runtime alone. A pod that asks for nvidia.com/gpu still needs no runtime class, " +
-	"but one that only sets NVIDIA_VISIBLE_DEVICES must now set `runtimeClassName: nvidia`."
+	"but one that only sets NVIDIA_VISIBLE_DEVICES must now set `runtimeClassName: nvidia`. With nvidia.isolation, it must be privileged too."
 
 // warnOfDefaultRuntime is for a toolkit container whose variables do not say whether it makes NVIDIA's runtime the default.
 func (o operator) warnOfDefaultRuntime(env *node) {

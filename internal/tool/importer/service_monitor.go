@@ -38,8 +38,8 @@ func (im *importer) serviceMonitor(vendor *model.Vendor, block, labels *node) {
 	// AMD's operator honours the labels by default, as gpuloom does.
 	if honor := block.field("honorLabels"); !im.flag(honor, vendor == model.AMD && block.key == "serviceMonitor") {
 		im.patchMonitor(vendor, honor, "- {op: replace, path: /spec/endpoints/0/honorLabels, value: false}\n")
-		im.assume("The old ServiceMonitor had honorLabels off, and a patch keeps it so. A series therefore still names its workload in exported_pod, " +
-			"exported_namespace and exported_container. Remove that line of the patch if you turn on gpuloom's own alerts or dashboard.")
+		im.assume("The old ServiceMonitor had honorLabels off, and a patch keeps it so. Where a label of the exporter's clashes with one of Prometheus's, " +
+			"it therefore still gets a prefix, as in exported_pod and exported_namespace. Remove that line of the patch if you turn on gpuloom's own alerts or dashboard.")
 	}
 	im.carryText(block.field("interval"), func(s *spec.Stack, interval string) { monitor(s).Interval = interval })
 	if values := im.labels(labels); values != nil {
@@ -173,7 +173,7 @@ func (im *importer) explainScraping() {
 		if vendor == model.NVIDIA && im.hadOldHostname() {
 			rename = " From version " + exporterWithHostname + ", the exporter writes the label `hostname` in place of `Hostname`."
 		}
-		im.caution("The spec has no ServiceMonitor for %s's exporter, which moves to the namespace %s. Its Service is %s, and its pods have the label %s=%[3]s. "+
+		im.caution("The spec has no ServiceMonitor for %s's exporter, which moves to the namespace %s. Its Service is %s, its port is called metrics, and its pods have the label %s=%[3]s. "+
 			"Point whatever scrapes the old exporter there, or write %[5]s.metrics.serviceMonitor.%s", vendor.Title, plan.DefaultNamespace, name, names.ComponentLabel, vendor.Name, rename)
 	}
 }

@@ -25,7 +25,7 @@ func (im *importer) reportStores() {
 		case key != nil && key.settled && strings.Contains(im.encoded, name):
 			im.note(object, Needless, "The spec names it, but does not hold its content. Keep it, and copy it to the namespace %s.", plan.DefaultNamespace)
 		case key != nil:
-			im.note(object, Unknown, "The key %s has its name, but import did not read its content, so the spec has nothing of it.", key.path())
+			im.note(object, Unknown, "It is named at %s, but import did not read its content, so the spec has nothing of it.", key.path())
 		case im.stack.NVIDIA != nil && slices.ContainsFunc(object.field("data").children(), isSharingConfig):
 			im.note(object, Unknown, "It holds a config for NVIDIA's device plugin, but no setting among the files names it, so the spec has nothing of it.")
 			im.caution("%s shares GPUs, but nothing in the files links it to the plugin, so the spec lacks that sharing. A --set or a kubectl patch may link it. "+

@@ -19,7 +19,7 @@ func howToRender(file File) string {
 	case suffix == ".gotmpl" || has(`\{\{`) && has(`(?m)^(releases|helmfiles):`):
 		kind, cure = "a helmfile template", "`helmfile -e ENVIRONMENT build --embed-values`"
 	case has(`\{\{.*(\.Values|\.Release|include )`):
-		kind, cure = "a Helm template", "`helm template CHART`"
+		kind, cure = "a Helm template", "`helm template CHART`, or `helm template CHART -s templates/FILE` for just this file"
 	case suffix == ".j2" || has(`\{%`):
 		kind, cure = "a Jinja template", "the tool that deploys it, such as Ansible's template module"
 	case suffix == ".tftpl" || has(`%\{`):
