@@ -133,8 +133,9 @@ func (im *importer) amdOperator(values *node) {
 func (im *importer) deviceConfig(s *node, helm bool) {
 	if driver := s.field("driver"); im.flag(driver.field("enable"), !helm && driver.shape == mapping) {
 		im.note(driver, Lost, "gpuloom runs no driver container for AMD's GPUs.")
-		im.caution("AMD's operator installs the amdgpu driver, and gpuloom does not. Before you remove the operator, install the driver on each host, " +
-			"and undo any blacklist of the module. `gpuloom host` lists what the nodes need.")
+		im.caution("AMD's operator installs the amdgpu driver, and gpuloom does not, so you must install it on each host. `gpuloom host` lists what the nodes need.")
+		im.hadContainer = true
+		im.hostSteps = append(im.hostSteps, "Install the amdgpu driver on each host with AMD's GPUs, and undo any blacklist of that module, such as a MachineConfig.")
 	} else {
 		if blacklist := driver.field("blacklist"); im.flag(blacklist, false) {
 			im.note(blacklist, Lost, "The operator's labeller blacklists the module amdgpu on each host, and gpuloom's does not. The hosts keep the file that it wrote.")

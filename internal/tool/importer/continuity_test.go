@@ -146,6 +146,8 @@ func TestIntelsPluginStillHearsOfFaultyGPUs(t *testing.T) {
 func TestTheCutOverKeepsItsOrder(t *testing.T) {
 	result, _ := importOn(t, "eks-bottlerocket", []string{"config: {map: {a: " + shared("timeSlicing", 3) + "}}"})
 	assert.Regexp(t, "Uninstall these.*Then replace those nodes", reportOf(result), "the old plugin would start on the new nodes, and take their plugin's socket")
+	result, _ = importOn(t, "ubuntu", []string{object("amd.com/v1alpha1", "DeviceConfig", "d", "spec: {driver: {enable: true}}")})
+	assert.Regexp(t, "Stop the GPU workloads.*Uninstall these.*Install the amdgpu driver.*kubectl apply", reportOf(result))
 	result, _ = importOn(t, "ubuntu", []string{helmRelease("gpu-operator-charts", "values: {deviceConfig: {spec: {testRunner: {enable: true}}}}")})
 	assert.Regexp(t, "Save AMD's test runner.*Uninstall these.*kubectl apply.*Apply test-runner.yaml", reportOf(result))
 }
@@ -177,6 +179,7 @@ func TestTheReportWarnsOfWhatTheFilesCannotShow(t *testing.T) {
 		{"talos", []string{inRelease("a", "nvidia/k8s-device-plugin"), inRelease("b", "nfd/node-feature-discovery")}, "mode: existing", "goes with it"},
 		{"debian", []string{object("nvidia.com/v1alpha1", "NVIDIADriver", "d", "spec: {version: 580.105.08}")}, "The spec has no driver container", "does not have the form"},
 		{"ubuntu", operatorAt("v26.7.0", "devicePlugin: {enabled: false}"), "Remove whatever else hands out", "Not understood"},
+		{"ubuntu", []string{daemonSetWith("containers: [{image: nvidia/dcgm-exporter}], " + requiring("{key: a, operator: Exists}"))}, followsPlugin, restOfAffinity},
 		{"openshift", gpuCluster, "Delete the GPUCluster", "--take-over"},
 		{"openshift", gpuCluster, "toolkit:\n      mode: container", "separate DCGM pod"},
 		{"ubuntu", append(operatorAt("v26.7.0", ""), helmRelease("intel-device-plugins-gpu", "")), "be pruned: HelmRelease/intel-device-plugins-gpu (dir/b.yaml:1).", "DeviceConfig"},

@@ -183,6 +183,9 @@ func (im *importer) finishPod(p *pod) {
 		im.noteRest(c.flags, "The spec has no setting for this flag. If you still need it, add a patch for "+c.program.Name+" (`gpuloom explain docs/patches.md`).")
 		p.blocks = append(p.blocks, c.node)
 	}
+	if !slices.ContainsFunc(programs, func(program *model.Component) bool { return slices.Contains(model.PluginJobs, program.Job) }) {
+		p.option("affinity").verdict = &verdict{Needless, followsPlugin}
+	}
 	e := im.entriesOf(programs...)
 	e.annotations(p.annotations)
 	e.priorityClass(p.option("priorityClassName"))

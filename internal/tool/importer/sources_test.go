@@ -91,7 +91,7 @@ var sourceCases = map[string]struct {
 		expectation{"talos", noNFDMode + ", nvidia: {detect: {card: a}, metrics: {enabled: true, serviceMonitor: {}}, " + preinstalled + "}", "", ""}, "exported_pod"},
 	"a DeviceConfig beside its chart": {files(helmRelease("gpu-operator-charts", ""),
 		object("amd.com/v1alpha1", "DeviceConfig", "d", "spec: {selector: {card: a}, driver: {version: '6.4'}, metricsExporter: {enable: true}}")),
-		expectation{"ubuntu", installed + ", nodeSelector: {card: a}, amd: {metrics: {enabled: true}}", "driver", ""}, "install the driver on each host"},
+		expectation{"ubuntu", installed + ", nodeSelector: {card: a}, amd: {metrics: {enabled: true}}", "driver", ""}, "you must install it on each host"},
 	"NVIDIADriver objects": {files(policyObject("{driver: {enabled: false, useNvidiaDriverCRD: true}, "+withDriver+"}"),
 		object("nvidia.com/v1alpha1", "NVIDIADriver", "train", "spec: {version: 580.95.05, rdma: {enabled: true}, nodeSelector: {fleet: t}}")),
 		expectation{"ubuntu", existing + ", " + plain + ", poolLabel: fleet, pools: [{name: train, values: [t], nvidia: {" + gentle +
