@@ -69,6 +69,10 @@ func TestExamplesReadBack(t *testing.T) {
 		"rhel-mig-canary/nvidia-gfd-mig":                 {mig: "single"},
 		"rhel-mig-canary/nvidia-device-plugin-mig-mixed": {mig: "mixed"},
 		"rhel-mig-canary/nvidia-gfd-mig-mixed":           {mig: "mixed"},
+		"mig-by-label/nvidia-device-plugin":              {mig: "mixed"},
+		"mig-by-label/nvidia-gfd":                        {mig: "mixed"},
+		"mig-by-label/nvidia-device-plugin-stock":        {mig: "mixed"},
+		"mig-by-label/nvidia-gfd-stock":                  {mig: "mixed"},
 		"take-over/nvidia-device-plugin-mig":             {mig: "single"},
 		"take-over/nvidia-gfd-mig":                       {mig: "single"},
 	}
