@@ -18,7 +18,7 @@ import (
 const (
 	// slicesPerGPU is the most compute slices that any GPU has.
 	slicesPerGPU = 7
-	// MostMIGLayouts is over twice what NVIDIA's own file of layouts needs, which people copy and add to.
+	// MostMIGLayouts leaves room beside the 80 or so in NVIDIA's own file, which people copy and add to.
 	MostMIGLayouts = 128
 )
 

@@ -163,7 +163,7 @@ func (im *importer) deviceConfig(s *node, helm bool) {
 	im.carryPullSecrets(s.at("commonConfig.imageRegistrySecrets"))
 	for _, key := range []string{"testRunner", "configManager", "remediationWorkflow"} {
 		if !s.field(key).field("enable").isTrue() {
-			off(s.field(key), "The old stack has this component turned off, so nothing read this key.")
+			off(s.field(key), turnedOff)
 		}
 	}
 	if !im.flag(exporter.field("enable"), helm) {

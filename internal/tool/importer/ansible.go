@@ -72,13 +72,7 @@ func (im *importer) ansibleRelease(module *node) []*release {
 		return nil
 	}
 	r.version = module.field("chart_version").value
-	for _, file := range module.field("values_files").items {
-		if values := im.valuesFile(file.value); len(values) > 0 {
-			r.layers = append(r.layers, values...)
-		} else {
-			r.unread = append(r.unread, file)
-		}
-	}
+	im.addFilesByEnding(r, module.field("values_files"))
 	r.add(im.embedded(cmp.Or(module.fields["release_values"], module.field("values"))))
 	r.incomplete = im.reportOthers(module, `name release_name namespace release_namespace chart_ref chart_repo_url chart_version values release_values values_files
 		state release_state create_namespace kubeconfig kubeconfig_path context kube_context wait wait_timeout timeout atomic force update_repo_cache

@@ -66,13 +66,7 @@ func (im *importer) applicationSource(source *node) []*release {
 	im.reportOthers(source, "repoURL path chart targetRevision ref name helm")
 	im.reportOthers(helm, `values valuesObject valueFiles parameters fileParameters releaseName version namespace passCredentials skipCrds skipTests
 		skipSchemaValidation ignoreMissingValueFiles kubeVersion apiVersions`)
-	for _, file := range helm.field("valueFiles").items {
-		if values := im.valuesFile(file.value); len(values) > 0 {
-			r.layers = append(r.layers, values...)
-		} else {
-			r.unread = append(r.unread, file)
-		}
-	}
+	im.addFilesByEnding(r, helm.field("valueFiles"))
 	inline := helm.field("values")
 	if object := helm.field("valuesObject"); object.shape == mapping {
 		if !inline.empty() {

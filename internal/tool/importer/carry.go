@@ -45,6 +45,10 @@ func (im *importer) carry(from *node, change func(*spec.Stack)) bool {
 	return err == nil
 }
 
+func (im *importer) carryPatch(from *node, patch spec.Patch) bool {
+	return im.carry(from, func(s *spec.Stack) { s.Patches = append(s.Patches, patch) })
+}
+
 func (im *importer) carryText(from *node, change func(*spec.Stack, string)) {
 	if text, found := im.text(from); found {
 		im.carry(from, func(s *spec.Stack) { change(s, text) })

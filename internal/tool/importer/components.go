@@ -19,9 +19,13 @@ type entries struct {
 
 // entriesOf leaves out the components that the spec does not run, so it is for when all the charts have been converted.
 func (im *importer) entriesOf(components ...*model.Component) entries {
-	wanted := lists.Map(components, (*model.Component).String)
-	// Each component that runs has an account of its own name.
-	return entries{im, lists.Where(wanted, func(name string) bool { return im.renders("ServiceAccount", name) }), wanted}
+	name := (*model.Component).String
+	return entries{im, lists.Map(lists.Where(components, im.runs), name), lists.Map(components, name)}
+}
+
+// runs reports whether the spec has a component's pods. Each component that runs has an account of its own name.
+func (im *importer) runs(component *model.Component) bool {
+	return im.renders("ServiceAccount", component.Name)
 }
 
 // entry is one entry, whether or not the spec runs its component.

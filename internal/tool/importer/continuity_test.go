@@ -70,6 +70,13 @@ func TestSeriesKeepTheirLabels(t *testing.T) {
 	}
 }
 
+func TestARelabelingIsCarriedWhole(t *testing.T) {
+	result, err := Import([]File{readCase(t, "values-operator-k3s-time-slicing.yaml")}, onUbuntu())
+	require.NoError(t, err)
+	assert.Contains(t, string(result.Spec),
+		`- {op: add, path: /spec/endpoints/0/relabelings/-, value: {"sourceLabels":["__meta_kubernetes_pod_node_name"],"targetLabel":"node","replacement":"$1"}}`)
+}
+
 func TestASharedGPUHasAsManySeriesAsBefore(t *testing.T) {
 	sliced := "devicePlugin: {config: {create: true, name: c, default: a, data: {a: " + shared("timeSlicing", 2) + "}}}"
 	for want, exporter := range map[string]string{"false": "", "true": env(splitsSeries + "=true")} {

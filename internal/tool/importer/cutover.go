@@ -52,7 +52,7 @@ func (im *importer) steps(installs []install) []string {
 	if operator >= 0 && !installs[operator].isGPUCluster() {
 		steps = append(steps, im.takeOver(installs, driver))
 	}
-	if container || im.hadContainer {
+	if im.hadContainer {
 		steps = append(steps, "Stop the GPU workloads. A driver or toolkit that the old stack installed goes with its pods.")
 	}
 	if s.NVIDIA != nil && (s.NVIDIA.Allocation == byClaims || im.hasJob(model.NVIDIA, model.OffersClaims)) {

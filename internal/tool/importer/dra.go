@@ -236,6 +236,6 @@ func (im *importer) intelDRA(values *node) {
 func (im *importer) cdiDirectory(key *node, driver *model.Component, runs bool) {
 	if directory, found := im.text(key); found && runs && cleanPath(directory) != cleanPath(kube.CDISpecs.Path()) {
 		patch := fmt.Sprintf("kind: DaemonSet\nmetadata: {name: any}\nspec: {template: {spec: {volumes: [{name: cdi, hostPath: {path: %q}}]}}}\n", directory)
-		im.carry(key, func(s *spec.Stack) { s.Patches = append(s.Patches, patchOf(driver, patch)) })
+		im.carryPatch(key, patchOf(driver, patch))
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpuloom/gpuloom/generator/spec"
 	"github.com/gpuloom/gpuloom/internal/model"
 	"github.com/gpuloom/gpuloom/internal/model/lists"
 )
@@ -33,7 +32,7 @@ func (im *importer) carryKnownFlags(program *model.Component, known []string, fl
 	flags = lists.Where(flags, func(flag *node) bool {
 		return flag.unsettled() && slices.Contains(known, flag.key) && !placeholder().MatchString(flag.value)
 	})
-	if len(flags) == 0 || !im.renders("ServiceAccount", program.Name) {
+	if len(flags) == 0 || !im.runs(program) {
 		return
 	}
 	// The flags go in the command, so that the patch still holds when a setting changes the arguments. Intel's pod names no command of its own.
@@ -46,5 +45,5 @@ func (im *importer) carryKnownFlags(program *model.Component, known []string, fl
 		flag.settled = true
 		patch += fmt.Sprintf("%s/-, value: %q}\n", command, strings.TrimSuffix("-"+flag.key+"="+flag.value, "=true"))
 	}
-	im.carry(flags[0], func(s *spec.Stack) { s.Patches = append(s.Patches, patchOf(program, patch)) })
+	im.carryPatch(flags[0], patchOf(program, patch))
 }

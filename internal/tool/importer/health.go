@@ -28,11 +28,11 @@ spec:
 
 // keepHealthChecks has AMD's plugin go on asking the exporter which GPUs are faulty, through a socket on the host.
 func (im *importer) keepHealthChecks(from *node) {
-	if !im.renders("ServiceAccount", model.AMDPlugin.Name) {
+	if !im.runs(model.AMDPlugin) {
 		return
 	}
 	if im.carry(from, func(s *spec.Stack) {
-		if s.Patches = append(s.Patches, patchOf(model.AMDPlugin, healthSocketPatch+healthMountPatch)); im.renders("ServiceAccount", model.AMDExporter.Name) {
+		if s.Patches = append(s.Patches, patchOf(model.AMDPlugin, healthSocketPatch+healthMountPatch)); im.runs(model.AMDExporter) {
 			s.Patches = append(s.Patches, patchOf(model.AMDExporter, healthSocketPatch))
 		}
 	}) {
@@ -43,7 +43,7 @@ func (im *importer) keepHealthChecks(from *node) {
 
 // keepTestRunner is for the AMD operator's pod that tests a faulty GPU. It needs only the exporter's socket on the host, so it can outlive the operator.
 func (im *importer) keepTestRunner(block *node) {
-	if !block.field("enable").isTrue() || !im.renders("ServiceAccount", model.AMDPlugin.Name) || !im.renders("ServiceAccount", model.AMDExporter.Name) {
+	if !block.field("enable").isTrue() || !im.runs(model.AMDPlugin) || !im.runs(model.AMDExporter) {
 		return
 	}
 	im.note(block, Kept, "gpuloom has no test runner, but AMD's runs without its operator. The cut-over order says how to keep it. That has never been run.")
@@ -73,7 +73,7 @@ func (im *importer) keepLevelZero(p *pod, plugin *container) []string {
 		return nil
 	}
 	patch := patchOf(model.IntelPlugin, fmt.Sprintf(levelZeroPatch, "/var/lib/levelzero", sidecar.image))
-	if !im.carry(sidecar.node, func(s *spec.Stack) { s.Patches = append(s.Patches, patch) }) {
+	if !im.carryPatch(sidecar.node, patch) {
 		return nil
 	}
 	sidecar.carried = true

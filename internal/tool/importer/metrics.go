@@ -154,7 +154,7 @@ func (im *importer) keepSeriesWhole() {
 	switch {
 	case im.hadSplitSeries && !splits:
 		im.assume("The old exporter had " + splitsSeries + " on. The spec shares no GPU, so it leaves that off.")
-	case splits && !im.hadSplitSeries && im.carry(im.old[0].from, func(s *spec.Stack) { s.Patches = append(s.Patches, patchOf(model.NVIDIAExporter, wholeSeriesPatch)) }):
+	case splits && !im.hadSplitSeries && im.carryPatch(im.old[0].from, patchOf(model.NVIDIAExporter, wholeSeriesPatch)):
 		im.assume("The old exporter wrote one series for each shared GPU, and a patch that sets " + splitsSeries + " keeps it so. " +
 			"Remove that patch to get a series for each pod on the GPU, and then check the queries that add series up.")
 	}

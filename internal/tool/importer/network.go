@@ -19,7 +19,7 @@ func (e entries) network(block *node) {
 	patch := func(from *node, field, value string) bool {
 		target := &spec.Target{Kind: "DaemonSet|Deployment", LabelSelector: names.ComponentLabel + "=" + e.names[0]}
 		text := fmt.Sprintf("- {op: add, path: /spec/template/spec/%s, value: %s}\n", field, value)
-		return e.carry(from, func(s *spec.Stack) { s.Patches = append(s.Patches, spec.Patch{Target: target, Patch: text}) })
+		return e.carryPatch(from, spec.Patch{Target: target, Patch: text})
 	}
 	if e.takes(host, scalar) && e.flag(host, false) && patch(host, "hostNetwork", "true") && dns.empty() {
 		patch(host, "dnsPolicy", "ClusterFirstWithHostNet")
@@ -55,7 +55,7 @@ func (e entries) managerNetwork(env *node) {
 	for _, container := range []string{"prepare-node", names.DriverManager} {
 		patch += "      - name: " + container + "\n        env: [" + strings.Join(variables, ", ") + "]\n"
 	}
-	if e.carry(env, func(s *spec.Stack) { s.Patches = append(s.Patches, patchOf(model.NVIDIADriver, patch)) }) {
+	if e.carryPatch(env, patchOf(model.NVIDIADriver, patch)) {
 		e.assume("A patch gives the driver's pod your variables for reaching the API server. If that pod also needs the host's network to get there, patch in hostNetwork too.")
 	}
 }

@@ -74,10 +74,14 @@ func (f *nfdFacts) finds(vendor *model.Vendor) bool {
 	return slices.Contains(f.ruled, vendor.Present) || f.labelsFrom("pci") && covered && usable
 }
 
+func (im *importer) chartInstallsNFD() bool {
+	return slices.ContainsFunc(im.old, func(in install) bool { return in.chart.installsNFD(im, in.values) })
+}
+
 // chooseNFD prefers the way that is sure to place the pods. The old labels are sure, whereas an NFD that import has not seen is not.
 func (im *importer) chooseNFD(all []placed) spec.NFDMode {
 	nfd := &im.nfd
-	installs := nfd.bundled || slices.ContainsFunc(im.old, func(in install) bool { return in.chart.installsNFD(im, in.values) })
+	installs := nfd.bundled || im.chartInstallsNFD()
 	needed := slices.ContainsFunc(im.old, func(in install) bool { return in.chart.needsNFD != nil && in.chart.needsNFD(in.values) })
 	unmarked := lists.Where(all, func(p placed) bool { return !p.identifies() && !im.platformMarks(p.vendor) })
 	marked := !needed && unmarked == nil
@@ -120,7 +124,7 @@ func (im *importer) explainNFD(all []placed) {
 		im.caution("The spec says `nfd.mode: none`: it finds GPU nodes by the labels that placed the old pods, or else by the platform's own. " +
 			"Keep whatever sets those labels, and make sure that only GPU nodes have them.")
 	}
-	if nfd.from != nil && slices.ContainsFunc(im.old, func(in install) bool { return in.chart.installsNFD(im, in.values) }) {
+	if nfd.from != nil && im.chartInstallsNFD() {
 		im.caution("A GPU chart installs a second Node Feature Discovery (NFD) beside the cluster's own, and the spec keeps only the cluster's. " +
 			"Removing that chart can strip NFD's labels from every node, so the cut-over order restarts your own NFD.")
 		im.hostSteps = append(im.hostSteps, "Restart the pods of your own NFD, so that it labels the nodes again.")

@@ -95,7 +95,6 @@ func (o operator) convert() {
 
 // optionalParts marks the blocks of the parts that gpuloom lacks, where the old stack did not run them either.
 func (o operator) optionalParts() {
-	const turnedOff = "The old stack has this component turned off, so nothing read this key."
 	for _, key := range []string{"dcgm", "nodeStatusExporter", "kataManager"} {
 		if !o.values.field(key).field("enabled").isTrue() {
 			off(o.values.field(key), turnedOff)
@@ -109,6 +108,8 @@ func (o operator) optionalParts() {
 		}
 	}
 }
+
+const turnedOff = "The old stack has this component turned off, so nothing read this key."
 
 // off says why the known keys in a block had no effect.
 func off(block *node, why string) { block.verdict = &verdict{NoEffect, why} }

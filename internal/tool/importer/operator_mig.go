@@ -16,7 +16,7 @@ import (
 
 const unmanaged = "The spec leaves the partitions of such nodes alone, and nothing makes them again after a reboot. "
 
-// migLayouts keeps the node label as that which chooses a layout, so that no node is partitioned anew.
+// migLayouts keeps the node label as that which chooses a layout, so that each node keeps its own.
 func (o operator) migLayouts() {
 	block := o.values.field("migManager")
 	if !o.flag(block.field("enabled"), true) {
@@ -47,7 +47,7 @@ func (o operator) migLayouts() {
 		o.caution("The files do not show your MIG layouts, which the node label " + names.MIGLayout + " chooses among. " + unmanaged + "Import again with their ConfigMap too.")
 	}
 	o.warnOfUnknownLayouts()
-	if o.renders("ServiceAccount", model.NVIDIAMIGManager.Name) {
+	if o.runs(model.NVIDIAMIGManager) {
 		o.operand(block, o.release.Images.NVIDIAMIGManager)
 	}
 	// These are also ready for when the user writes a layout.

@@ -172,6 +172,17 @@ func (im *importer) helmRelease(object *node) []*release {
 	return im.finish(r, s)
 }
 
+// addFilesByEnding adds the values files in a list whose paths start at a place that import does not know.
+func (im *importer) addFilesByEnding(r *release, files *node) {
+	for _, file := range files.items {
+		if values := im.valuesFile(file.value); len(values) > 0 {
+			r.layers = append(r.layers, values...)
+		} else {
+			r.unread = append(r.unread, file)
+		}
+	}
+}
+
 // valuesFile finds the documents of the file whose name ends most like the reference.
 func (im *importer) valuesFile(reference string) []*node {
 	if !im.spend(documentCost) {

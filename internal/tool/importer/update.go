@@ -142,7 +142,7 @@ func (im *importer) paceMPS(values, strategy *node) {
 	if values.incomplete || strategy.unreadable() || strategy.value == onDelete {
 		pace, patch = "only when you delete its pod", "- {op: add, path: /spec/updateStrategy, value: {type: OnDelete}}\n"
 	}
-	if im.carry(strategy, func(s *spec.Stack) { s.Patches = append(s.Patches, patchOf(model.NVIDIAMPS, patch)) }) {
+	if im.carryPatch(strategy, patchOf(model.NVIDIAMPS, patch)) {
 		im.assumptions = append(im.assumptions, "A restart of nvidia-mps stops its jobs, so a patch updates it "+pace+".")
 	}
 }
